@@ -1,0 +1,29 @@
+"""Parse, transform, run and check TensorFlow and TFLite IR. docs/python.md lists what is public."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from irtool.errors import Error
+
+if TYPE_CHECKING:
+    from irtool.api.opt import opt as opt
+    from irtool.formats import load as load
+    from irtool.formats import save as save
+    from irtool.formats.text import parse as parse
+    from irtool.formats.text import to_text as to_text
+
+# Each is imported on first use, so that a command pays only for what it runs.
+_HOMES = {
+    "load": "formats",
+    "opt": "api.opt",
+    "parse": "formats.text",
+    "save": "formats",
+    "to_text": "formats.text",
+}
+__all__ = ["Error", *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'irtool' has no attribute '{name}'")
+    return getattr(import_module(f"irtool.{_HOMES[name]}"), name)

@@ -1,0 +1,3 @@
+"""The function behind each command. The `irtool` package offers them by name."""
+
+import irtool.passes  # noqa: F401  (announces the passes)

@@ -1,0 +1,1 @@
+"""The dialects. Each is imported when a program first mentions it."""

@@ -1,0 +1,397 @@
+"""Constants and plain arithmetic, on scalars and on tensors."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY
+from typing import Any, ClassVar
+
+import numpy as np
+
+from irtool.ir import (
+    I64,
+    AnyAttribute,
+    Array,
+    Commutative,
+    DenseElements,
+    Effects,
+    FloatAttr,
+    FloatType,
+    IndexType,
+    IntegerAttr,
+    IntegerType,
+    OpaqueAttr,
+    TensorType,
+    Type,
+    Value,
+    always,
+    i1,
+)
+from irtool.ir.elements import Elements
+from irtool.semantics import Kernel, Tensor, TensorConstant, TensorOp
+from irtool.semantics.elementwise import cast, elementwise
+from irtool.semantics.kernels import divide_toward_zero
+from irtool.syntax import Converts, CustomSyntax, NamesResult, ParsedOp, Printer, Token
+
+Attributes = dict[str, Any] | None
+_NO_FAST_MATH = OpaqueAttr("#arith.fastmath<none>")
+_NO_OVERFLOW_FLAGS = OpaqueAttr("#arith.overflow<none>")
+_FLAG_FIELDS = {"fastmath": "fastmath", "overflow": "overflowFlags"}
+
+
+class Constant(CustomSyntax, NamesResult, TensorConstant, name="arith.constant"):
+    value: AnyAttribute
+
+    @property
+    def contents(self) -> Array | None:
+        if isinstance(self.value, Elements):
+            return self.value.contents
+        return np.array(getattr(self.value, "value", self.value), self.type.dtype)
+
+    def infer_types(self) -> Sequence[Type]:
+        return [_type_of(self.value)]
+
+    def result_name(self) -> str:
+        if isinstance(self.value, IntegerAttr):
+            return f"c{self.value.value}" + ("" if isinstance(self.type, IndexType) else f"_{self.type}")
+        return str(self.value).lower() if isinstance(self.value, bool) else "cst"
+
+    @classmethod
+    def parse(cls, op: ParsedOp, attributes: Attributes, value: Any) -> None:
+        op.add_attributes(attributes, value=value)
+        op.result_types = [_type_of(value)]
+
+    def print(self, printer: Printer) -> str:
+        return f"{printer.attributes(self, ['value'])} {printer.attribute(self.value)}"
+
+    def verify(self) -> None:
+        if not isinstance(self.value, Elements | IntegerAttr | FloatAttr | bool):
+            raise self.error("needs an integer, a float or the elements of a tensor")
+        if _type_of(self.value) is not self.type:
+            raise self.error(f"has the type {self.type}, but its value has the type {_type_of(self.value)}")
+        if isinstance(self.type, IntegerType) and self.type.signedness:
+            raise self.error(f"needs a signless integer type, not {self.type}")
+
+
+def _type_of(value: Any) -> Type:
+    if (type := i1 if isinstance(value, bool) else getattr(value, "type", None)) is None:
+        raise ValueError("'arith.constant' needs a value with a type, such as 1 : i32")
+    return type
+
+
+def constant(values: Any, element: Type | None = None) -> Constant:
+    """A tensor constant of `values`, in their own shape."""
+    return Constant(DenseElements.of(values, element))
+
+
+def scalar_constant(value: Any, type: Type) -> Constant:
+    if isinstance(type, FloatType):
+        return Constant(FloatAttr(float(value), type))
+    return Constant(bool(value) if type is i1 else IntegerAttr(int(value), type))
+
+
+class ArithOp(CustomSyntax, TensorOp, effects=Effects.NONE):
+    def constant(self, value: DenseElements, type: Type) -> Value | None:
+        if isinstance(type, TensorType):
+            return Constant(value) if value.type is type else None
+        return scalar_constant(value.array.item(), type)
+
+    def infer_types(self) -> Sequence[Type]:
+        return [self.operands[-1].type]
+
+    def print_operands(self, printer: Printer, without: Sequence[str] = ()) -> str:
+        flags = [str(getattr(self, field, "<none>")).removeprefix("#arith.") for field in _FLAG_FIELDS.values()]
+        shown = "".join(f" {each}" for each in flags if not each.endswith("<none>"))
+        return f" {printer.values(self.operands)}{shown}{printer.attributes(self, [*_FLAG_FIELDS.values(), *without])}"
+
+
+def _flags(token: Token | None) -> Attributes:
+    return {_FLAG_FIELDS[token.text.partition("<")[0]]: OpaqueAttr(f"#arith.{token.text}")} if token else None
+
+
+def _unsigned(kernel: Kernel) -> Kernel:
+    return lambda *arrays: kernel(*(array.astype(f"u{array.itemsize}") for array in arrays))
+
+
+class SameType(ArithOp):
+    kernel: ClassVar[Kernel]
+
+    def meaning(self, *operands: Tensor) -> Tensor:
+        return elementwise(type(self).kernel, *operands)
+
+    @classmethod
+    def parse(cls, op: ParsedOp, values: list[Token], flags: Token | None, attributes: Attributes, type: Type) -> None:
+        op.add_operands(values, type)
+        op.add_attributes(attributes)
+        op.add_attributes(_flags(flags))
+        op.result_types = [type]
+
+    def print(self, printer: Printer) -> str:
+        return f"{self.print_operands(printer)} : {self.type}"
+
+    def verify(self) -> None:
+        if set(self.operand_types) != {self.type}:
+            raise self.error(f"needs operands of its result's type, {self.type}")
+        if isinstance(self, OnFloats) != isinstance(self.type.element, FloatType):
+            raise self.error(f"works on {'floats' if isinstance(self, OnFloats) else 'integers'}, not on {self.type}")
+
+
+class Binary(SameType):
+    lhs: Value
+    rhs: Value
+
+
+class OnFloats(ArithOp):
+    _: KW_ONLY
+    fastmath: OpaqueAttr = always(_NO_FAST_MATH)
+
+
+class MayOverflow(ArithOp):
+    _: KW_ONLY
+    overflowFlags: OpaqueAttr = always(_NO_OVERFLOW_FLAGS)
+
+
+class AddI(Binary, MayOverflow, Commutative, name="arith.addi"):
+    kernel = np.add
+
+
+class SubI(Binary, MayOverflow, name="arith.subi"):
+    kernel = np.subtract
+
+
+class MulI(Binary, MayOverflow, Commutative, name="arith.muli"):
+    kernel = np.multiply
+
+
+class DivSI(Binary, name="arith.divsi"):
+    kernel = divide_toward_zero
+
+
+class DivUI(Binary, name="arith.divui"):
+    kernel = _unsigned(np.floor_divide)
+
+
+class FloorDivSI(Binary, name="arith.floordivsi"):
+    kernel = np.floor_divide
+
+
+class CeilDivSI(Binary, name="arith.ceildivsi"):
+    kernel = staticmethod(lambda x, y: -(-x // y))
+
+
+class RemSI(Binary, name="arith.remsi"):
+    kernel = np.fmod
+
+
+class RemUI(Binary, name="arith.remui"):
+    kernel = _unsigned(np.fmod)
+
+
+class MaxSI(Binary, Commutative, name="arith.maxsi"):
+    kernel = np.maximum
+
+
+class MinSI(Binary, Commutative, name="arith.minsi"):
+    kernel = np.minimum
+
+
+class MaxUI(Binary, Commutative, name="arith.maxui"):
+    kernel = _unsigned(np.maximum)
+
+
+class MinUI(Binary, Commutative, name="arith.minui"):
+    kernel = _unsigned(np.minimum)
+
+
+class AndI(Binary, Commutative, name="arith.andi"):
+    kernel = np.bitwise_and
+
+
+class OrI(Binary, Commutative, name="arith.ori"):
+    kernel = np.bitwise_or
+
+
+class XOrI(Binary, Commutative, name="arith.xori"):
+    kernel = np.bitwise_xor
+
+
+class AddF(Binary, OnFloats, Commutative, name="arith.addf"):
+    kernel = np.add
+
+
+class SubF(Binary, OnFloats, name="arith.subf"):
+    kernel = np.subtract
+
+
+class MulF(Binary, OnFloats, Commutative, name="arith.mulf"):
+    kernel = np.multiply
+
+
+class DivF(Binary, OnFloats, name="arith.divf"):
+    kernel = np.divide
+
+
+class RemF(Binary, OnFloats, name="arith.remf"):
+    kernel = np.fmod
+
+
+class MaximumF(Binary, OnFloats, Commutative, name="arith.maximumf"):
+    kernel = np.maximum
+
+
+class MinimumF(Binary, OnFloats, Commutative, name="arith.minimumf"):
+    kernel = np.minimum
+
+
+class NegF(SameType, OnFloats, name="arith.negf"):
+    operand: Value
+
+    kernel = np.negative
+
+
+class Comparison(ArithOp):
+    predicate: I64
+    lhs: Value
+    rhs: Value
+
+    kernels: ClassVar[dict[str, Kernel]]
+    """By the predicate's name, in the order of its numbers."""
+
+    @property
+    def predicate_name(self) -> str:
+        return list(self.kernels)[self.predicate]
+
+    def meaning(self, lhs: Tensor, rhs: Tensor) -> Tensor:
+        return elementwise(self.kernels[self.predicate_name], lhs, rhs, element=i1)
+
+    def infer_types(self) -> Sequence[Type]:
+        return [self.lhs.type.with_element(i1)]
+
+    @classmethod
+    def parse(
+        cls, op: ParsedOp, predicate: str, values: list[Token], flags: Token | None, attributes: Attributes, type: Type
+    ) -> None:
+        if predicate not in cls.kernels:
+            raise ValueError(f"'{op.name}' compares by one of {', '.join(cls.kernels)}, not by '{predicate}'")
+        op.add_operands(values, type)
+        op.add_attributes(attributes, predicate=IntegerAttr(list(cls.kernels).index(predicate)))
+        op.add_attributes(_flags(flags))
+        op.result_types = [type.with_element(i1)]
+
+    def print(self, printer: Printer) -> str:
+        return f" {self.predicate_name},{self.print_operands(printer, ['predicate'])} : {self.lhs.type}"
+
+    def verify(self) -> None:
+        if not 0 <= self.predicate < len(self.kernels):
+            raise self.error(f"needs a predicate from 0 to {len(self.kernels) - 1}, not {self.predicate}")
+        if self.lhs.type is not self.rhs.type or self.type is not self.lhs.type.with_element(i1):
+            raise self.error("needs operands of one type, and a result of i1 in their shape")
+
+
+def _or_unordered(kernel: Kernel) -> Kernel:
+    return lambda x, y: kernel(x, y) | np.isnan(x) | np.isnan(y)
+
+
+_ORDERS: dict[str, Kernel] = {"lt": np.less, "le": np.less_equal, "gt": np.greater, "ge": np.greater_equal}
+_FLOAT_ORDERS: dict[str, Kernel] = {
+    "eq": np.equal,
+    **{name: _ORDERS[name] for name in ("gt", "ge", "lt", "le")},
+    "ne": lambda x, y: (x < y) | (x > y),
+}
+
+
+class CmpI(Comparison, name="arith.cmpi"):
+    kernels: ClassVar = {
+        "eq": np.equal,
+        "ne": np.not_equal,
+        **{f"s{name}": kernel for name, kernel in _ORDERS.items()},
+        **{f"u{name}": _unsigned(kernel) for name, kernel in _ORDERS.items()},
+    }
+
+
+class CmpF(Comparison, OnFloats, name="arith.cmpf"):
+    kernels: ClassVar = {
+        "false": lambda x, y: False,
+        **{f"o{name}": kernel for name, kernel in _FLOAT_ORDERS.items()},
+        "ord": lambda x, y: ~np.isnan(x) & ~np.isnan(y),
+        **{f"u{name}": _or_unordered(kernel) for name, kernel in _FLOAT_ORDERS.items()},
+        "uno": lambda x, y: np.isnan(x) | np.isnan(y),
+        "true": lambda x, y: True,
+    }
+
+
+class Select(ArithOp, name="arith.select"):
+    condition: Value
+    true_value: Value
+    false_value: Value
+
+    def meaning(self, condition: Tensor, true_value: Tensor, false_value: Tensor) -> Tensor:
+        return elementwise(np.where, condition, true_value, false_value, element=true_value.element)
+
+    @classmethod
+    def parse(cls, op: ParsedOp, values: list[Token], attributes: Attributes, types: list[Type]) -> None:
+        op.add_operands(values, [types[0] if types[1:] else i1, types[-1], types[-1]])
+        op.add_attributes(attributes)
+        op.result_types = types[-1:]
+
+    def print(self, printer: Printer) -> str:
+        condition = "" if self.condition.type is i1 else f"{self.condition.type}, "
+        return f"{self.print_operands(printer)} : {condition}{self.type}"
+
+    def verify(self) -> None:
+        if self.condition.type.element is not i1 or set(self.operand_types[1:]) != {self.type}:
+            raise self.error(f"needs a condition of i1 and two values of its result's type, {self.type}")
+
+
+class Cast(Converts, ArithOp):
+    input: Value
+
+    def meaning(self, input: Tensor) -> Tensor:
+        if input.element is i1:  # as a signed number, true is -1
+            return elementwise(lambda x: -x.astype(np.int8), input, element=self.result_element())
+        return cast(input, self.result_element())
+
+
+class UnsignedCast(Cast):
+    def meaning(self, input: Tensor) -> Tensor:
+        return elementwise(_unsigned(np.asarray), input, element=self.result_element())
+
+
+class TruncI(Cast, name="arith.trunci"):
+    def meaning(self, input: Tensor) -> Tensor:
+        element = self.result_element()
+        return elementwise(lambda x: x & 1, input, element=i1) if element is i1 else cast(input, element)
+
+
+class IndexCast(Cast, name="arith.index_cast"):
+    """Between `index` and an integer."""
+
+
+class ExtSI(Cast, name="arith.extsi"):
+    """To a wider integer, keeping the sign."""
+
+
+class ExtUI(UnsignedCast, name="arith.extui"):
+    """To a wider integer, with zeros."""
+
+
+class ExtF(Cast, name="arith.extf"):
+    """To a wider float."""
+
+
+class TruncF(Cast, name="arith.truncf"):
+    """To a narrower float."""
+
+
+class SIToFP(Cast, name="arith.sitofp"):
+    """From a signed integer to a float."""
+
+
+class UIToFP(UnsignedCast, name="arith.uitofp"):
+    """From an unsigned integer to a float."""
+
+
+class FPToSI(Cast, name="arith.fptosi"):
+    """From a float to a signed integer."""
+
+
+class FPToUI(Cast, name="arith.fptoui"):
+    """From a float to an unsigned integer."""

@@ -1,0 +1,144 @@
+"""The types of quantized elements: real = scale * (stored - zero point)."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from irtool.ir import FloatType, IntegerType, Type, f64
+from irtool.ir.floats import spell_float
+from irtool.syntax import Token, literals, reads
+
+
+class QuantizedType(Type):
+    pass
+
+
+def is_quantized(type: Type) -> bool:
+    return isinstance(type.element, QuantizedType) and not isinstance(type.element, CalibratedType)
+
+
+def full_range(width: int, signed: bool) -> tuple[int, int]:
+    return (-(1 << width - 1), (1 << width - 1) - 1) if signed else (0, (1 << width) - 1)
+
+
+class StoredType(QuantizedType):
+    width: int
+    signed: bool
+    bounds: tuple[int, int]
+    """The least and greatest stored value."""
+
+    @property
+    def storage(self) -> IntegerType:
+        return IntegerType(self.width, "" if self.signed else "u")
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.storage.dtype
+
+    def spell_storage(self) -> str:
+        bounds = "" if self.bounds == full_range(self.width, self.signed) else "<{}:{}>".format(*self.bounds)
+        return f"{'i' if self.signed else 'u'}{self.width}{bounds}"
+
+
+class AnyQuantizedType(StoredType):
+    expressed: Type | None
+
+    def spell(self) -> str:
+        return f"!quant.any<{self.spell_storage()}{f':{self.expressed}' if self.expressed else ''}>"
+
+
+class UniformType(StoredType):
+    """One scale for the whole tensor, or one for each index along `axis`."""
+
+    expressed: Type
+    scales: tuple[float, ...]
+    zero_points: tuple[int, ...]
+    axis: int | None = None
+
+    def spell(self) -> str:
+        scales = ",".join(map(_spell_scale, self.scales, self.zero_points))
+        tail = f", {scales}" if self.axis is None else f":{self.axis}, {{{scales}}}"
+        return f"!quant.uniform<{self.spell_storage()}:{self.expressed}{tail}>"
+
+
+class BlockwiseType(StoredType):
+    """One scale for each block. The scales are listed flat, and have the shape `grid`."""
+
+    expressed: Type
+    scales: tuple[float, ...]
+    zero_points: tuple[int, ...]
+    grid: tuple[int, ...]
+    block_sizes: tuple[tuple[int, int], ...]
+    """Pairs of an axis and the size of a block along it."""
+
+    def spell(self) -> str:
+        texts = list(map(_spell_scale, self.scales, self.zero_points))
+        for size in reversed(self.grid):
+            texts = [f"{{{', '.join(texts[start : start + size])}}}" for start in range(0, len(texts), size)]
+        blocks = ", ".join(f"{axis}:{size}" for axis, size in self.block_sizes)
+        return f"!quant.uniform<{self.spell_storage()}:{self.expressed}:{{{blocks}}}, {texts[0]}>"
+
+
+class CalibratedType(QuantizedType):
+    expressed: Type
+    low: float
+    high: float
+
+    def spell(self) -> str:
+        return f"!quant.calibrated<{self.expressed}<{spell_float(self.low)}:{spell_float(self.high)}>>"
+
+
+def _spell_scale(scale: float, zero_point: int) -> str:
+    return f"{spell_float(scale)}:{zero_point}" if zero_point else spell_float(scale)
+
+
+def _read_storage(storage: list[Any]) -> tuple[int, bool, tuple[int, int]]:
+    token, low, high = storage
+    width, signed = literals.integer(token.text.lstrip("siu")), not token.text.startswith("u")
+    if not 1 <= width <= 32:
+        raise ValueError(f"a quantized type stores 1 to 32 bits, not {width}")
+    least, greatest = full_range(width, signed)
+    if low is not None and not least <= low < high <= greatest:
+        raise ValueError(f"the bounds <{low}:{high}> must rise, and lie within <{least}:{greatest}>")
+    return width, signed, (least, greatest) if low is None else (low, high)
+
+
+def _read_scales(scales: Any) -> tuple[tuple[int, ...], list[tuple[float, int]]]:
+    """The shape of nested scales, and each with its zero point."""
+    if isinstance(scales, Token):
+        pairs = [each.partition(":") for each in scales.text[1:-1].split(",")]
+        return (len(pairs),), [(float(scale), int(zero_point or 0)) for scale, _, zero_point in pairs]
+    if isinstance(scales[0], Token) and scales[0].type == "NUMBER":
+        return (), [(literals.scalar(scales[0], f64), scales[1] or 0)]
+    shapes, rows = zip(*map(_read_scales, scales), strict=True)
+    if len(set(shapes)) > 1:
+        raise ValueError("the rows of scales differ in length")
+    return (len(rows), *shapes[0]), [pair for row in rows for pair in row]
+
+
+@reads("!quant.uniform")
+def _read_uniform(name: str, storage: list[Any], expressed: Type, axes: Any, nested: Any) -> Type:
+    grid, pairs = _read_scales(nested)
+    scales, zero_points = zip(*pairs, strict=True)
+    if not isinstance(expressed, FloatType):
+        raise ValueError(f"a quantized type expresses floats, not {expressed}")
+    if not all(0 < scale < math.inf for scale in scales):
+        raise ValueError("a scale must be positive and finite")
+    if isinstance(axes, list) and grid:
+        return BlockwiseType(*_read_storage(storage), expressed, scales, zero_points, grid, tuple(map(tuple, axes)))
+    if len(grid) != (axes is not None) or (axes or 0) < 0:
+        raise ValueError("a quantized type takes one scale, or an axis from 0 up and a list of scales in braces")
+    return UniformType(*_read_storage(storage), expressed, scales, zero_points, axes)
+
+
+@reads("!quant.any")
+def _read_any(name: str, storage: list[Any], expressed: Type | None) -> Type:
+    return AnyQuantizedType(*_read_storage(storage), expressed)
+
+
+@reads("!quant.calibrated")
+def _read_calibrated(name: str, expressed: Type, low: Token, high: Token) -> Type:
+    return CalibratedType(expressed, literals.scalar(low, f64), literals.scalar(high, f64))

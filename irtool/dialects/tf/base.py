@@ -1,0 +1,84 @@
+"""What all tf ops share. A class declares what code reads of its op; the table supplies the rest."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from enum import StrEnum
+from itertools import combinations
+from types import new_class
+from typing import ClassVar
+
+from irtool.dialects.tf.table import row_of
+from irtool.dialects.tf_type import compatible
+from irtool.ir import Commutative, DenseElements, Effects, Op, Type, Value, op_class, shapes_compatible
+from irtool.ir.signature import Signature
+from irtool.semantics import ShapeError, Tensor, TensorOp
+from irtool.semantics.elementwise import broadcast_shapes
+from irtool.semantics.tensor import spell
+
+
+class DataFormat(StrEnum):
+    NHWC = "NHWC"
+    NCHW = "NCHW"
+
+
+class TFOp(TensorOp):
+    traits: ClassVar[frozenset[str]] = frozenset()
+    """From the table: `idempotent`, `involution`, `layout_agnostic`, `same_type`, `unfoldable` and so on."""
+
+    takes_refined_operands = True
+
+    @classmethod
+    def complete_declaration(cls) -> None:
+        if (row := row_of(cls.op_name)) is None:
+            return
+        declared, fields = cls.signature, dict(cls.signature.fields)
+        if not declared.operands:
+            fields = {each.name: each for each in row.operands} | fields
+        for own, listed in zip(declared.operands, row.operands, strict=False):
+            fields[own.name] = replace(own, constraint=own.constraint or listed.constraint)
+        for each in row.others:
+            if each.name not in fields and not (declared.regions and each.role is declared.regions[0].role):
+                fields[each.name] = each
+        cls.signature = Signature(fields, tuple(row.results), equal_groups="sized_operands" not in row.traits)
+        cls.traits = row.traits
+        if "pure" in row.traits and "_effects" not in vars(cls):
+            cls._effects = Effects.NONE
+
+    def constant(self, value: DenseElements, type: Type) -> Value | None:
+        const = op_class("tf.Const")
+        return None if const is None or "unfoldable" in self.traits else const(value).typed(type)
+
+    def verify(self) -> None:
+        if not self.traits & {"same_type", "same_element", "same_shape", "broadcasts"}:
+            return
+        for a, b in combinations(dict.fromkeys((*self.operand_types, *self.result_types)), 2):
+            if self.traits & {"same_type", "same_element"} and not compatible(a.element, b.element):
+                raise self.error(f"needs operands and results of one element type, but has {a} and {b}")
+            if self.traits & {"same_type", "same_shape"} and not shapes_compatible(a.shape, b.shape):
+                raise self.error(f"needs operands and results of one shape, but has {a} and {b}")
+        if "broadcasts" in self.traits:
+            verify_broadcast(self)
+
+
+def verify_broadcast(op: Op) -> None:
+    """The ranked operands must broadcast, and to the last axes of the result."""
+    shapes = {each.type.shape for each in (*op.operands, op.results[0])}
+    if len(shapes) == 1:
+        return
+    try:
+        shape = broadcast_shapes(*(Tensor.of_type(each).shape for each in op.operand_types if each.rank is not None))
+    except ShapeError as error:
+        raise op.error(str(error)) from None
+    wanted, result = Tensor(op.results[0].type, shape).type.shape or (), op.results[0].type
+    if result.shape is not None and not shapes_compatible(
+        wanted, result.shape[max(len(result.shape) - len(wanted), 0) :]
+    ):
+        raise op.error(f"broadcasts its operands to {spell(shape)}, but declares {result}")
+
+
+def define_op(name: str) -> type[Op] | None:
+    if (row := row_of(name)) is None:
+        return None
+    bases = (TFOp, Commutative) if "commutative" in row.traits else (TFOp,)
+    return new_class(name.removeprefix("tf."), bases, {"name": name})

@@ -1,0 +1,85 @@
+"""Reads signatures.jsonl, which tools/derive_tf_signatures.py derives from TensorFlow."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from irtool import ir
+from irtool.dialects import tf_type
+from irtool.ir import Constraint, Type, kinds
+from irtool.ir.op import field_name
+from irtool.ir.signature import REQUIRED, Arity, Field, Role
+
+_ELEMENTS: dict[str, Type] = vars(ir) | vars(tf_type)
+_KINDS = {
+    "any": kinds.ANY,
+    "array": kinds.instance_of(tuple),
+    "bool": kinds.instance_of(bool),
+    "f32": kinds.floating(ir.f32),
+    "f32s": kinds.array_of(kinds.floating(ir.f32)),
+    "flag": kinds.FLAG,
+    "float": kinds.floating(ir.f32),
+    "i64": kinds.integer(ir.i64),
+    "i64s": kinds.array_of(kinds.integer(ir.i64)),
+    "integer": kinds.instance_of(ir.IntegerAttr),
+    "string": kinds.instance_of(str),
+    "strings": kinds.array_of(kinds.instance_of(str)),
+    "symbol": kinds.instance_of(ir.SymbolRef),
+    "type": kinds.instance_of(Type),
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    operands: list[Field]
+    results: list[Field]
+    others: list[Field]
+    traits: frozenset[str]
+
+
+@cache
+def rows() -> dict[str, str]:
+    """Each op's line, by its full name. A line is decoded only when its op is wanted."""
+    lines = Path(__file__).with_name("signatures.jsonl").read_text(encoding="utf-8").splitlines()
+    return {"tf." + line[2 : line.index('"', 2)]: line for line in lines}
+
+
+def row_of(name: str) -> Row | None:
+    if name not in rows():
+        return None
+    row = json.loads(rows()[name])[1]
+    traits = frozenset(row.get("traits", ()))
+    others = [_attribute(*entry) for entry in row.get("attributes", {}).items()]
+    others += [Field(field_name(region.lower()), Role.REGION) for region in row.get("regions", ())]
+    if "sized_results" in traits:
+        others.append(Field("resultSegmentSizes", Role.ATTRIBUTE, kind=kinds.dense_array(ir.i32), keyword_only=True))
+    operands = [_value(text, Role.OPERAND) for text in row.get("operands", ())]
+    return Row(operands, [_value(text, Role.RESULT) for text in row.get("results", ())], others, traits)
+
+
+def _value(text: str, role: Role) -> Field:
+    name, _, elements = text.lstrip("*").partition(":")
+    arity = Arity.VARIADIC if text.startswith("*") else Arity.ONE
+    return Field(field_name(name) if role is Role.OPERAND else name, role, arity, _tensor_of(elements))
+
+
+@cache
+def _tensor_of(names: str) -> Constraint:
+    if not names:
+        return ir.any_tensor
+    elements = [_ELEMENTS[name] for name in names.split("|") if name in _ELEMENTS]
+
+    def accepts(element: Type) -> bool:
+        return any(tf_type.compatible(element, each) for each in elements)
+
+    return ir.TensorOf(Constraint(str(ir.one_of(*elements)), accepts))
+
+
+def _attribute(name: str, entry: dict[str, Any]) -> Field:
+    kind, default = _KINDS[entry["kind"]], entry.get("default", REQUIRED)
+    if cases := entry.get("cases"):
+        kind = kind.where("that is one of " + ", ".join(map(ir.quote, cases)), cases.__contains__)
+    default = tuple(default) if isinstance(default, list) else default
+    return Field(field_name(name), Role.ATTRIBUTE, kind=kind, default=default, keyword_only=True)

@@ -1,0 +1,30 @@
+"""What irtool raises for a fault in its input, and how a message offers a way out."""
+
+from collections.abc import Iterable
+
+
+class Error(Exception):
+    """A fault in the user's input. Its text is ready to show."""
+
+    def render(self, file: str) -> str:
+        """The message as a command prints it. `file` stands in for a place that the error lacks."""
+        return f"{file}: error: {self}"
+
+
+class UsageError(Error):
+    """A request that makes no sense whatever the input, such as an unknown pass."""
+
+    def render(self, file: str) -> str:
+        return super().render("irtool")
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence ending that names the nearest of `known`, or nothing."""
+    from difflib import get_close_matches
+
+    nearest = get_close_matches(word, list(known), n=1)
+    return f"; did you mean '{nearest[0]}'?" if nearest else ""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"

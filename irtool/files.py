@@ -1,0 +1,48 @@
+"""Reading the user's text, and replacing their files whole."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+StrPath: TypeAlias = str | os.PathLike[str]
+
+
+def read_text(path: StrPath) -> str:
+    """`-` is standard input. Bytes that are not UTF-8 survive, since MLIR's strings may hold any."""
+    source = sys.stdin.fileno() if path == "-" else path
+    with open(source, encoding="utf-8-sig", errors="surrogateescape", closefd=path != "-") as file:
+        return file.read()
+
+
+def write_text(path: StrPath, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text.encode("utf-8", "surrogateescape"))
+
+
+@contextmanager
+def replacing(path: StrPath) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only if the block ends well. `-` is standard output."""
+    if path == "-":
+        yield sys.stdout.buffer
+        sys.stdout.flush()
+        return
+    if os.path.exists(path) and not os.path.isfile(path):  # a device or a pipe has no contents to protect
+        with open(path, "wb") as file:
+            yield file
+        return
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".irtool-{os.urandom(6).hex()}")
+    try:
+        with draft.open("xb") as file:
+            yield file
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,203 @@
+"""The attributes that hold a tensor's contents: dense, sparse, and in a resource."""
+
+from __future__ import annotations
+
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from irtool.ir.attributes import Attr, Speller, quote, quote_unless_bare
+from irtool.ir.floats import spell_float
+from irtool.ir.types import ComplexType, FloatType, IntegerType, TensorType, Type, element_of_dtype, i1
+from irtool.limits import MAX_RUN_ELEMENTS
+
+Array: TypeAlias = NDArray[Any]
+_MOST_SPELLED_ELEMENTS = 100
+
+
+class Elements(Attr):
+    """The contents of a constant."""
+
+    type: Type
+
+    @property
+    def contents(self) -> Array | None:
+        """The elements as a read-only array, or None where the file does not hold them."""
+        return None
+
+
+class DenseElements(Elements):
+    """`dense<...>`. A splat is stored once, as a broadcast view."""
+
+    def __init__(self, type: Type, array: ArrayLike) -> None:
+        assert type.static_shape is not None, f"{type} has no static shape"
+        self.type = type
+        stored = compact(np.asarray(array)).astype(type.element.dtype, copy=False)
+        self.is_splat = stored.size > 0 and type.size != 0 and _all_alike(stored)
+        self.array: Array = np.broadcast_to(stored.flat[:1].reshape(()) if self.is_splat else stored, type.static_shape)
+
+    @staticmethod
+    def of(values: ArrayLike, element: Type | None = None) -> DenseElements:
+        """`values` in their own shape, and in their own element type unless `element` names one."""
+        array = np.asarray(values)
+        return DenseElements(TensorType(array.shape, element or element_of_dtype(array.dtype)), array)
+
+    @staticmethod
+    def from_buffer(type: Type, data: bytes | memoryview) -> DenseElements:
+        """Little-endian elements, or one for a splat. Booleans take a byte or a bit each."""
+        element, size = type.element, type.size or 0
+        if element.dtype.hasobject:
+            raise ValueError(f"elements of type {element} cannot be given as bytes")
+        if element is i1:
+            bits = np.frombuffer(data, np.uint8)
+            if len(data) == 1 and data[0] in (0, 255):
+                return DenseElements(type, bool(data[0]))
+            if len(data) != size and len(data) == -(-size // 8):
+                bits = np.unpackbits(bits, count=size, bitorder="little")
+            data = (bits != 0).tobytes()
+        item = element.dtype.itemsize
+        if len(data) not in (item, item * size):
+            raise ValueError(f"{type} takes {item * size} bytes, but the data has {len(data)}")
+        array = wrap_to_width(np.frombuffer(data, element.dtype), element)
+        return DenseElements(type, array.reshape((type.static_shape or ()) if array.size == size else ()))
+
+    @property
+    def contents(self) -> Array:
+        return self.array
+
+    def to_bytes(self) -> memoryview:
+        """Every element, little-endian, each in whole bytes."""
+        return np.ascontiguousarray(self.array).reshape(-1).view(np.uint8).data
+
+    @cached_property
+    def _stored(self) -> Array:
+        array = self.array.flat[:1] if self.is_splat else np.ascontiguousarray(self.array).reshape(-1)
+        return array if array.dtype.hasobject else array.view(np.uint8)
+
+    @cached_property
+    def _hash(self) -> int:
+        stored = self._stored
+        return hash((self.type, tuple(stored) if stored.dtype.hasobject else zlib.crc32(stored.data)))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (
+            isinstance(other, DenseElements) and self.type is other.type and np.array_equal(self._stored, other._stored)
+        )
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def spell(self, speller: Speller) -> str:
+        if not self.is_splat and _is_elided(self.type, speller):
+            return f"dense_resource<__elided__> : {self.type}"
+        return f"dense<{self.literal()}> : {self.type}"
+
+    def literal(self, *, allow_hex: bool = True) -> str:
+        element, array = self.type.element, self.array
+        if self.is_splat:
+            return _spell_elements(array.flat[:1], element)[0]
+        if allow_hex and array.size > _MOST_SPELLED_ELEMENTS and not array.dtype.hasobject:
+            return f'"0x{self._hex_payload().hex().upper()}"'
+        texts = _spell_elements(array.reshape(-1), element)
+        for size in reversed(array.shape if texts else ()):
+            texts = [f"[{', '.join(texts[start : start + size])}]" for start in range(0, len(texts), size)]
+        return "".join(texts)
+
+    def _hex_payload(self) -> memoryview:
+        element = self.type.element
+        if isinstance(element, IntegerType) and element.width < 8:
+            return (self._stored & (1 << element.width) - 1).data
+        return self._stored.data
+
+
+@dataclass(frozen=True)
+class SparseElements(Elements):
+    indices: DenseElements
+    values: DenseElements
+    type: Type
+
+    @cached_property
+    def contents(self) -> Array | None:
+        dtype = self.type.element.dtype
+        if dtype.hasobject or (self.type.size or 0) > MAX_RUN_ELEMENTS:
+            return None
+        array = np.zeros(self.type.static_shape or (), dtype)
+        if self.values.array.size:
+            array[tuple(self.indices.array.reshape(self.values.array.size, -1).T)] = self.values.array
+        return array
+
+    def spell(self, speller: Speller) -> str:
+        if _is_elided(self.values.type, speller) and not self.values.is_splat:
+            return f"dense_resource<__elided__> : {self.type}"
+        body = f"{self.indices.literal(allow_hex=False)}, {self.values.literal()}" if self.indices.array.size else ""
+        return f"sparse<{body}> : {self.type}"
+
+
+@dataclass(eq=False)
+class Blob:
+    """A resource's bytes. The file gives them last, after every use."""
+
+    name: str
+    data: bytes | None = None
+    alignment: int = 64
+
+
+@dataclass(frozen=True)
+class ResourceElements(Elements):
+    blob: Blob
+    type: Type
+
+    @cached_property
+    def contents(self) -> Array | None:
+        if self.blob.data is None or self.type.static_shape is None:
+            return None
+        try:
+            return DenseElements.from_buffer(self.type, self.blob.data).array
+        except ValueError:  # upstream accepts a blob of any size
+            return None
+
+    def spell(self, speller: Speller) -> str:
+        return f"dense_resource<{quote_unless_bare(speller.resource_name(self.blob.name, self.blob))}> : {self.type}"
+
+
+def compact(array: Array) -> Array:
+    """`array` with each broadcast axis cut to length 1."""
+    if 0 not in array.strides:
+        return array
+    return array[tuple(slice(None) if stride else slice(1) for stride in array.strides)]
+
+
+def wrap_to_width(array: Array, element: Type) -> Array:
+    """Wrap integers that are narrower than NumPy's storage for them, such as i4."""
+    if isinstance(element, IntegerType) and element.width > 1 and (spare := 8 * array.itemsize - element.width) > 0:
+        return np.asarray(array << spare >> spare)
+    return array
+
+
+def _all_alike(array: Array) -> bool:
+    if array.size == 1:
+        return True
+    if array.dtype.hasobject:
+        return bool((array == array.flat[0]).all())
+    first = array.flat[:1].tobytes()
+    return first == array.flat[-1:].tobytes() and array.tobytes() == first * array.size
+
+
+def _is_elided(type: Type, speller: Speller) -> bool:
+    return speller.elide_larger_than is not None and (type.size or 0) > speller.elide_larger_than
+
+
+def _spell_elements(flat: Array, element: Type) -> list[str]:
+    match element:
+        case FloatType():
+            return [spell_float(float(value), element) for value in flat.tolist()]
+        case ComplexType(part=FloatType() as part):
+            return [f"({spell_float(z.real, part)},{spell_float(z.imag, part)})" for z in flat.tolist()]
+    return list(map(quote, flat)) if flat.dtype.hasobject else [str(value).lower() for value in flat.tolist()]

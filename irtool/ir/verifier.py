@@ -1,0 +1,133 @@
+"""The checks that hold for every dialect: signatures, terminators and dominance. Each op's `verify` does the rest."""
+
+from collections.abc import Sequence
+
+from irtool.ir.diagnostics import IRError
+from irtool.ir.editing import defining_block
+from irtool.ir.generic import UnknownOp
+from irtool.ir.op import Block, Op, Region, Value
+from irtool.ir.registry import load_dialect
+from irtool.ir.signature import Field, group_sizes
+from irtool.ir.traits import Isolated, SymbolTable, Terminator, Unordered
+
+
+def verify(root: Op) -> None:
+    """Raise IRError with the first fault of each function, if there is any."""
+    verifier = _Verifier()
+    # An op's own checks look at its neighbours' fields, so every op must fit its signature first.
+    for op in root.walk():
+        verifier.check_signature(op)
+    verifier.check(root, set())
+    if verifier.errors:
+        raise IRError.of_all(verifier.errors)
+
+
+class _Verifier:
+    def __init__(self) -> None:
+        self.errors: list[IRError] = []
+        self.accepted: set[object] = set()
+
+    def check_signature(self, op: Op) -> None:
+        signature = op.signature
+        if signature.sized_operands and op.operand_sizes is None:
+            raise op.error("needs the attribute 'operandSegmentSizes' to divide its operands")
+        shape = (type(op), len(op.operands), len(op.results), len(op.regions), len(op.successors), op.operand_sizes)
+        if isinstance(op, UnknownOp) or (shape in self.accepted and len(signature.results) < 2):
+            return
+        try:
+            op.operand_groups()
+            op.result_groups()
+            group_sizes(signature.regions, len(op.regions), "region")
+            group_sizes(signature.successors, len(op.successors), "successor")
+        except ValueError as error:
+            raise op.error(str(error)) from None
+        self.accepted.add(shape)
+
+    def check(self, op: Op, visible: set[Value]) -> None:
+        typing = (type(op), op.operand_types, op.result_types, op.operand_sizes)
+        if typing not in self.accepted:
+            _check_constraints(op, "operand", op.signature.operands, op.operand_groups())
+            _check_constraints(op, "result", op.signature.results, op.result_groups())
+            self.accepted.add(typing)
+        for region in op.regions:
+            _check_terminators(op, region)
+        for check in op.verifiers:
+            check(op)
+        if op.attributes:
+            for prefix in dict.fromkeys(name.partition(".")[0] for name in op.attributes if "." in name):
+                for check in load_dialect(prefix).attribute_verifiers:
+                    check(op)
+        for region in op.regions:
+            self._check_region(op, region, set() if isinstance(op, Isolated) else visible)
+
+    def _check_region(self, owner: Op, region: Region, visible: set[Value]) -> None:
+        unordered = len(region.blocks) == 1 and isinstance(owner, Unordered | UnknownOp)
+        dominators = _dominators(region)
+        for block in region.blocks:
+            others = [other for other in dominators[block] if other is not block or unordered]
+            added = [*block.arguments, *(value for other in others for value in _values_of(other))]
+            visible.update(added)
+            for op in block:
+                try:
+                    if not visible.issuperset(op.operands):
+                        raise _invisible_operand(op, visible)
+                    self.check(op, visible)
+                except IRError as error:
+                    if not isinstance(owner, SymbolTable):
+                        raise
+                    self.errors.append(error)
+                visible.update(op.results)
+                added += op.results
+            visible.difference_update(added)
+
+
+def _check_constraints(op: Op, noun: str, fields: Sequence[Field], groups: Sequence[Sequence[Value]]) -> None:
+    for field, group in zip(fields, groups, strict=True):
+        for value in group:
+            if field.constraint and not field.constraint.accepts(value.type):
+                raise op.error(f"needs its {noun} '{field.spelling}' to be {field.constraint}, but it is {value.type}")
+
+
+def _check_terminators(owner: Op, region: Region) -> None:
+    for block in region.blocks:
+        last = block.last_op
+        if last and region.entry in last.successors:
+            raise last.error("jumps to the entry block, which may have no predecessor")
+        if len(region.blocks) == 1 and isinstance(owner, Unordered | UnknownOp):
+            continue
+        if last is None:
+            raise owner.error("has an empty block, which needs at least a terminator")
+        if not isinstance(last, Terminator | UnknownOp):
+            raise last.error(f"ends a block of '{owner.op_name}', but is no terminator")
+
+
+def _invisible_operand(op: Op, visible: set[Value]) -> IRError:
+    position, value = next((i, value) for i, value in enumerate(op.operands) if value not in visible)
+    why = "that is in no block" if defining_block(value) is None else "whose definition does not dominate this use"
+    return op.error(f"has as operand {position} a value {f'({value.ssa_name}) ' if value.ssa_name else ''}{why}")
+
+
+def _values_of(block: Block) -> list[Value]:
+    return [*block.arguments, *(result for op in block for result in op.results)]
+
+
+def predecessors(region: Region) -> dict[Block, list[Block]]:
+    found: dict[Block, list[Block]] = {block: [] for block in region.blocks}
+    for block in region.blocks:
+        for successor in block.last_op.successors if block.last_op else ():
+            found[successor].append(block)
+    return found
+
+
+def _dominators(region: Region) -> dict[Block, set[Block]]:
+    """For each block, those that every path to it passes. All dominate a block that nothing reaches."""
+    everything = set(region.blocks)
+    dominators = {block: {block} if block is region.entry else everything for block in region.blocks}
+    sources, changed = predecessors(region), True
+    while changed:
+        changed = False
+        for block in region.blocks[1:]:
+            common = everything.intersection(*(dominators[source] for source in sources[block])) | {block}
+            changed |= common != dominators[block]
+            dominators[block] = common
+    return dominators

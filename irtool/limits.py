@@ -1,0 +1,17 @@
+"""The limits that docs/commands.md states. Input past them is refused."""
+
+MAX_NESTING = 64
+"""How deep regions, types, attributes and locations may nest."""
+
+MAX_RANK = 32
+
+MAX_INTEGER_WIDTH = 64
+"""The widest integer that a constant may hold."""
+
+MAX_FOLDED_ELEMENTS = 1 << 18
+"""Folding builds no constant larger than both this and twice what its operands store."""
+
+MAX_RUN_ELEMENTS = 1 << 28
+"""The largest tensor that the interpreter builds."""
+
+MAX_LOOP_ITERATIONS = 100_000

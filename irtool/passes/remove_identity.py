@@ -1,0 +1,19 @@
+"""Removes the tf ops that only pass a value on."""
+
+from collections.abc import Sequence
+
+from irtool.dialects import tf
+from irtool.ir import Op, Value
+from irtool.rewrite import apply_rules, register_pass, rule
+
+
+@rule
+def forward_identity(op: tf.Identity | tf.IdentityN | tf.StopGradient) -> Sequence[Value] | None:
+    """identity(x) -> x"""
+    return op.operands
+
+
+@register_pass("tf-remove-identity")
+def remove_identity(root: Op) -> None:
+    """Remove tf.Identity, tf.IdentityN and tf.StopGradient, which do nothing in inference."""
+    apply_rules(root, forward_identity, hoist=False)

@@ -1,0 +1,51 @@
+"""Questions that rules ask about constants, and keeping one copy of each at the start of its function."""
+
+from collections.abc import Hashable
+from typing import Any
+
+from irtool.ir import Array, Block, Constant, HoldsConstants, Op, Value, hash_key
+from irtool.ir.elements import compact
+
+
+def contents(value: Value) -> Array | None:
+    """The elements of `value`, if it is a constant. For a quantized constant they are the stored integers."""
+    return value.contents if isinstance(value, Constant) else None
+
+
+def ints(value: Value) -> tuple[int, ...] | None:
+    """The elements of an integer constant, flattened."""
+    array = contents(value)
+    return None if array is None or array.dtype.kind not in "iu" else tuple(array.reshape(-1).tolist())
+
+
+def splat(value: Value) -> Any:
+    """The one number that fills a constant, else None."""
+    array = contents(value)
+    return None if array is None or compact(array).size != 1 else array.flat[:1].item()
+
+
+def structure(op: Op) -> Hashable:
+    """A key that two ops without regions share just when they differ in nothing but operands and location."""
+    return type(op), op.result_types, op.operand_sizes, hash_key(op.written_fields()), hash_key(op.attributes)
+
+
+def hoist_constants(root: Op) -> None:
+    """Merge equal constants, and move each to the front of the nearest region that holds constants."""
+    kept: dict[tuple[Block, Hashable], Op] = {}
+    hoisted: set[Op] = set()
+    for constant in root.walk(Constant):
+        if (home := _home(constant, root)) is None:
+            continue
+        if (first := kept.setdefault((home, structure(constant)), constant)) is not constant:
+            constant.replace_uses(first)
+            constant.erase()
+            continue
+        if constant.parent is not home or (constant.previous_op and constant.previous_op not in hoisted):
+            home.insert(constant, before=home.first_op)
+        hoisted.add(constant)
+
+
+def _home(op: Op, root: Op) -> Block | None:
+    while (holder := op.parent_op) and holder is not root and not isinstance(holder, HoldsConstants):
+        op = holder
+    return op.parent.parent.entry if op.parent and op.parent.parent else None

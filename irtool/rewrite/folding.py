@@ -1,0 +1,38 @@
+"""Constant folding, for every op that has a meaning."""
+
+from irtool.ir import Constant, DenseElements, Effects, Terminator, Value, none, shapes_compatible
+from irtool.ir.elements import compact
+from irtool.limits import MAX_FOLDED_ELEMENTS, MAX_RUN_ELEMENTS
+from irtool.rewrite.constants import contents
+from irtool.rewrite.rules import rule
+from irtool.semantics import ShapeError, Tensor, TensorOp
+from irtool.symbolic import NotKnown, provably_le
+
+
+@rule
+def fold(op: TensorOp) -> list[Value] | None:
+    """op(constants) -> constant, and likewise where the operands' shapes decide the result"""
+    if op.meaning is None or isinstance(op, Constant | Terminator) or op.side_effects() is not Effects.NONE:
+        return None
+    arrays = [contents(operand) for operand in op.operands]
+    if not op.reads_only_shapes and any(
+        a is None and x.type.element is not none for a, x in zip(arrays, op.operands, strict=True)
+    ):
+        return None
+    budget = max(MAX_FOLDED_ELEMENTS, 2 * sum(compact(array).size for array in arrays if array is not None))
+    try:
+        tensors = op.evaluate_locally()
+        if len(tensors) != len(op.results):
+            return None
+        folded = [_constant(op, tensor, result, budget) for tensor, result in zip(tensors, op.results, strict=True)]
+    except (NotKnown, ShapeError):
+        return None
+    return None if not folded or None in folded else [value for value in folded if value]
+
+
+def _constant(op: TensorOp, tensor: Tensor, result: Value, budget: int) -> Value | None:
+    fits = tensor.element is result.type.element and shapes_compatible(tensor.type.shape, result.type.shape)
+    if not fits or not tensor.is_concrete or not provably_le(tensor.size, MAX_RUN_ELEMENTS):
+        return None
+    value = DenseElements(tensor.type, tensor.data)
+    return op.constant(value, result.type) if value.is_splat or value.array.size <= budget else None

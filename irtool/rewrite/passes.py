@@ -1,0 +1,126 @@
+"""Passes: how one is declared, found by name, and given its options."""
+
+import inspect
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from importlib import import_module
+from types import NoneType, UnionType
+from typing import Any, TypeVar, get_args, get_origin
+
+from irtool.errors import UsageError, did_you_mean
+from irtool.ir import Op
+
+Function = TypeVar("Function", bound=Callable[..., None])
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    annotation: Any
+    default: Any
+
+    @property
+    def form(self) -> str:
+        """How its value is written, for help and errors."""
+        return _form(self.annotation)
+
+    @property
+    def default_text(self) -> str:
+        if isinstance(self.default, bool):
+            return str(self.default).lower()
+        members = self.default if isinstance(self.default, tuple) else [self.default]
+        return ",".join(str(getattr(each, "value", each)) for each in members if each is not None)
+
+    def read(self, text: str | None) -> Any:
+        try:
+            return _read(self.annotation, text)
+        except (ValueError, KeyError):
+            raise UsageError(f"the option '{self.name}' takes {self.form}, not '{text or ''}'") from None
+
+
+@dataclass(frozen=True)
+class Pass:
+    name: str
+    function: Callable[..., None]
+    anchor: type[Op]
+    """It runs on each op of this class; on the whole program, if that is `Op`."""
+    options: dict[str, Option]
+    is_pipeline: bool = False
+    """It only runs other passes."""
+
+    @property
+    def help(self) -> str:
+        return inspect.getdoc(self.function) or ""
+
+    def keywords(self, given: Mapping[str, str | None]) -> dict[str, Any]:
+        for name in given.keys() - self.options.keys():
+            advice = did_you_mean(name, self.options) or f"; it has {', '.join(self.options) or 'none'}"
+            raise UsageError(f"the pass '{self.name}' has no option '{name}'{advice}")
+        return {name.replace("-", "_"): self.options[name].read(text) for name, text in given.items()}
+
+    def run(self, root: Op, keywords: Mapping[str, Any]) -> None:
+        for op in [root] if self.anchor is Op or isinstance(root, self.anchor) else root.walk(self.anchor):
+            if any(region.blocks for region in op.regions):
+                self.function(op, **keywords)
+
+
+_passes: dict[str, Pass] = {}
+_homes: dict[str, str] = {}
+
+
+def register_pass(name: str, *, is_pipeline: bool = False) -> Callable[[Function], Function]:
+    """Make a pass of a function. Its docstring is the help text, and its keyword parameters are the options."""
+
+    def register(function: Function) -> Function:
+        anchor, *keywords = inspect.signature(function, eval_str=True).parameters.values()
+        options = (Option(each.name.replace("_", "-"), each.annotation, each.default) for each in keywords)
+        kind = Op if anchor.annotation is inspect.Parameter.empty else anchor.annotation
+        _passes[name] = Pass(name, function, kind, {option.name: option for option in options}, is_pipeline)
+        return function
+
+    return register
+
+
+def announce_passes(homes: Mapping[str, str]) -> None:
+    """Say which module registers each pass, so that it is imported only when the pass is wanted."""
+    _homes.update(homes)
+
+
+def pass_names() -> list[str]:
+    return sorted({*_passes, *_homes})
+
+
+def find_pass(name: str) -> Pass:
+    if name not in _passes and name in _homes:
+        import_module(_homes[name])
+    if name not in _passes:
+        raise UsageError(f"there is no pass '{name}'{did_you_mean(name, pass_names())}")
+    return _passes[name]
+
+
+def _without_none(annotation: Any) -> Any:
+    if isinstance(annotation, UnionType):
+        return next(each for each in get_args(annotation) if each is not NoneType)
+    return annotation
+
+
+def _form(annotation: Any) -> str:
+    annotation = _without_none(annotation)
+    if get_origin(annotation) in (Sequence, tuple, list):
+        return f"{_form(get_args(annotation)[0])},..."
+    if issubclass(annotation, Enum):
+        return "|".join(str(case.value) for case in annotation)
+    return {bool: "true|false", int: "INTEGER", float: "NUMBER"}.get(annotation, "TEXT")
+
+
+def _read(annotation: Any, text: str | None) -> Any:
+    annotation = _without_none(annotation)
+    if annotation is bool:
+        return {None: True, "true": True, "1": True, "false": False, "0": False}[text and text.lower()]
+    if text is None:
+        raise ValueError
+    if get_origin(annotation) in (Sequence, tuple, list):
+        return tuple(_read(get_args(annotation)[0], member) for member in re.split(r"\s*,\s*", text) if member)
+    return annotation(text)

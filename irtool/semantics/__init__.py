@@ -1,0 +1,22 @@
+"""Dialect-free tensor primitives, each with its shape rule, kernel and cost side by side.
+
+Import a primitive from its own module. This one offers what every meaning needs.
+"""
+
+from irtool.semantics.control import Branch, Call, ControlFlow, Loop
+from irtool.semantics.tensor import Dims, Kernel, ShapeError, Tensor
+from irtool.semantics.tensor_op import ShapeChecked, TensorConstant, TensorOp
+
+__all__ = [
+    "Branch",
+    "Call",
+    "ControlFlow",
+    "Dims",
+    "Kernel",
+    "Loop",
+    "ShapeChecked",
+    "ShapeError",
+    "Tensor",
+    "TensorConstant",
+    "TensorOp",
+]

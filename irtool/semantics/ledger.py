@@ -1,0 +1,66 @@
+"""What primitives note on the side: what they require of symbols, and what they cost."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+
+from irtool.semantics.tensor import ShapeError
+from irtool.symbolic import Dim, is_known, provably_differ
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """`dim` must equal one of `choices`."""
+
+    dim: Dim
+    choices: tuple[Dim, ...]
+
+    def __str__(self) -> str:
+        return " or ".join(f"{self.dim} == {choice}" for choice in self.choices)
+
+
+@dataclass
+class Ledger:
+    requirements: list[Requirement] = field(default_factory=list)
+    multiply_accumulates: Dim = 0
+
+
+_current: ContextVar[Ledger | None] = ContextVar("ledger", default=None)
+
+
+@contextmanager
+def keep_ledger() -> Iterator[Ledger]:
+    token = _current.set(ledger := Ledger())
+    try:
+        yield ledger
+    finally:
+        _current.reset(token)
+
+
+def count_multiply_accumulates(count: Dim) -> None:
+    if ledger := _current.get():
+        ledger.multiply_accumulates += count
+
+
+def require_one_of(dim: Dim, *choices: Dim) -> None:
+    if (ledger := _current.get()) and dim not in choices:
+        ledger.requirements.append(Requirement(dim, choices))
+
+
+def unify(a: Dim, b: Dim, what: str) -> Dim:
+    """The more telling of two sizes that must be equal. `what` names them, as in "the channels of input and filter"."""
+    if a == b:
+        return a
+    if provably_differ(a, b):
+        raise ShapeError(f"needs {what} to be equal, but they are {a} and {b}")
+    better, other = (b, a) if isinstance(b, int) or (is_known(b) and not is_known(a)) else (a, b)
+    require_one_of(other, better)
+    return better
+
+
+def divide_evenly(dim: Dim, divisor: Dim, what: str) -> Dim:
+    if divisor == 0 or provably_differ(dim % divisor, 0):
+        raise ShapeError(f"needs {what} to be a multiple of {divisor}, but it is {dim}")
+    require_one_of(dim % divisor, 0)
+    return dim // divisor

@@ -1,0 +1,230 @@
+"""What is known of a value, and how a primitive makes its result."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from irtool.ir import Array, Constant, IndexType, IntegerType, TensorType, Type, Value
+from irtool.ir.elements import compact, wrap_to_width
+from irtool.ir.types import element_of_dtype
+from irtool.symbolic import Dim, Expr, NotKnown, is_known, provably_le, unknown, unknown_integer
+
+Dims = tuple[Dim, ...]
+Kernel = Callable[..., Any]
+
+MAX_SYMBOLIC_ELEMENTS = 64
+"""An integer tensor up to this size may hold dimensions, as the result of a shape computation does."""
+
+
+class ShapeError(Exception):
+    """The operands provably do not fit the op. The message goes on from the op's name."""
+
+
+class Tensor:
+    """An element type, a shape in `Dim`s (None if unranked), and the contents where they are known.
+
+    Contents are computed when first asked for, so a question about shapes costs no arithmetic.
+    """
+
+    __slots__ = ("_contents", "_guesses", "element", "is_symbolic", "shape")
+
+    def __init__(
+        self, element: Type, shape: Iterable[Dim] | None, contents: Array | Callable[[], Any] | None = None
+    ) -> None:
+        self.element = element
+        self.shape = None if shape is None else tuple([dim if isinstance(dim, Expr) else int(dim) for dim in shape])
+        self.is_symbolic = False
+        self._contents = contents
+        self._guesses: Array | None = None
+
+    @staticmethod
+    def of(values: ArrayLike, element: Type | None = None) -> Tensor:
+        array = np.asarray(values)
+        element = element or element_of_dtype(array.dtype)
+        return Tensor(element, array.shape, _converted(array, element))
+
+    @staticmethod
+    def of_dims(dims: Any, element: Type) -> Tensor:
+        """An integer tensor of a `Dim`, or of (nested) sequences of them."""
+        array = np.array(dims, object)
+        if not any(isinstance(dim, Expr) for dim in array.flat):
+            return Tensor.of(array.astype(np.int64), element)
+        tensor = Tensor(element, array.shape, array)
+        tensor.is_symbolic = True
+        return tensor
+
+    @staticmethod
+    def of_type(type: Type) -> Tensor:
+        shape = type.shape if isinstance(type, TensorType) else ()
+        return Tensor(type.element, None if shape is None else [unknown() if dim is None else dim for dim in shape])
+
+    @staticmethod
+    def of_value(value: Value) -> Tensor:
+        """What the value's type tells, and its contents if it is a constant."""
+        if isinstance(value, Constant) and (contents := value.contents) is not None:
+            return Tensor(value.type.element, contents.shape, contents)
+        return Tensor.of_type(value.type)
+
+    # Shape
+
+    @property
+    def type(self) -> TensorType:
+        shape = None if self.shape is None else tuple([None if isinstance(d, Expr) else d for d in self.shape])
+        return TensorType(shape, self.element)
+
+    @property
+    def dims(self) -> Dims:
+        if self.shape is None:
+            raise NotKnown("the rank of an operand is not known")
+        return self.shape
+
+    @property
+    def rank(self) -> int:
+        return len(self.dims)
+
+    @property
+    def size(self) -> Dim:
+        return product(self.dims)
+
+    @property
+    def is_static(self) -> bool:
+        return self.shape is not None and not any(isinstance(dim, Expr) for dim in self.shape)
+
+    def with_rank(self, rank: int, role: str = "an operand") -> Tensor:
+        """This tensor, which must have `rank` if it has any."""
+        if self.shape is None:
+            return Tensor(self.element, [unknown() for _ in range(rank)])
+        if len(self.shape) != rank:
+            raise ShapeError(f"needs {role} of rank {rank}, but it has the shape {spell(self.shape)}")
+        return self
+
+    def axis(self, axis: int, spare: int = 0) -> int:
+        """`axis` counted from the front, in a rank that is `spare` larger than this one's."""
+        rank = self.rank + spare
+        if not -rank <= axis < rank:
+            raise ShapeError(f"needs an axis in [{-rank}, {rank}) for the shape {spell(self.dims)}, but has {axis}")
+        return axis % rank
+
+    # Contents
+
+    @property
+    def is_concrete(self) -> bool:
+        return self._contents is not None and not self.is_symbolic
+
+    @property
+    def data(self) -> Array:
+        if self._contents is None or self.is_symbolic:
+            raise NotKnown("it depends on data")
+        if callable(self._contents):
+            with np.errstate(all="ignore"):
+                array = np.asarray(self._contents(), object if self.element.dtype.hasobject else None)
+                stored = _converted(compact(array), self.element)
+            assert array.ndim == 0 or array.ndim == self.rank, f"a kernel gave {array.shape} for {self.shape}"
+            self._contents = np.broadcast_to(stored, self.dims)  # type: ignore[arg-type]
+        return self._contents
+
+    @property
+    def is_splat(self) -> bool:
+        """Whether the contents are known and stored as one element."""
+        return self.is_concrete and compact(self.data).size == 1
+
+    def ints(self) -> tuple[int, ...]:
+        return tuple(map(int, self.data.reshape(-1).tolist()))
+
+    def item(self) -> Any:
+        """The one element, as a Python value."""
+        if self.data.size != 1:
+            raise ShapeError(f"needs a single value, but has a tensor of the shape {spell(self.dims)}")
+        return self.data.item()
+
+    @property
+    def can_hold_dims(self) -> bool:
+        is_integer = isinstance(self.element, IndexType | IntegerType) and self.element.width >= 16
+        return is_integer and self.is_static and provably_le(self.size, MAX_SYMBOLIC_ELEMENTS)
+
+    def dim_array(self) -> Array:
+        """The elements as `Dim`s. Each that is not known is an unknown of its own."""
+        if self.is_symbolic:
+            return self._contents  # type: ignore[return-value]
+        if self.is_concrete:
+            return self.data.astype(object)
+        if not self.can_hold_dims:
+            raise NotKnown("the length of a shape operand is not known")
+        if self._guesses is None:
+            self._guesses = np.array([unknown_integer() for _ in range(self.size)], object).reshape(self.dims)  # type: ignore[arg-type]
+        return self._guesses
+
+    def elements(self) -> Dims:
+        return tuple(self.dim_array().flat)
+
+    def without_contents(self) -> Tensor:
+        return Tensor(self.element, self.shape)
+
+    def settled(self) -> Tensor:
+        """This tensor with no computation pending: small contents are computed, and large ones forgotten."""
+        if not callable(self._contents):
+            return self
+        if provably_le(self.size, MAX_SYMBOLIC_ELEMENTS):
+            return Tensor(self.element, self.shape, self.data)
+        return self.without_contents()
+
+    def __repr__(self) -> str:
+        return f"Tensor({self.element}, {spell(self.shape)})"
+
+
+def derive(
+    element: Type, shape: Iterable[Dim] | None, kernel: Kernel, *inputs: Tensor, on_dims: Kernel | None = None
+) -> Tensor:
+    """A primitive's result. It has contents, from `kernel` on the inputs' arrays, when all the inputs have.
+
+    `on_dims` is the kernel for arrays of `Dim`s, if the primitive may be part of a shape computation.
+    A kernel may return any array that broadcasts to the shape, of any dtype that converts to the element's.
+    """
+    result = Tensor(element, shape)
+    if result.is_static and all(each.is_concrete for each in inputs):
+        result._contents = lambda: kernel(*(each.data for each in inputs))
+    elif on_dims and result.can_hold_dims and all(each.can_hold_dims for each in inputs):
+        try:
+            return Tensor.of_dims(
+                np.broadcast_to(on_dims(*(each.dim_array() for each in inputs)), result.dims), element
+            )  # type: ignore[arg-type]
+        except (NotKnown, ZeroDivisionError):
+            pass
+    return result
+
+
+def rearrange(shape: Iterable[Dim] | None, kernel: Kernel, *sources: Tensor) -> Tensor:
+    """The result of a primitive whose every element is one of the sources'. A splat stays a splat."""
+
+    def sparing_splats(*arrays: Array) -> Any:
+        stored = [compact(array) for array in arrays]
+        if all(each.size == 1 and each.tobytes() == stored[0].tobytes() for each in stored):
+            return stored[0].reshape(())
+        return kernel(*arrays)
+
+    return derive(sources[0].element, shape, sparing_splats, *sources, on_dims=kernel)
+
+
+def as_sizes(dims: Iterable[Dim]) -> Dims:
+    """The elements of a shape operand as the sizes of a result."""
+    dims = tuple(dims)
+    if any(provably_le(dim, -1) for dim in dims):
+        raise ShapeError(f"would have a negative size in the shape {spell(dims)}")
+    return tuple(dim if is_known(dim) or provably_le(0, dim) else unknown() for dim in dims)
+
+
+def product(dims: Iterable[Dim]) -> Dim:
+    return math.prod(dims)  # type: ignore[arg-type]
+
+
+def spell(shape: Iterable[Dim] | None) -> str:
+    return "*" if shape is None else f"[{', '.join(str(dim) if is_known(dim) else '?' for dim in shape)}]"
+
+
+def _converted(array: Array, element: Type) -> Array:
+    return wrap_to_width(array.astype(element.dtype, copy=False), element)

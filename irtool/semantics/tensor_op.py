@@ -1,0 +1,87 @@
+"""Ops that have a meaning. Their verifier, shape rule, folder, interpreter and cost all come from it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
+
+from irtool.ir import Constant, DenseElements, Op, TensorType, Type, Value, none, shapes_compatible
+from irtool.ir.op import from_group
+from irtool.semantics.tensor import ShapeError, Tensor, spell
+from irtool.symbolic import NotKnown
+
+
+class TensorOp(Op):
+    meaning: ClassVar[Callable[..., Any] | None] = None
+    """A method from the operands to the result, or to a sequence of results, all as `Tensor`s.
+
+    It gets a parameter for each operand field: a sequence for a variadic one, and None for one that is absent or of
+    type `none`. It raises ShapeError where they do not fit, and NotKnown where they tell too little.
+    """
+
+    reads_only_shapes: ClassVar[bool] = False
+    """Its result may be known though its operands' contents are not, so folding is always worth a try."""
+
+    takes_refined_operands: ClassVar[bool] = False
+    """An operand's type may change to a compatible one without making the op invalid."""
+
+    def evaluate(self, operands: Sequence[Tensor]) -> list[Tensor]:
+        """What is known of the results, given what is known of the operands."""
+        if self.meaning is None:
+            raise NotKnown(f"'{self.op_name}' has no rule")
+        given = iter([None if operand.element is none else operand for operand in operands])
+        arguments: Any = given
+        if not self.signature.fixed_operands:
+            groups = [[next(given) for _ in group] for group in self.operand_groups()]
+            arguments = map(from_group, self.signature.operands, groups)
+        results = self.meaning(*arguments)
+        return [results] if isinstance(results, Tensor) else list(results)
+
+    def evaluate_locally(self) -> list[Tensor]:
+        """What the operands' types, and the contents of those that are constants, tell of the results."""
+        return self.evaluate([Tensor.of_value(operand) for operand in self.operands])
+
+    def infer_types(self) -> Sequence[Type]:
+        if self.meaning is None:
+            return super().infer_types()
+        try:
+            return [result.type for result in self.evaluate_locally()]
+        except (NotKnown, ShapeError):
+            return [TensorType(None, self.operands[0].type.element)] * len(self.signature.results)
+
+    def result_element(self, default: Type | None = None, position: int = 0) -> Type:
+        """The element type that a result was declared with, for ops such as casts whose operands do not tell it."""
+        if default is not None and not self.is_typed:
+            return default
+        if not self.is_typed:
+            raise TypeError(f"{self.op_name} cannot infer its result type; give it with .typed(...)")
+        return self.results[position].type.element
+
+    def constant(self, value: DenseElements, type: Type) -> Value | None:
+        """The op of this dialect's choice that stands for a folded result of `type`. None forbids folding."""
+        return None
+
+
+class ShapeChecked(TensorOp):
+    """An op that is invalid if its meaning rejects its operands, or contradicts the shapes of its results."""
+
+    def verify(self) -> None:
+        try:
+            inferred = self.evaluate_locally()
+        except NotKnown:
+            return
+        except ShapeError as error:
+            raise self.error(str(error)) from None
+        if len(inferred) != len(self.results):
+            raise self.error(f"gives {len(inferred)} results, but declares {len(self.results)}")
+        for tensor, result in zip(inferred, self.results, strict=True):
+            if not shapes_compatible(tensor.type.shape, result.type.shape):
+                raise self.error(f"gives the shape {spell(tensor.shape)}, but declares {result.type}")
+
+
+class TensorConstant(Constant, TensorOp):
+    def meaning(self) -> Tensor:
+        if (contents := self.contents) is not None:
+            return Tensor(self.type.element, contents.shape, contents)
+        return Tensor.of_type(self.type)
+
+    def infer_types(self) -> Sequence[Type]:
+        return [vars(self)["value"].type]

@@ -1,0 +1,277 @@
+"""Canonical integer polynomials whose atoms are symbols, unknowns, floordiv, mod, min and max."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import operator
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple, TypeAlias
+
+Dim: TypeAlias = "int | Expr"
+Bounds: TypeAlias = tuple[float, float]
+
+
+class NotKnown(Exception):
+    """The answer depends on something that is not known. The message says what."""
+
+
+class Atom(NamedTuple):
+    """A factor that is no polynomial. Its text identifies it, and orders it."""
+
+    text: str
+    bounds: Bounds
+    function: str = ""
+    arguments: tuple[Dim, ...] = ()
+
+
+Monomial: TypeAlias = tuple[Atom, ...]
+Terms: TypeAlias = dict[Monomial, int]
+
+
+class Expr:
+    """A dimension that is no plain integer. `==` holds only where equality is proven."""
+
+    __slots__ = ("terms",)
+
+    def __init__(self, terms: Terms) -> None:
+        self.terms = terms
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Expr) and self.terms == other.terms
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.terms.items()))
+
+    def __add__(self, other: Dim) -> Dim:
+        terms = dict(self.terms)
+        for monomial, factor in _terms(other).items():
+            terms[monomial] = terms.get(monomial, 0) + factor
+        return _polynomial(terms)
+
+    def __mul__(self, other: Dim) -> Dim:
+        terms: Terms = {}
+        for (left, a), (right, b) in itertools.product(self.terms.items(), _terms(other).items()):
+            monomial = tuple(sorted(left + right))
+            terms[monomial] = terms.get(monomial, 0) + a * b
+        return _polynomial(terms)
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __neg__(self) -> Dim:
+        return self * -1
+
+    def __sub__(self, other: Dim) -> Dim:
+        return self + -other
+
+    def __rsub__(self, other: Dim) -> Dim:
+        return -self + other
+
+    def __floordiv__(self, other: Dim) -> Dim:
+        return _floor_divide(self, other)
+
+    def __rfloordiv__(self, other: Dim) -> Dim:
+        return _floor_divide(other, self)
+
+    def __mod__(self, other: Dim) -> Dim:
+        return _modulo(self, other)
+
+    def __rmod__(self, other: Dim) -> Dim:
+        return _modulo(other, self)
+
+    def __le__(self, other: Dim) -> bool:
+        if provably_le(self, other):
+            return True
+        if provably_le(other + 1, self):
+            return False
+        raise NotKnown(f"it depends on whether {self} <= {other}")
+
+    def __lt__(self, other: Dim) -> bool:
+        return self <= other - 1
+
+    def __ge__(self, other: Dim) -> bool:
+        return not self < other
+
+    def __gt__(self, other: Dim) -> bool:
+        return not self <= other
+
+    def leaves(self) -> Iterator[Atom]:
+        """The symbols and unknowns that this mentions."""
+        for atom in itertools.chain.from_iterable(self.terms):
+            if not atom.function:
+                yield atom
+            for argument in atom.arguments:
+                if isinstance(argument, Expr):
+                    yield from argument.leaves()
+
+    def __repr__(self) -> str:
+        ordered = sorted(self.terms.items(), key=lambda term: (term[1] < 0, -len(term[0]), term[0]))
+        text = "".join(("-" if factor < 0 else "+") + _spell(monomial, factor) for monomial, factor in ordered)
+        return text.removeprefix("+")
+
+
+_serial_numbers = itertools.count()
+
+
+def symbol(name: str) -> Expr:
+    """A named size, which is at least 1."""
+    return _of_atom(Atom(name, (1, math.inf)))
+
+
+def unknown() -> Expr:
+    """A size that equals no other: one `?`."""
+    return _of_atom(Atom(f"?{next(_serial_numbers)}", (0, math.inf)))
+
+
+def unknown_integer() -> Expr:
+    """An element of an integer tensor, which unlike a size may be negative."""
+    return _of_atom(Atom(f"?{next(_serial_numbers)}", (-math.inf, math.inf)))
+
+
+def is_known(dim: Dim) -> bool:
+    """Whether the named sizes alone determine `dim`."""
+    return not isinstance(dim, Expr) or not any(atom.text.startswith("?") for atom in dim.leaves())
+
+
+def bounds(dim: Dim) -> Bounds:
+    if not isinstance(dim, Expr):
+        return dim, dim
+    low = high = 0.0
+    for monomial, factor in dim.terms.items():
+        term: Bounds = (factor, factor)
+        for atom in monomial:
+            corners = [a * b if a and b else 0 for a in term for b in atom.bounds]
+            term = min(corners), max(corners)
+        low, high = low + term[0], high + term[1]
+    return low, high
+
+
+def provably_le(a: Dim, b: Dim) -> bool:
+    return bounds(b - a)[0] >= 0
+
+
+def provably_differ(a: Dim, b: Dim) -> bool:
+    low, high = bounds(a - b)
+    return low > 0 or high < 0
+
+
+def minimum(a: Dim, b: Dim) -> Dim:
+    return a if provably_le(a, b) else b if provably_le(b, a) else _extremum(min, a, b)
+
+
+def maximum(a: Dim, b: Dim) -> Dim:
+    return a if provably_le(b, a) else b if provably_le(a, b) else _extremum(max, a, b)
+
+
+def ceil_div(a: Dim, b: Dim) -> Dim:
+    return (a + b - 1) // b
+
+
+_FUNCTIONS: dict[str, Callable[[Dim, Dim], Dim]] = {
+    "//": operator.floordiv,
+    "%": operator.mod,
+    "min": minimum,
+    "max": maximum,
+}
+
+
+def evaluate(dim: Dim, sizes: Mapping[str, Dim]) -> Dim:
+    """`dim` with `sizes` put in for the symbols that they name."""
+    if not isinstance(dim, Expr):
+        return dim
+
+    def of_atom(atom: Atom) -> Dim:
+        if atom.function:
+            return _FUNCTIONS[atom.function](*(evaluate(argument, sizes) for argument in atom.arguments))
+        return sizes.get(atom.text, _of_atom(atom))
+
+    total: Dim = 0
+    for monomial, factor in dim.terms.items():
+        term: Dim = factor
+        for atom in monomial:
+            term *= of_atom(atom)
+        total += term
+    return total
+
+
+def _terms(dim: Dim) -> Terms:
+    return dim.terms if isinstance(dim, Expr) else {(): int(dim)}
+
+
+def _polynomial(terms: Terms) -> Dim:
+    terms = {monomial: factor for monomial, factor in terms.items() if factor}
+    return Expr(terms) if any(terms) else terms.get((), 0)
+
+
+def _of_atom(atom: Atom) -> Expr:
+    return Expr({(atom,): 1})
+
+
+def _spell(monomial: Monomial, factor: int) -> str:
+    alone = len(monomial) == 1 and factor == 1
+    parts = [f"({atom.text})" if atom.function in ("//", "%") and not alone else atom.text for atom in monomial]
+    return "*".join(parts if parts and abs(factor) == 1 else [str(abs(factor)), *parts])
+
+
+def _infix(a: Dim, function: str, b: Dim, limits: Bounds) -> Expr:
+    left, right = (text if text.lstrip("?").replace("_", "").isalnum() else f"({text})" for text in map(str, (a, b)))
+    return _of_atom(Atom(f"{left}{function}{right}", limits, function, (a, b)))
+
+
+def _extremum(pick: Callable[[float, float], float], a: Dim, b: Dim) -> Expr:
+    a, b = sorted((a, b), key=str)
+    low, high = map(pick, bounds(a), bounds(b))
+    return _of_atom(Atom(f"{pick.__name__}({a},{b})", (low, high), pick.__name__, (a, b)))
+
+
+def _exact_quotient(a: Dim, b: Dim) -> Dim | None:
+    """a / b by long division, where that leaves no remainder."""
+
+    def leading(dim: Dim) -> tuple[Monomial, int]:
+        return min(_terms(dim).items(), key=lambda term: (-len(term[0]), term[0]))
+
+    divisor, divisor_factor = leading(b)
+    quotient: Dim = 0
+    while a != 0:
+        monomial, factor = leading(a)
+        if factor % divisor_factor or Counter(divisor) - Counter(monomial):
+            return None
+        step = _polynomial({tuple(sorted((Counter(monomial) - Counter(divisor)).elements())): factor // divisor_factor})
+        quotient, a = quotient + step, a - step * b
+    return quotient
+
+
+def _floor_divide(a: Dim, b: Dim) -> Dim:
+    if (exact := _exact_quotient(a, b)) is not None:
+        return exact
+    if isinstance(b, Expr):
+        low, high = bounds(a)
+        return _infix(a, "//", b, (0, high) if low >= 0 and provably_le(0, b) else (-math.inf, math.inf))
+    if b < 0:
+        return -a // -b
+    # Multiples of the divisor move out, and the constant left inside lies in [0, b).
+    whole = _polynomial({m: factor // b for m, factor in _terms(a).items() if not m or factor % b == 0})
+    rest = a - whole * b
+    if not isinstance(rest, Expr):
+        return whole
+    if (common := math.gcd(b, *(factor for monomial, factor in rest.terms.items() if monomial))) > 1:
+        return whole + _polynomial({m: factor // common for m, factor in rest.terms.items()}) // (b // common)
+    for monomial, factor in rest.terms.items():
+        match monomial:
+            case [Atom(function="//", arguments=(inner, int(divisor)))] if factor == 1:
+                return whole + (inner + (rest - Expr({monomial: 1})) * divisor) // (divisor * b)
+    low, high = (limit if math.isinf(limit) else limit // b for limit in bounds(rest))
+    return whole + (int(low) if low == high else _infix(rest, "//", b, (low, high)))
+
+
+def _modulo(a: Dim, b: Dim) -> Dim:
+    if _exact_quotient(a, b) is not None:
+        return 0
+    if isinstance(b, Expr):
+        return _infix(a, "%", b, (0 if provably_le(0, b) else -math.inf, math.inf))
+    if b < 0:
+        return -(-a % -b)
+    rest = _polynomial({monomial: factor % b for monomial, factor in _terms(a).items()})
+    return rest if provably_le(0, rest) and provably_le(rest, b - 1) else _infix(rest, "%", b, (0, b - 1))

@@ -1,0 +1,29 @@
+"""Text in and out: the lark parser and the printer."""
+
+from irtool.syntax.custom import Converts, CustomSyntax, Returns, reads
+from irtool.syntax.naming import NamesResult
+from irtool.syntax.parsed import ParsedArgument, ParsedBlock, ParsedOp, ParsedRegion, Token
+from irtool.syntax.parser import extend_grammar, parse_attribute, parse_module, parse_type
+from irtool.syntax.printer import Printer, PrintOptions, print_op
+from irtool.syntax.wrapping import Wraps
+
+__all__ = [
+    "Converts",
+    "CustomSyntax",
+    "NamesResult",
+    "ParsedArgument",
+    "ParsedBlock",
+    "ParsedOp",
+    "ParsedRegion",
+    "PrintOptions",
+    "Printer",
+    "Returns",
+    "Token",
+    "Wraps",
+    "extend_grammar",
+    "parse_attribute",
+    "parse_module",
+    "parse_type",
+    "print_op",
+    "reads",
+]

@@ -1,0 +1,335 @@
+"""The grammar's callbacks: each method is named for the rule or terminal whose value it makes.
+
+They raise ValueError for a fault, and the parser adds the place.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from lark import Tree
+
+from irtool.errors import did_you_mean
+from irtool.ir import attributes, locations, types
+from irtool.ir.diagnostics import IRError
+from irtool.ir.elements import Blob, ResourceElements
+from irtool.ir.locations import Location, Place, Source
+from irtool.ir.registry import op_class
+from irtool.ir.types import FunctionType, Type
+from irtool.limits import MAX_RANK
+from irtool.syntax import literals
+from irtool.syntax.custom import CustomSyntax, reader_of
+from irtool.syntax.parsed import ParsedArgument, ParsedBlock, ParsedOp, ParsedRegion, Token
+
+Children = list[Any]
+_SYMBOL_PART = re.compile(r'@("(?:[^"\\]|\\.)*"|[\w$.]+)')
+_ALIAS_OR_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"|[#!][\w$]++(?![.<])')
+
+
+@dataclass(frozen=True)
+class LaterLocation(Location):
+    """An alias that the file has yet to define."""
+
+    alias: str
+    offset: int
+
+    def body(self, nested: Callable[[Location], str]) -> str:
+        return self.alias
+
+
+class Reader:
+    def begin(self, source: Source, parse_within: Callable[[Token, str], Any]) -> None:
+        self.source = source
+        self.parse_within = parse_within
+        self.aliases: dict[str, Any] = {}
+        self.blobs: dict[str, Blob] = {}
+        self.seen: dict[str, Any] = {}
+
+    def __default__(self, rule: str, children: Children, meta: None) -> Any:
+        return Tree(rule, children) if rule.startswith("_") else children
+
+    def fault(self, message: str, offset: int) -> IRError:
+        return IRError(message, Place(self.source, offset))
+
+    # Fast paths: a text is parsed by the fine rules once. An alias cannot be redefined, so none goes stale.
+
+    def _remembered(self, token: Token, rule: str) -> Any:
+        if (found := self.seen.get(token.text)) is None:
+            found = self.seen[token.text] = self.parse_within(token, rule)
+        return found
+
+    def TYPE(self, token: Token) -> Any:
+        return self._remembered(token, "fine_type")
+
+    def SIGNATURE(self, token: Token) -> Any:
+        return self._remembered(token, "function_type")
+
+    def DICTIONARY(self, token: Token) -> Any:
+        return self._remembered(token, "fine_dictionary")
+
+    def LOCATION(self, token: Token) -> Location:
+        return locations.NameLocation(token.text[5:-2])
+
+    def NUMBER_LIST(self, token: Token) -> list[str]:
+        return token.text[1:-1].split(",")
+
+    def GENERIC_HEAD(self, token: Token) -> ParsedOp:
+        results, name, operands = token.text.split('"')
+        names = operands[1:-1].split(", ") if len(operands) > 2 else ()
+        return ParsedOp(name, token.start_pos + len(results), _result_names(results), names)
+
+    # The file
+
+    def file(self, children: Children) -> list[ParsedOp]:
+        return [child for child in children if child is not None]
+
+    def attribute_alias(self, children: Children) -> None:
+        token, value = children
+        name = token.text[:-1].strip()
+        if name in self.aliases or "." in name:
+            why = "has a '.', which only a dialect's names may" if "." in name else "is defined twice"
+            raise self.fault(f"the alias {name} {why}", token.start_pos)
+        self.aliases[name] = value
+
+    type_alias = attribute_alias
+
+    def _alias(self, name: str, offset: int) -> Any:
+        if name not in self.aliases:
+            raise self.fault(f"the alias {name} is not defined{did_you_mean(name, self.aliases)}", offset)
+        return self.aliases[name]
+
+    def resources(self, children: Children) -> None:
+        builtin = dict(dict(children[0] or ()).get("dialect_resources") or ()).get("builtin")
+        for name, token in builtin if isinstance(builtin, list) else ():
+            data = literals.hex_bytes(token.text) if isinstance(token, Token) else b""
+            if len(data) < 4:
+                raise ValueError(f"the resource '{name}' needs a hex string that starts with 4 bytes of alignment")
+            blob = self.blobs.setdefault(name, Blob(name))
+            blob.alignment, blob.data = int.from_bytes(data[:4], "little"), data[4:]
+
+    # Ops
+
+    def fine_generic_head(self, children: Children) -> ParsedOp:
+        start, name, operands = children
+        return ParsedOp(
+            literals.unquote(name.text), name.start_pos, _result_names(start.text), [each.text for each in operands]
+        )
+
+    def generic_op(self, children: Children) -> ParsedOp:
+        op, successors, op.properties, regions, op.attributes, signature, op.location = children
+        op.operand_types, op.result_types = signature.inputs, signature.results
+        op.successors, op.regions = successors or (), regions or ()
+        return op  # type: ignore[no-any-return]
+
+    def custom_op(self, children: Children) -> ParsedOp:
+        start, (name, *parts), location = children
+        op = ParsedOp(_full_name(name.text), name.start_pos, _result_names(start.text), location=location)
+        cls = op_class(op.name)
+        if cls is None or not issubclass(cls, CustomSyntax):
+            raise self.fault(f"'{op.name}' has no custom form; write it as \"{op.name}\"(...)", op.offset)
+        try:
+            cls.parse(op, *parts)
+        except ValueError as error:
+            raise self.fault(str(error), op.offset) from None
+        return op
+
+    def region(self, children: Children) -> ParsedRegion:
+        leading = [child for child in children if isinstance(child, ParsedOp)]
+        return [ParsedBlock(ops=leading), *children[len(leading) :]] if leading else children
+
+    def block(self, children: Children) -> ParsedBlock:
+        return ParsedBlock(children[0], children[1] or (), children[2:])
+
+    def argument(self, children: Children) -> ParsedArgument:
+        return ParsedArgument(*children)
+
+    def IDENTIFIER(self, token: Token) -> str:
+        return token.text
+
+    def BOOLEAN(self, token: Token) -> bool:
+        return token.text == "true"
+
+    def SYMBOL(self, token: Token) -> attributes.SymbolRef:
+        name, *nested = (literals.unquote(p) if p[0] == '"' else p for p in _SYMBOL_PART.findall(token.text))
+        return attributes.SymbolRef(name, tuple(nested))
+
+    def integer(self, children: Children) -> int:
+        return literals.integer(children[0].text)
+
+    def string(self, children: Children) -> str:
+        return literals.unquote(children[0].text)
+
+    # Types
+
+    def SCALAR_TYPE(self, token: Token) -> Type:
+        try:
+            return _scalar_type(token.text)
+        except ValueError as error:
+            raise self.fault(str(error), token.start_pos) from None
+
+    def function_type(self, children: Children) -> FunctionType:
+        return FunctionType(tuple(children[0]), tuple(children[1]))
+
+    def tensor_type(self, children: Children) -> Type:
+        dimensions, element, encoding = children
+        if isinstance(element, types.TensorType | FunctionType | types.TupleType | types.NoneType):
+            raise ValueError(f"a tensor cannot hold elements of type {element}")
+        shape = read_shape(dimensions.text.rstrip()[:-1]) if dimensions else ()
+        return types.TensorType(shape, element, None if encoding is None else attributes.Speller().attribute(encoding))
+
+    def complex_type(self, children: Children) -> Type:
+        return types.ComplexType(children[0])
+
+    def tuple_type(self, children: Children) -> Type:
+        return types.TupleType(tuple(children[0] or ()))
+
+    def OPAQUE_BUILTIN_TYPE(self, token: Token) -> Type:
+        return types.OpaqueType(self._without_aliases(token.text))
+
+    def NAMED_TYPE(self, token: Token) -> Any:
+        return self._named(token, types.OpaqueType)
+
+    def dialect_type(self, children: Children) -> Any:
+        name, *parts = children
+        reader = reader_of(name.text)
+        assert reader, f"the grammar has a rule for {name.text}, but no dialect reads it"
+        return reader(name.text, *parts)
+
+    dialect_attribute = dialect_type
+
+    def _named(self, token: Token, opaque: Callable[[str], Any]) -> Any:
+        name, bracket, body = token.text.partition("<")
+        if not bracket and "." not in name:
+            return self._alias(name, token.start_pos)
+        try:
+            found = (reader := reader_of(name)) and reader(name, body[:-1] if bracket else None)
+        except ValueError as error:
+            raise self.fault(str(error), token.start_pos) from None
+        return opaque(self._without_aliases(token.text)) if found is None else found
+
+    def _without_aliases(self, text: str) -> str:
+        """Aliases are not printed, so text that is passed through cannot keep them."""
+
+        def expand(found: re.Match[str]) -> str:
+            return attributes.Speller().attribute(self.aliases[found[0]]) if found[0] in self.aliases else found[0]
+
+        return _ALIAS_OR_STRING.sub(expand, text) if self.aliases else text
+
+    # Attributes
+
+    def fine_dictionary(self, children: Children) -> dict[str, Any]:
+        entries: dict[str, Any] = {}
+        for name, value in children:
+            if name in entries or not name:
+                raise ValueError(f"the attribute '{name}' is given twice" if name else "an attribute needs a name")
+            entries[name] = attributes.UNIT if value is None else value
+        return entries
+
+    def unit(self, children: Children) -> attributes.Attr:
+        return attributes.UNIT
+
+    def number_attribute(self, children: Children) -> attributes.Attribute:
+        token, type = children
+        type = type or (types.f64 if "." in token.text else types.i64)
+        value = literals.scalar(token, type)
+        if isinstance(type, types.FloatType):
+            return attributes.FloatAttr(value, type)
+        return value if isinstance(value, bool) else attributes.IntegerAttr(value, type)
+
+    def string_attribute(self, children: Children) -> Any:
+        return children[0] if children[1] is None else attributes.TypedString(*children)
+
+    def named_attribute(self, children: Children) -> Any:
+        return self._named(children[0], lambda text: attributes.OpaqueAttr(text, children[1]))
+
+    def OPAQUE_BUILTIN_ATTRIBUTE(self, token: Token) -> attributes.Attr:
+        return attributes.OpaqueAttr(self._without_aliases(token.text))
+
+    def array(self, children: Children) -> tuple[Any, ...]:
+        return tuple(children)
+
+    complex_literal = array
+
+    def dense_array(self, children: Children) -> attributes.Attr:
+        element, members = children
+        return attributes.DenseArray(element, tuple([literals.scalar(each, element) for each in members or ()]))
+
+    def dense(self, children: Children) -> attributes.Attr:
+        return literals.dense(*children)
+
+    def sparse(self, children: Children) -> attributes.Attr:
+        return literals.sparse(*children)
+
+    def dense_resource(self, children: Children) -> attributes.Attr:
+        name, type = children
+        return ResourceElements(self.blobs.setdefault(name, Blob(name)), type)
+
+    # Locations
+
+    def unknown_location(self, children: Children) -> Location:
+        return locations.UNKNOWN
+
+    def location_alias(self, children: Children) -> Location:
+        name, offset = children[0].text, children[0].start_pos
+        return self.defined_location(name, offset) if name in self.aliases else LaterLocation(name, offset)
+
+    def defined_location(self, alias: str, offset: int) -> Location:
+        if not isinstance(location := self._alias(alias, offset), Location):
+            raise self.fault(f"{alias} is no location", offset)
+        return location
+
+    def file_location(self, children: Children) -> Location:
+        file, line, column, end = children
+        return locations.FileLocation(file, line, column or 0, f" to {''.join(end.text[2:].split())}" if end else "")
+
+    def name_location(self, children: Children) -> Location:
+        return locations.NameLocation(children[0], children[1] or locations.UNKNOWN)
+
+    def call_site_location(self, children: Children) -> Location:
+        return locations.CallSiteLocation(*children)
+
+    def fused_location(self, children: Children) -> Location:
+        metadata, *parts = children
+        known = tuple(dict.fromkeys(part for part in parts if part != locations.UNKNOWN))
+        if metadata is None and len(known) < 2:
+            return known[0] if known else locations.UNKNOWN
+        return locations.FusedLocation(known or (locations.UNKNOWN,), metadata)
+
+
+def read_shape(text: str) -> types.Shape | None:
+    """`2x?x3`, or `*` for no rank."""
+    if "*" in text:
+        return None
+    shape = tuple([None if "?" in dim else literals.integer(dim) for dim in text.split("x")])
+    if len(shape) > MAX_RANK:
+        raise ValueError(f"the rank {len(shape)} is past the limit of {MAX_RANK}")
+    if any(dim and dim >> 63 for dim in shape):
+        raise ValueError("a dimension does not fit in 63 bits")
+    return shape
+
+
+@cache
+def _scalar_type(text: str) -> Type:
+    signedness, _, width = text.partition("i")
+    if width.isdigit() and len(width) < 6:
+        return types.IntegerType(int(width), signedness)
+    if text in types.FLOAT_FORMATS:
+        return types.FloatType(text)
+    if text not in ("index", "none"):
+        raise ValueError(f"{text} is no type{did_you_mean(text, types.FLOAT_FORMATS)}")
+    return types.index if text == "index" else types.none
+
+
+def _result_names(text: str) -> list[tuple[str, int]]:
+    """`%a, %b:2 = `"""
+    names = []
+    for group in text.partition("=")[0].split(",") if text else ():
+        name, _, count = group.partition(":")
+        names.append((name.strip(), literals.integer(count) if count else 1))
+    return names
+
+
+def _full_name(name: str) -> str:
+    return name if "." in name else f"builtin.{name}" if op_class(f"builtin.{name}") else f"func.{name}"
