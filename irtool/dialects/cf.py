@@ -50,6 +50,9 @@ class ConditionalBranch(CustomSyntax, Jump, name="cf.cond_br"):
     def forwarded(self) -> Sequence[tuple[Block, Sequence[Value]]]:
         return [(self.true_destination, self.true_values), (self.false_destination, self.false_values)]
 
+    def choose(self, operands: Sequence[Any]) -> int:
+        return 0 if operands[0].item() else 1
+
     @classmethod
     def parse(
         cls, op: ParsedOp, condition: Token, true: list[Any], false: list[Any], attributes: dict[str, Any] | None

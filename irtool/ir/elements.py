@@ -148,6 +148,9 @@ class Blob:
     data: bytes | None = None
     alignment: int = 64
 
+    def payload(self) -> bytes:
+        return self.alignment.to_bytes(4, "little") + (self.data or b"")
+
 
 @dataclass(frozen=True)
 class ResourceElements(Elements):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from irtool.ir.attributes import SymbolRef
 from irtool.ir.elements import Array, Elements
@@ -28,6 +28,10 @@ class Jump(Terminator):
     def forwarded(self) -> Sequence[tuple[Block, Sequence[Value]]]:
         """Each successor with the values that its arguments get."""
         raise NotImplementedError
+
+    def choose(self, operands: Sequence[Any]) -> int:
+        """Which successor a run takes, given the operands' tensors."""
+        return 0
 
     def verify(self) -> None:
         for block, values in self.forwarded():

@@ -14,7 +14,7 @@ from typing import Any, TypeAlias, get_args, overload
 from irtool.ir import Op, Value
 
 Replacement: TypeAlias = Value | Sequence[Value] | None
-"""A value for each result, or an op with as many results; the op itself if it was changed in place; None for no match."""
+"""A value for each result, or an op with as many results; the op itself if changed in place; None for no match."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple, TypeAlias
 
-Dim: TypeAlias = "int | Expr"
 Bounds: TypeAlias = tuple[float, float]
 
 
@@ -112,6 +111,7 @@ class Expr:
         return text.removeprefix("+")
 
 
+Dim: TypeAlias = int | Expr
 _serial_numbers = itertools.count()
 
 

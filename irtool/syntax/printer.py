@@ -151,7 +151,6 @@ class Printer(Speller):
         if not self._blobs or self.options.local_scope:
             return []
         entries = ",\n".join(
-            f'      {quote_unless_bare(name)}: "0x{(blob.alignment.to_bytes(4, "little") + (blob.data or b"")).hex().upper()}"'
-            for blob, name in self._blobs.items()
+            f'      {quote_unless_bare(name)}: "0x{blob.payload().hex().upper()}"' for blob, name in self._blobs.items()
         )
         return ["", "{-#", "  dialect_resources: {", "    builtin: {", entries, "    }", "  }", "#-}"]

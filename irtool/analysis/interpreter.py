@@ -1,0 +1,127 @@
+"""Runs a function, by the meanings of its ops."""
+
+from collections.abc import Callable, Sequence
+
+from irtool.dialects.func import FunctionLike
+from irtool.ir import IRError, Jump, Op, Region, Terminator, Value, none, shapes_compatible
+from irtool.ir.crashes import internal_error
+from irtool.limits import MAX_LOOP_ITERATIONS, MAX_NESTING, MAX_RUN_ELEMENTS
+from irtool.semantics import Branch, Call, Loop, ShapeError, Tensor, TensorOp
+from irtool.semantics.control import truth
+from irtool.semantics.state import fresh_state
+from irtool.semantics.tensor import spell
+from irtool.symbolic import NotKnown, provably_le
+
+Observer = Callable[[Value, Tensor], None]
+
+
+class CannotRunError(IRError):
+    """An op has no meaning, or none for the operands that it got."""
+
+
+def interpret(
+    function: FunctionLike,
+    arguments: Sequence[Tensor],
+    observe: Observer | None = None,
+    iterations: int = MAX_LOOP_ITERATIONS,
+) -> list[Tensor]:
+    """The results of `function`. `observe` sees each value as it is made; all loops together get `iterations`."""
+    with fresh_state():
+        return _Interpreter(observe, iterations).run(function.body, arguments, {})
+
+
+def _cannot_run(op: Op, why: str) -> CannotRunError:
+    return CannotRunError(f"'{op.op_name}' {why}", op.location)
+
+
+class _Interpreter:
+    def __init__(self, observe: Observer | None, iterations: int) -> None:
+        self.observe = observe
+        self.iterations = self.iterations_left = iterations
+        self.depth = 0
+
+    def run(self, region: Region, arguments: Sequence[Tensor], values: dict[Value, Tensor]) -> list[Tensor]:
+        """`values` holds those of the enclosing regions."""
+        block = region.entry
+        while True:
+            self._bind(block.arguments, arguments, values)
+            for op in block:
+                if any(operand not in values for operand in op.operands):
+                    raise _cannot_run(op, "uses a value before it is made")
+                operands = [values[operand] for operand in op.operands]
+                if isinstance(op, Jump):
+                    self._count_iteration(op)
+                    block, forwarded = op.forwarded()[op.choose(operands)]
+                    arguments = [values[each] for each in forwarded]
+                elif isinstance(op, Terminator):
+                    return operands
+                else:
+                    self._bind(op.results, self._results(op, operands, values), values)
+
+    def _bind(self, names: Sequence[Value], tensors: Sequence[Tensor], values: dict[Value, Tensor]) -> None:
+        for value, tensor in zip(names, tensors, strict=False):
+            values[value] = tensor
+            if self.observe:
+                self.observe(value, tensor)
+
+    def _results(self, op: Op, operands: list[Tensor], values: dict[Value, Tensor]) -> Sequence[Tensor]:
+        try:
+            results = self._evaluate(op, operands, values)
+            if len(results) < len(op.results):
+                raise ShapeError(f"gives {len(results)} results, but declares {len(op.results)}")
+            for tensor, result in zip(results, op.results, strict=False):
+                _compute(tensor, result)
+        except NotKnown as error:
+            raise _cannot_run(op, f"cannot be run: {error}") from None
+        except ShapeError as error:
+            raise _cannot_run(op, str(error)) from None
+        except (IRError, MemoryError):
+            raise
+        except Exception as error:
+            raise internal_error(error, "the interpreter") from error
+        return results
+
+    def _evaluate(self, op: Op, operands: list[Tensor], values: dict[Value, Tensor]) -> Sequence[Tensor]:
+        if isinstance(op, Call):
+            return self._enter(op, op.target(), [values[each] for each in op.passed], values)
+        if isinstance(op, Branch):
+            chosen = op.alternatives()[op.choose(operands[0])]
+            return self._enter(op, chosen, [values[each] for each in op.passed], values)
+        if isinstance(op, Loop):
+            (condition, body), state = op.condition_and_body(), [values[each] for each in op.passed]
+            while truth(self._enter(op, condition, state, values)[0]):
+                self._count_iteration(op)
+                state = self._enter(op, body, state, values)
+            return state
+        if isinstance(op, TensorOp) and op.meaning is not None:
+            return op.evaluate(operands)
+        raise _cannot_run(op, "has no meaning in irtool, so it cannot be run")
+
+    def _enter(self, op: Op, region: Region, arguments: list[Tensor], values: dict[Value, Tensor]) -> list[Tensor]:
+        if not region.blocks:
+            if region.parent is op and not op.results:
+                return []
+            raise _cannot_run(op, "calls a function that has no body")
+        if self.depth > MAX_NESTING:
+            raise _cannot_run(op, f"nests calls deeper than the limit of {MAX_NESTING}")
+        self.depth += 1
+        results = self.run(region, arguments, values if region.parent is op else {})
+        self.depth -= 1
+        return results
+
+    def _count_iteration(self, op: Op) -> None:
+        self.iterations_left -= 1
+        if self.iterations_left < 0:
+            raise _cannot_run(op, f"is still looping at the limit of {self.iterations} iterations")
+
+
+def _compute(tensor: Tensor, result: Value) -> None:
+    if tensor.element is none:
+        return
+    if not tensor.is_concrete:
+        raise NotKnown(f"irtool does not compute its result of type {result.type}")
+    if not provably_le(tensor.size, MAX_RUN_ELEMENTS):
+        raise ShapeError(f"would make {tensor.size} elements, which is past the limit of {MAX_RUN_ELEMENTS}")
+    if not shapes_compatible(tensor.type.shape, result.type.shape):
+        raise ShapeError(f"gives the shape {spell(tensor.shape)}, but declares {result.type}")
+    tensor.data  # noqa: B018  (computed now, so that a fault shows at this op)

@@ -1,0 +1,66 @@
+"""Finding functions, their arguments, and what refers to them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from irtool.dialects.func import Func
+from irtool.dialects.tf_type import FuncAttr
+from irtool.errors import Error, counted, did_you_mean
+from irtool.ir import Op, SymbolRef
+
+
+def references_in(root: Op) -> Iterator[SymbolRef]:
+    """Each symbol that `root`, or an op within it, names."""
+    for op in root.walk():
+        yield from _references([op.written_fields(), op.attributes, getattr(op, "properties", None)])
+        if isinstance(initializer := getattr(op, "session_init_function", None), str):
+            yield SymbolRef(initializer)
+
+
+def _references(attribute: Any) -> Iterator[SymbolRef]:
+    if isinstance(attribute, SymbolRef):
+        yield attribute
+    elif isinstance(attribute, dict | tuple | list):
+        for member in attribute.values() if isinstance(attribute, dict) else attribute:
+            yield from _references(member)
+    elif isinstance(attribute, FuncAttr):
+        yield from _references([attribute.name, attribute.attributes])
+
+
+def entry_function(module: Op, name: str | None = None) -> Func:
+    """The function `name`; without one, `@main` or the only public function."""
+    functions = {each.sym_name: each for each in module.walk(Func) if each.body.blocks}
+    if name is not None:
+        if (name := name.removeprefix("@")) not in functions:
+            raise Error(f"there is no function @{name}{did_you_mean(name, functions)}")
+        return functions[name]
+    candidates = [each for each in functions.values() if each.is_public] or list(functions.values())
+    if "main" in functions or len(candidates) == 1:
+        return functions.get("main") or candidates[0]
+    if not candidates:
+        raise Error("there is no function with a body")
+    listed = ", ".join(str(each.reference) for each in candidates[:8]) + (", ..." if candidates[8:] else "")
+    raise Error(f"there is no @main; choose one of {listed} with --function")
+
+
+def argument_names(function: Func, position: int) -> list[str]:
+    """What an argument is called: in the model's signature, as a tensor, and in the text."""
+    argument = function.arguments[position]
+    path = function.argument_attributes(position).get("tf_saved_model.index_path", ())
+    entry = function.attributes.get("tf.entry_function")
+    tensors = str(entry.get("inputs", "")).split(",") if isinstance(entry, dict) else []
+    names = [*path, *tensors[position : position + 1], argument.location.label, argument.ssa_name or f"%arg{position}"]
+    return list(dict.fromkeys(name for name in names if name and isinstance(name, str)))
+
+
+def argument_position(function: Func, which: int | str) -> int:
+    """`which` is a position, an SSA name or a signature name."""
+    count = len(function.arguments)
+    names = {name: position for position in reversed(range(count)) for name in argument_names(function, position)}
+    names = {name.removesuffix(":0"): position for name, position in names.items()} | names
+    names |= {str(position): position for position in range(count)}
+    if str(which) not in names:
+        known = ", ".join(argument_names(function, position)[0] for position in range(count))
+        advice = f"; it has {counted(count, 'argument')}{known and f' ({known})'}"
+        raise Error(f"{function.reference} has no argument '{which}'{advice}")
+    return names[str(which)]

@@ -1,0 +1,48 @@
+"""The `irtool` command. Each subcommand is the `command` of the module of its name, imported when it is run."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from irtool.errors import Error, UsageError, did_you_mean
+
+_COMMANDS = ["opt", "passes"]
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _COMMANDS
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command:
+        if name not in _COMMANDS:
+            ctx.fail(f"there is no command '{name}'{did_you_mean(name, _COMMANDS)}")
+        return import_module(f"{__name__}.{name}").command  # type: ignore[no-any-return]
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            result = super().invoke(ctx)
+            sys.stdout.flush()
+            return result
+        except KeyboardInterrupt:
+            ctx.exit(130)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(141)
+        except (Error, OSError, MemoryError) as error:
+            click.echo(_rendered(error, ctx.meta.get("file", "irtool")), err=True)
+            ctx.exit(2 if isinstance(error, UsageError) else 1)
+
+
+def _rendered(error: BaseException, file: str) -> str:
+    if isinstance(error, OSError):
+        return f"{error.filename or file}: error: {error.strerror or error}"
+    return error.render(file) if isinstance(error, Error) else f"{file}: error: out of memory"
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="irtool")
+def main() -> None:
+    """Parse, transform, run and check TensorFlow and TFLite IR."""

@@ -1,0 +1,129 @@
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+import click
+
+from irtool import formats
+from irtool.api.opt import opt
+from irtool.cli.parameters import file_argument
+from irtool.files import write_text
+from irtool.formats.text import SPLIT_MARKER, parse_source, split, to_text
+from irtool.ir import IRError, Op, Source, collect_diagnostics
+from irtool.rewrite.pipeline import Instrument, Step, instrumented, parse_steps
+from irtool.syntax.expectations import unmet_expectations
+
+
+class _TakesPassFlags(click.Command):
+    """Reads tf-opt's spellings: any flag with one dash or two, and each pass as a flag of its own."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = {name: each for each in self.get_params(ctx) for name in each.opts if name.startswith("-")}
+        spelled, remaining = [], iter(args)
+        for word in remaining:
+            name, equals, value = word.lstrip("-").partition("=")
+            flag = f"-{name}" if len(name) == 1 else f"--{name}"
+            if word == "--" or not word.startswith("-") or not name:
+                spelled += [word, *(remaining if word == "--" else ())]
+            elif flag not in options:
+                spelled.append(f"--pass={name}{equals}{value}")
+            elif getattr(options[flag], "is_flag", False):
+                spelled += [] if value in ("false", "0") else [flag]
+            else:
+                spelled += [flag, *([value] if equals else islice(remaining, 1))]
+        return super().parse_args(ctx, spelled)
+
+
+@click.command("opt", cls=_TakesPassFlags)
+@file_argument
+@click.option(
+    "--pass", "--pass-pipeline", "-p", "passes", multiple=True, metavar="NAME[=OPTIONS]", help="A pass, or a pipeline."
+)
+@click.option("-o", "--output", default="-", metavar="OUT", help="Where to write; the extension picks the format.")
+@click.option("--validate", is_flag=True, help="Run each function before and after each pass, and compare.")
+@click.option("--split-input-file", is_flag=True, help="Treat the parts between '// -----' lines as files.")
+@click.option("--verify-diagnostics", is_flag=True, help="Check diagnostics against expected-error comments.")
+@click.option("--mlir-print-op-generic", "generic", is_flag=True, help="Print every op in the generic form.")
+@click.option("--mlir-print-debuginfo", "debug_info", is_flag=True, help="Print locations.")
+@click.option("--mlir-print-local-scope", "local_scope", is_flag=True, help="Print no aliases.")
+@click.option(
+    "--mlir-elide-elementsattrs-if-larger",
+    "elide_larger_than",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Leave out constants of more than N elements.",
+)
+@click.option("--mlir-print-ir-after-all", "dump", is_flag=True, help="Print the IR to standard error after each pass.")
+@click.option("--mlir-timing", "timing", is_flag=True, help="Print each pass's time to standard error.")
+@click.option("--allow-unregistered-dialect", "--mlir-disable-threading", is_flag=True, hidden=True, expose_value=False)
+def command(
+    file: str,
+    passes: tuple[str, ...],
+    output: str,
+    validate: bool,
+    split_input_file: bool,
+    verify_diagnostics: bool,
+    dump: bool,
+    timing: bool,
+    **printing: Any,
+) -> None:
+    """Run passes on FILE and print the result.
+
+    tf-opt's spellings work too, as in -canonicalize or -tfl-optimize='enable-canonicalization=false'.
+    `irtool passes` lists the passes.
+    """
+    steps = parse_steps(passes)
+
+    def transformed(module: Op) -> Op:
+        with instrumented(*[_dumping(printing)] * dump, *[_timed] * timing):
+            opt(module, *steps, validate=validate)
+        return module
+
+    if not (split_input_file or verify_diagnostics):
+        module = transformed(formats.load(file))
+        if formats.is_text(output):
+            write_text(output, to_text(module, **printing) + "\n")
+        else:
+            formats.save(module, output)
+        return
+    if not formats.is_text(file) or not formats.is_text(output):
+        raise click.UsageError("--split-input-file and --verify-diagnostics read and write only text")
+
+    def process(source: Source) -> tuple[str, bool]:
+        text, failed = "", False
+        with collect_diagnostics() as diagnostics:
+            try:
+                text = to_text(transformed(parse_source(source)), **printing) + "\n"
+            except IRError as error:
+                diagnostics += error.diagnostics
+        if verify_diagnostics:
+            diagnostics = unmet_expectations(source, diagnostics)
+        for diagnostic in diagnostics:
+            failed |= diagnostic.severity == "error"
+            click.echo(diagnostic.render(source.name), err=True)
+        return text, failed
+
+    whole = formats.read_source(file)
+    texts, failures = zip(*map(process, split(whole) if split_input_file else [whole]), strict=True)
+    if output == "-" or not any(failures):
+        write_text(output, f"{SPLIT_MARKER}\n".join(texts))
+    sys.exit(int(any(failures)))
+
+
+def _dumping(printing: dict[str, Any]) -> Instrument:
+    @contextmanager
+    def dump(step: Step, root: Op) -> Iterator[None]:
+        yield
+        click.echo(f"// -----// IR Dump After {step.pass_.name} //----- //\n{to_text(root, **printing)}", err=True)
+
+    return dump
+
+
+@contextmanager
+def _timed(step: Step, root: Op) -> Iterator[None]:
+    start = time.perf_counter()
+    yield
+    click.echo(f"{time.perf_counter() - start:9.4f} s  {step.pass_.name}", err=True)

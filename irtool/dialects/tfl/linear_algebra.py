@@ -1,0 +1,31 @@
+"""Matrix products and Fourier transforms."""
+
+from irtool.dialects.tfl.base import FusesActivation, TFLOp
+from irtool.ir import Value, always
+from irtool.semantics import Tensor
+from irtool.semantics.contraction import matmul
+
+
+class FullyConnected(FusesActivation, name="tfl.fully_connected", results="*output"):
+    input: Value
+    filter: Value
+    bias: Value
+    keep_num_dims: bool
+    weights_format: str
+    asymmetric_quantize_inputs: bool | None = None
+
+
+class BatchMatMul(TFLOp, name="tfl.batch_matmul"):
+    x: Value
+    y: Value
+    adj_x: bool = always(False)
+    adj_y: bool = always(False)
+    asymmetric_quantize_inputs: bool | None = None
+
+    def meaning(self, x: Tensor, y: Tensor) -> Tensor:
+        return matmul(x, y, self.adj_x, self.adj_y, self.result_element(x.element))
+
+
+class RFFT2d(TFLOp, name="tfl.rfft2d"):
+    input: Value
+    fft_length: Value
