@@ -18,6 +18,8 @@ _HOMES = {
     "opt": "api.opt",
     "parse": "formats.text",
     "save": "formats",
+    "shapes": "api.shapes",
+    "stats": "api.stats",
     "to_text": "formats.text",
 }
 __all__ = ["Error", *_HOMES]

@@ -15,3 +15,6 @@ MAX_RUN_ELEMENTS = 1 << 28
 """The largest tensor that the interpreter builds."""
 
 MAX_LOOP_ITERATIONS = 100_000
+
+MAX_REPLICAS = 1 << 16
+"""Of a `tf_device.replicate`, whose text leaves its results implicit."""

@@ -43,7 +43,7 @@ TRAITS = {
 
 
 def camel(name):
-    return "".join(part[:1].upper() + part[1:] for part in name.split("_"))
+    return re.sub(r"(?:^|_)([a-z])", lambda found: found[1].upper(), name)
 
 
 def element(number):
@@ -100,6 +100,8 @@ def attributes(body, adaptor, definition):
             entry["cases"] = [each.decode() for each in known.allowed_values.list.s]
         if f"dyn_cast_or_null<::mlir::{storage}>(getProperties().{name})" in body:
             entry["default"] = default_of(known) if known else None
+            if "populateDefaultProperties" in body and entry["default"] is not None:
+                entry["always"] = True
         found[name] = entry
     return found
 

@@ -9,7 +9,7 @@ import click
 
 from irtool.errors import Error, UsageError, did_you_mean
 
-_COMMANDS = ["opt", "passes"]
+_COMMANDS = ["opt", "shapes", "run", "convert", "stats", "graph", "extract", "check", "lit", "passes"]
 
 
 class _Commands(click.Group):
@@ -19,7 +19,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, name: str) -> click.Command:
         if name not in _COMMANDS:
             ctx.fail(f"there is no command '{name}'{did_you_mean(name, _COMMANDS)}")
-        return import_module(f"{__name__}.{name}").command  # type: ignore[no-any-return]
+        return import_module(f"{__name__}.{name}").command
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -5,6 +5,7 @@ from typing import Any
 
 from irtool.dialects.func import callee_of
 from irtool.ir import I32, DenseArray, Effects, FunctionType, Op, Region, SymbolRef, Type, Value, i32, quote
+from irtool.limits import MAX_REPLICAS
 from irtool.semantics import Call
 from irtool.syntax import CustomSyntax, ParsedOp, ParsedRegion, Printer, Returns, Token
 
@@ -64,6 +65,8 @@ class Replicate(CustomSyntax, name="tf_device.replicate", results="*results"):
         replicated = [each for each in inputs or () if isinstance(each[0], list)]
         packed = [([value], argument) for value, argument in inputs or () if not isinstance(value, list)]
         count = getattr((attributes or {}).get("n"), "value", None)
+        if (count or 0) > MAX_REPLICAS:
+            raise ValueError(f"'{op.name}' has {count} replicas, which is past the limit of {MAX_REPLICAS}")
         for values, _ in replicated:
             if count is not None and len(values) != count:
                 raise ValueError(f"'{op.name}' has {count} replicas, but an input with {len(values)} operands")
@@ -71,7 +74,8 @@ class Replicate(CustomSyntax, name="tf_device.replicate", results="*results"):
             op.add_operands(values, argument.type)
         op.add_attributes(operandSegmentSizes=DenseArray(i32, (len(op.operands) - len(packed), len(packed))))
         op.add_attributes(attributes)
-        op.terminated(op.add_region(body, [argument for _, argument in replicated + packed]), Return.op_name)
+        end = op.terminated(op.add_region(body, [argument for _, argument in replicated + packed]), Return.op_name)
+        op.result_types = [type for type in end.operand_types if type for _ in range(count or 0)]
 
     def print(self, printer: Printer) -> str:
         replicated = self.replicated_inputs

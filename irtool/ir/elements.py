@@ -38,6 +38,7 @@ class DenseElements(Elements):
         self.type = type
         stored = compact(np.asarray(array)).astype(type.element.dtype, copy=False)
         self.is_splat = stored.size > 0 and type.size != 0 and _all_alike(stored)
+        self._idle_value = stored if stored.ndim == 0 and type.size == 0 else None  # MLIR keeps and prints it
         self.array: Array = np.broadcast_to(stored.flat[:1].reshape(()) if self.is_splat else stored, type.static_shape)
 
     @staticmethod
@@ -101,6 +102,8 @@ class DenseElements(Elements):
 
     def literal(self, *, allow_hex: bool = True) -> str:
         element, array = self.type.element, self.array
+        if self._idle_value is not None:
+            return _spell_elements(self._idle_value.reshape(1), element)[0]
         if self.is_splat:
             return _spell_elements(array.flat[:1], element)[0]
         if allow_hex and array.size > _MOST_SPELLED_ELEMENTS and not array.dtype.hasobject:

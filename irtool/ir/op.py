@@ -154,7 +154,7 @@ class Op(Value):
         if signature.sized_operands:
             self.operand_sizes = tuple(map(len, groups))
         if signature.regions:
-            self.set_regions(region for field in signature.regions for region in _as_group(field, fields[field.name]))
+            self.set_regions(each for field in signature.regions for each in _as_group(field, fields.get(field.name)))
         if signature.successors:
             self.successors = tuple(b for field in signature.successors for b in _as_group(field, fields[field.name]))
 
@@ -165,7 +165,7 @@ class Op(Value):
         return self.typed(*self.infer_types()).results
 
     @cached_property
-    def type(self) -> Type:  # type: ignore[override]
+    def type(self) -> Type:
         if len(self.results) != 1:
             raise TypeError(f"{self.op_name} has {len(self.results)} results, so it is no value")
         return self.results[0].type
@@ -404,7 +404,7 @@ class Region:
 
     def walk(self) -> list[Op]:
         """Every op within, each before those it holds."""
-        self._gather(ops := [])
+        self._gather(ops := list[Op]())
         return ops
 
     def _gather(self, ops: list[Op]) -> None:

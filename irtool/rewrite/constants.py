@@ -26,7 +26,7 @@ def splat(value: Value) -> Any:
 
 def structure(op: Op) -> Hashable:
     """A key that two ops without regions share just when they differ in nothing but operands and location."""
-    return type(op), op.result_types, op.operand_sizes, hash_key(op.written_fields()), hash_key(op.attributes)
+    return op.op_name, op.result_types, op.operand_sizes, hash_key(op.written_fields()), hash_key(op.attributes)
 
 
 def hoist_constants(root: Op) -> None:

@@ -67,17 +67,17 @@ class RuleSet:
         return found
 
 
-def _flatten(rules: Rules) -> Iterator[Rule]:
+def _flatten(rules: Any) -> Iterator[Rule]:
     if isinstance(rules, Rule):
         yield rules
-    elif isinstance(rules, ModuleType):
+    elif isinstance(rules, Iterable):
+        for each in rules:
+            yield from _flatten(each)
+    else:
         members = vars(rules).values()
         yield from (each for each in members if isinstance(each, Rule) and _home(each) == rules.__name__)
         for found in pkgutil.iter_modules(getattr(rules, "__path__", ())):
             yield from _flatten(import_module(f"{rules.__name__}.{found.name}"))
-    else:
-        for each in rules:
-            yield from _flatten(each)
 
 
 def _home(rule: Rule) -> str:

@@ -156,7 +156,8 @@ class Tensor:
         if not self.can_hold_dims:
             raise NotKnown("the length of a shape operand is not known")
         if self._guesses is None:
-            self._guesses = np.array([unknown_integer() for _ in range(self.size)], object).reshape(self.dims)  # type: ignore[arg-type]
+            guesses: Any = [unknown_integer() for _ in range(self.type.size or 0)]
+            self._guesses = np.array(guesses, object).reshape(self.type.static_shape)
         return self._guesses
 
     def elements(self) -> Dims:
@@ -190,9 +191,8 @@ def derive(
         result._contents = lambda: kernel(*(each.data for each in inputs))
     elif on_dims and result.can_hold_dims and all(each.can_hold_dims for each in inputs):
         try:
-            return Tensor.of_dims(
-                np.broadcast_to(on_dims(*(each.dim_array() for each in inputs)), result.dims), element
-            )  # type: ignore[arg-type]
+            dims = on_dims(*(each.dim_array() for each in inputs))
+            return Tensor.of_dims(np.broadcast_to(dims, result.type.static_shape or ()), element)
         except (NotKnown, ZeroDivisionError):
             pass
     return result
@@ -219,7 +219,7 @@ def as_sizes(dims: Iterable[Dim]) -> Dims:
 
 
 def product(dims: Iterable[Dim]) -> Dim:
-    return math.prod(dims)  # type: ignore[arg-type]
+    return math.prod(dims)
 
 
 def spell(shape: Iterable[Dim] | None) -> str:

@@ -40,12 +40,12 @@ def parse_module(source: Source) -> Op:
 
 def parse_type(text: str) -> Type:
     with _parsing(Source("<type>", text)) as parser:
-        return parser.parse("type")  # type: ignore[no-any-return]
+        return parser.parse("type")
 
 
 def parse_attribute(text: str) -> Attribute:
     with _parsing(Source("<attribute>", text)) as parser:
-        return parser.parse("attribute")  # type: ignore[no-any-return]
+        return parser.parse("attribute")
 
 
 def extend_grammar(fragment: str) -> None:
@@ -77,7 +77,7 @@ class _Parser:
             start=_START_RULES,
             cache=_cache_file(text),
         )
-        self.lexer: StateLexer = self.lark.parser.lexer  # type: ignore[assignment]
+        self.lexer: StateLexer = self.lark.parser.lexer
 
     def parse(self, rule: str) -> Any:
         text = self.reader.source.text

@@ -121,7 +121,7 @@ class Reader:
         op, successors, op.properties, regions, op.attributes, signature, op.location = children
         op.operand_types, op.result_types = signature.inputs, signature.results
         op.successors, op.regions = successors or (), regions or ()
-        return op  # type: ignore[no-any-return]
+        return op
 
     def custom_op(self, children: Children) -> ParsedOp:
         start, (name, *parts), location = children

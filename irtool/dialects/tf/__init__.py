@@ -2,16 +2,27 @@
 
 from typing import Any
 
+from irtool.dialects.tf.activations import *
 from irtool.dialects.tf.base import TFOp, define_op
+from irtool.dialects.tf.casts import *
 from irtool.dialects.tf.control_flow import *
 from irtool.dialects.tf.convolutions import *
+from irtool.dialects.tf.data import *
+from irtool.dialects.tf.devices import *
 from irtool.dialects.tf.elementwise import *
+from irtool.dialects.tf.images import *
+from irtool.dialects.tf.indexing import *
 from irtool.dialects.tf.linear_algebra import *
+from irtool.dialects.tf.normalization import *
 from irtool.dialects.tf.pooling import *
+from irtool.dialects.tf.quantization import *
 from irtool.dialects.tf.reductions import *
+from irtool.dialects.tf.selection import *
 from irtool.dialects.tf.shaping import *
 from irtool.dialects.tf.slicing import *
+from irtool.dialects.tf.state import *
 from irtool.dialects.tf.table import rows
+from irtool.dialects.tf.tiling import *
 from irtool.dialects.tf.values import *
 from irtool.ir import dialect, op_class
 

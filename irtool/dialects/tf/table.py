@@ -82,4 +82,5 @@ def _attribute(name: str, entry: dict[str, Any]) -> Field:
     if cases := entry.get("cases"):
         kind = kind.where("that is one of " + ", ".join(map(ir.quote, cases)), cases.__contains__)
     default = tuple(default) if isinstance(default, list) else default
-    return Field(field_name(name), Role.ATTRIBUTE, kind=kind, default=default, keyword_only=True)
+    always = entry.get("always", False)
+    return Field(field_name(name), Role.ATTRIBUTE, kind=kind, default=default, always_written=always, keyword_only=True)

@@ -13,9 +13,11 @@ from irtool.dialects.tfl.pooling import *
 from irtool.dialects.tfl.quantization import *
 from irtool.dialects.tfl.recurrent import *
 from irtool.dialects.tfl.reductions import *
+from irtool.dialects.tfl.selection import *
 from irtool.dialects.tfl.shaping import *
 from irtool.dialects.tfl.slicing import *
 from irtool.dialects.tfl.state import *
+from irtool.dialects.tfl.tiling import *
 from irtool.dialects.tfl.values import *
 from irtool.ir import dialect
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from irtool.ir import Attr, OpaqueAttr, Speller, Type
+from irtool.ir.attributes import to_bytes
 from irtool.syntax import literals, reads
 
 
@@ -52,7 +53,7 @@ def _read_control(name: str, body: str | None) -> Type:
 def _read_by_keyword(name: str, body: str | None) -> Attr | None:
     keyword, rest = re.split(r"(?:[\s:]+|$)", (body or "").strip(), maxsplit=1)
     if keyword == "const_bytes":
-        return ConstBytes(literals.hex_bytes(rest))
+        return ConstBytes(literals.hex_bytes(rest) if rest.startswith('"0x') else to_bytes(literals.unquote(rest)))
     if (cases := _ENUMERATIONS.get(keyword)) is None:
         return None
     if rest not in cases.__members__:

@@ -1,10 +1,11 @@
 """Recurrent layers. Most keep their state in operands that the runtime overwrites."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY
 
 from irtool.dialects.tfl.attributes import LSTMKernel
 from irtool.dialects.tfl.base import Activation, FusesActivation, TFLOp
-from irtool.ir import F32, I32, Effects, Type, Value, always
+from irtool.ir import F32, I32, Effects, Region, Type, Value, always
 
 
 class BasicLSTM(TFLOp, name="tfl.basic_lstm", results="activ_output state_output concat_temp activ_temp"):
@@ -56,6 +57,9 @@ class FullLSTM(FusesActivation, effects=Effects.READS):
 
 class LSTM(FullLSTM, name="tfl.lstm"):
     kernel_type: LSTMKernel = LSTMKernel.FULL
+    _: KW_ONLY
+    internal: Sequence[Region] = ()
+    """Where calibration keeps the intermediate results. It is written as one region, mostly empty."""
 
 
 class UnidirectionalSequenceLSTM(FullLSTM, name="tfl.unidirectional_sequence_lstm"):

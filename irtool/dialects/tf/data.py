@@ -1,0 +1,1 @@
+"""Ops that parse, batch and convert data."""

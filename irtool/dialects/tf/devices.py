@@ -1,0 +1,1 @@
+"""Ops of TPUs and XLA, and collectives."""

@@ -1,0 +1,1 @@
+"""Batch normalization, biases and softmax."""

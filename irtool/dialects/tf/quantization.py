@@ -1,0 +1,1 @@
+"""Fake quantization and the ops on quantized integers."""

@@ -1,0 +1,1 @@
+"""Comparisons, selects and other ops that choose between elements."""

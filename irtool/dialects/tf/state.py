@@ -1,0 +1,1 @@
+"""Variables, tensor lists and random numbers."""

@@ -1,0 +1,1 @@
+"""Ops that join, split, pad and repeat tensors, or move blocks between axes."""
