@@ -1,18 +1,38 @@
 """What all tfl ops share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY
 from enum import StrEnum
-from typing import Any
+from itertools import pairwise
+from typing import Any, ClassVar
 
 import numpy as np
 
 from irtool.dialects import arith
 from irtool.dialects.quant import is_quantized
-from irtool.ir import DenseElements, Effects, FunctionType, Type, Value, op_class
+from irtool.dialects.quant.types import StoredType
+from irtool.dialects.tf_type import QuantizedInteger
+from irtool.ir import Constraint, DenseElements, Effects, FunctionType, Type, Value, none, op_class
 from irtool.semantics import Tensor, TensorOp
 from irtool.semantics.elementwise import clamp, elementwise
 from irtool.syntax import CustomSyntax, ParsedOp, Printer, Token
+
+
+def _quantized(width: int, signed: bool) -> Constraint:
+    return Constraint(
+        f"quantized {'i' if signed else 'u'}{width}",
+        lambda type: isinstance(type, StoredType) and (type.width, type.signed) == (width, signed),
+    )
+
+
+qi2, qi4, qi8, qi16, qi32 = (_quantized(width, signed=True) for width in (2, 4, 8, 16, 32))
+qui4, qui8, qui16 = (_quantized(width, signed=False) for width in (4, 8, 16))
+
+
+def storage_of(type: Type) -> Type:
+    """The element type that the runtime stores: a quantized type's integers, whatever its scale."""
+    element = type.element
+    return element.storage if isinstance(element, StoredType | QuantizedInteger) else element
 
 
 class Activation(StrEnum):
@@ -37,7 +57,37 @@ class Activation(StrEnum):
 
 
 class TFLOp(TensorOp, effects=Effects.NONE):
+    """Besides `verify`, an op has `verify_runtime`: what LiteRT's kernels need. Only `tfl-runtime-verify` calls it."""
+
+    runtime_types: ClassVar[Mapping[str, Constraint]] = {}
+    """What the kernel takes, by the names of operands and results: `{"input output": TensorOf(f32, qi8, rank=4)}`."""
+
+    runtime_same_element: ClassVar[str] = ""
+    """The names of the operands and results that the kernel needs to be stored alike: `"input output"`."""
+
     takes_refined_operands = True
+
+    def named_values(self, names: str) -> list[tuple[str, Value]]:
+        """The operands and results in the fields `names`, each with its field's name. Absent ones are left out."""
+        fields = (*self.signature.operands, *self.signature.results)
+        groups = dict(zip((f.spelling for f in fields), self.operand_groups() + self.result_groups(), strict=True))
+        return [(name, value) for name in names.split() for value in groups[name] if value.type is not none]
+
+    def require_types(self, names: str, constraint: Constraint) -> None:
+        for name, value in self.named_values(names):
+            if not constraint.accepts(value.type):
+                raise self.error(f"needs '{name}' to be {constraint}, but it is {value.type}")
+
+    def require_same_element(self, names: str) -> None:
+        """Quantized types count as alike where their storage is."""
+        for (first, a), (second, b) in pairwise(self.named_values(names)):
+            if storage_of(a.type) is not storage_of(b.type):
+                raise self.error(f"needs '{first}' and '{second}' of one element type, but has {a.type} and {b.type}")
+
+    def verify_runtime(self) -> None:
+        for names, constraint in self.runtime_types.items():
+            self.require_types(names, constraint)
+        self.require_same_element(self.runtime_same_element)
 
     def evaluate(self, operands: Sequence[Tensor]) -> list[Tensor]:
         """A meaning speaks of real numbers, so of quantized operands it tells only the results' shapes."""
