@@ -8,8 +8,9 @@ import numpy as np
 
 from irtool.ir import Array, Type
 from irtool.semantics.elementwise import broadcast_shapes
-from irtool.semantics.ledger import count_multiply_accumulates, unify
+from irtool.semantics.ledger import count_multiply_accumulates, divide_evenly, unify
 from irtool.semantics.tensor import ShapeError, Tensor, derive, product, spell
+from irtool.symbolic import unknown
 
 AxisPairs = tuple[Sequence[int], Sequence[int]]
 
@@ -37,6 +38,22 @@ def matmul(
         return widened(x.swapaxes(-1, -2) if transpose_a else x) @ widened(y.swapaxes(-1, -2) if transpose_b else y)
 
     return derive(element or a.element, shape, kernel, a, b)
+
+
+def dense(x: Tensor, weights: Tensor, keep_rank: bool = True) -> Tensor:
+    """Multiply by the transpose of `weights`: along the last axis of `x`, or else after cutting `x` into rows."""
+    units, depth = weights.with_rank(2, "a filter").dims
+    if x.shape is None:
+        return Tensor(x.element, None if keep_rank else (unknown(), units))
+    if keep_rank:
+        depth = unify(x.dims[x.axis(-1)], depth, "the last sizes of input and filter")
+    shape: Any = (*(x.dims[:-1] if keep_rank else [divide_evenly(x.size, depth, "the input's size")]), units)
+    count_multiply_accumulates(product(shape) * depth)
+
+    def kernel(array: Array, matrix: Array) -> Any:
+        return (widened(array).reshape(math.prod(shape[:-1]), matrix.shape[1]) @ widened(matrix).T).reshape(shape)
+
+    return derive(x.element, shape, kernel, x, weights)
 
 
 def dot_general(

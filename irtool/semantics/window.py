@@ -1,20 +1,21 @@
 """The one rule by which a window slides, and the convolutions and pools that follow it."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from irtool.ir import Array, Type
 from irtool.semantics.contraction import widened
-from irtool.semantics.ledger import count_multiply_accumulates, divide_evenly
+from irtool.semantics.elementwise import same_shape
+from irtool.semantics.ledger import count_multiply_accumulates, divide_evenly, unify
 from irtool.semantics.shaping import dilated, padded, transpose
-from irtool.semantics.tensor import Dims, Kernel, ShapeError, Tensor, derive, product, spell
-from irtool.symbolic import Dim, ceil_div, maximum, provably_le
+from irtool.semantics.tensor import Dims, Kernel, ShapeError, Tensor, as_sizes, derive, product, spell
+from irtool.symbolic import Dim, ceil_div, maximum, provably_le, unknown
 
 
 class Padding(StrEnum):
@@ -45,11 +46,11 @@ class Window:
 
     def edges(self, sizes: Sequence[Dim], window: Sequence[Dim]) -> list[tuple[Dim, Dim]]:
         """The padding before and after each axis."""
+        axes = list(self._axes(sizes, window))
         if not isinstance(self.padding, Padding):
             return [(low, high) for low, high in self.padding]
         if self.padding is Padding.VALID:
             return [(0, 0)] * len(sizes)
-        axes = self._axes(sizes, window)
         totals = (maximum((ceil_div(size, stride) - 1) * stride + reach - size, 0) for size, reach, stride in axes)
         return [(total // 2, total - total // 2) for total in totals]
 
@@ -69,11 +70,65 @@ class Window:
         """For each position in the window, what it meets as the window slides along the first axes of `array`."""
         sizes, ones, rest = array.shape[: len(window)], [1] * len(window), array.ndim - len(window)
         edges: list[Any] = self.edges(sizes, window)
-        output: Any = self.output(sizes, window)
-        array = padded(array, edges + [(0, 0)] * rest, fill, [*(self.input_dilations or ones), *[1] * rest])
+        if self.input_dilations or any(map(any, edges)):
+            array = padded(array, edges + [(0, 0)] * rest, fill, [*(self.input_dilations or ones), *[1] * rest])
+        return self._views(array, window, self.output(sizes, window))
+
+    def spread(self, shares: Iterable[Array], window: Sequence[Any], output: Sequence[Any], like: Array) -> Array:
+        """The adjoint of `taps`: add each position's share where it was met, in zeros of the shape of `like`."""
+        sizes = like.shape[: len(window)]
+        lows: list[Any] = [low for low, _ in self.edges(sizes, window)]
+        axes = zip(self._axes(sizes, window), lows, output, strict=True)
+        extents: list[Any] = [max(low + size, dilated(n, stride) + reach - 1) for (size, reach, stride), low, n in axes]
+        total = np.zeros((*extents, *like.shape[len(window) :]), like.dtype)
+        for (_, view), share in zip(self._views(total, window, output), shares, strict=True):
+            view += share
+        return total[tuple(slice(low, low + size) for low, size in zip(lows, sizes, strict=True))]
+
+    def _views(
+        self, array: Array, window: Sequence[Any], output: Sequence[Any]
+    ) -> Iterator[tuple[tuple[int, ...], Array]]:
         for tap in np.ndindex(*window):
-            axes = zip(tap, self.dilations or ones, self.strides, output, strict=True)
+            axes = zip(tap, self.dilations or [1] * len(window), self.strides, output, strict=True)
             yield tap, array[tuple(slice(at * gap, at * gap + n * stride, stride) for at, gap, stride, n in axes)]
+
+
+class _Layouts(NamedTuple):
+    """Those of a convolution's three tensors. The kernels have the spatial axes first."""
+
+    input: str
+    filter: str
+    result: str
+    spatial: str
+
+    @staticmethod
+    def read(layout: str) -> "_Layouts":
+        input, filter, *result = layout.split(",")
+        return _Layouts(input, filter, result[0] if result else input, input.replace("N", "").replace("C", ""))
+
+    def spatial_first(self, x: Tensor, layout: str, role: str) -> Tensor:
+        return relayout(x.with_rank(len(layout), role), layout, self.spatial + ("NC" if "N" in layout else "IO"))
+
+
+def _groups(channels: Dim, inputs: Dim, outputs: Dim) -> Any:
+    groups = divide_evenly(channels, inputs, "the number of input channels")
+    if isinstance(groups, int):
+        divide_evenly(outputs, groups, "the number of output channels")
+    return groups
+
+
+def _by_group(array: Array, groups: int) -> Array:
+    """[..., channels] as [groups, rows, channels of a group]"""
+    return array.reshape(math.prod(array.shape[:-1]), groups, array.shape[-1] // groups).swapaxes(0, 1)
+
+
+def _grouped_product(array: Array, matrices: Array) -> Array:
+    """Multiply each group of the last axis by its own matrix."""
+    groups, inputs, outputs = matrices.shape
+    shape = (*array.shape[:-1], groups * outputs)
+    if inputs == 1:
+        return (array[..., None] * matrices[:, 0]).reshape(shape)
+    return (_by_group(array, groups) @ matrices).swapaxes(0, 1).reshape(shape)
 
 
 def conv(input: Tensor, filter: Tensor, window: Window, layout: str, element: Type | None = None) -> Tensor:
@@ -83,30 +138,67 @@ def conv(input: Tensor, filter: Tensor, window: Window, layout: str, element: Ty
     C the channels, I and O the filter's inputs and outputs. Any other character is a spatial axis, and the window
     lists those in the input's order.
     """
-    input_layout, filter_layout, *result_layout = layout.split(",")
-    spatial = input_layout.replace("N", "").replace("C", "")
-    x = relayout(input.with_rank(len(input_layout), "an input"), input_layout, spatial + "NC")
-    weights = relayout(filter.with_rank(len(filter_layout), "a filter"), filter_layout, spatial + "IO")
+    layouts = _Layouts.read(layout)
+    x = layouts.spatial_first(input, layouts.input, "an input")
+    weights = layouts.spatial_first(filter, layouts.filter, "a filter")
     (*sizes, batch, channels), (*extent, inputs, outputs) = x.dims, weights.dims
-    groups: Any = divide_evenly(channels, inputs, "the number of input channels")
-    if isinstance(groups, int):
-        divide_evenly(outputs, groups, "the number of output channels")
+    groups = _groups(channels, inputs, outputs)
     shape: Any = (*window.output(sizes, extent), batch, outputs)
     count_multiply_accumulates(product(shape) * product(extent) * inputs)
 
     def kernel(array: Array, taps: Array) -> Array:
-        count, (group_in, group_out) = math.prod(shape[:-1]), (taps.shape[-2], taps.shape[-1] // groups)
-        array, taps = widened(array), widened(taps).reshape(*taps.shape[:-1], groups, group_out)
-        total = np.zeros((count, groups, group_out), np.result_type(array, taps))
+        array, taps = widened(array), np.ascontiguousarray(widened(taps))
+        total = np.zeros(shape, np.result_type(array, taps))
         for tap, met in window.taps(array, extent):
-            met = met.reshape(count, groups, group_in)
-            total += (
-                met * taps[tap] if group_in == 1 else (met.swapaxes(0, 1) @ taps[tap].swapaxes(0, 1)).swapaxes(0, 1)
-            )
-        return total.reshape(shape)
+            total += _grouped_product(met, _by_group(taps[tap], groups))
+        return total
 
     result = derive(element or input.element, shape, kernel, x, weights)
-    return relayout(result, spatial + "NC", result_layout[0] if result_layout else input_layout)
+    return relayout(result, layouts.spatial + "NC", layouts.result)
+
+
+def conv_transpose(shape: Dims, filter: Tensor, y: Tensor, window: Window, layout: str) -> Tensor:
+    """The gradient of `conv` for an input of `shape`, where `y` is that for its result.
+
+    What a larger `y` would add outside `shape` is dropped.
+    """
+    layouts = _Layouts.read(layout)
+    *sizes, batch, channels = layouts.spatial_first(Tensor(y.element, shape), layouts.input, "a result").dims
+    weights = layouts.spatial_first(filter, layouts.filter, "a filter")
+    y = layouts.spatial_first(y, layouts.result, "an input")
+    *extent, inputs, outputs = weights.dims
+    groups = _groups(channels, inputs, unify(outputs, y.dims[-1], "the channels of input and filter"))
+    window.edges(sizes, extent)
+    result: Any = (*sizes, unify(batch, y.dims[-2], "the batches of input and result"), channels)
+    count_multiply_accumulates(y.size * product(extent) * inputs)
+
+    def kernel(array: Array, taps: Array) -> Array:
+        array, taps = np.ascontiguousarray(widened(array)), widened(taps)
+        matrices = (_by_group(taps[tap], groups).swapaxes(1, 2) for tap in np.ndindex(taps.shape[:-2]))
+        shares = (_grouped_product(array, each) for each in matrices)
+        return window.spread(shares, extent, array.shape[:-2], np.empty(result, np.result_type(array, taps)))
+
+    return relayout(derive(y.element, result, kernel, y, weights), layouts.spatial + "NC", layouts.input)
+
+
+def conv_filter_gradient(input: Tensor, shape: Dims, y: Tensor, window: Window, layout: str) -> Tensor:
+    """The gradient of `conv` for a filter of `shape`, where `y` is that for its result."""
+    layouts = _Layouts.read(layout)
+    x = layouts.spatial_first(input, layouts.input, "an input")
+    *extent, inputs, outputs = layouts.spatial_first(Tensor(y.element, shape), layouts.filter, "a filter").dims
+    y = layouts.spatial_first(y, layouts.result, "a gradient")
+    *sizes, batch, channels = x.dims
+    expected = same_shape([y.dims, (*window.output(sizes, extent), batch, outputs)], "the gradient and the result")
+    result: Any = (*extent, inputs, (expected or ())[-1])
+    groups = _groups(channels, inputs, outputs)
+    count_multiply_accumulates(y.size * product(extent) * inputs)
+
+    def kernel(array: Array, gradient: Array) -> Array:
+        rows = _by_group(widened(gradient), groups)
+        sums = [_by_group(met, groups).swapaxes(1, 2) @ rows for _, met in window.taps(widened(array), extent)]
+        return np.array(sums).swapaxes(1, 2).reshape(result)
+
+    return relayout(derive(y.element, result, kernel, x, y), layouts.spatial + "IO", layouts.filter)
 
 
 def reduce_window(combine: Kernel, x: Tensor, extent: Sequence[int], window: Window, initial: Any) -> Tensor:
@@ -126,3 +218,9 @@ def reduce_window(combine: Kernel, x: Tensor, extent: Sequence[int], window: Win
 def relayout(x: Tensor, source: str, target: str) -> Tensor:
     """Transpose from one order of named axes to another, as from "NCHW" to "NHWC"."""
     return x if source == target else transpose(x, [source.index(axis) for axis in target])
+
+
+def requested_sizes(sizes: Tensor, count: int, role: str) -> Dims:
+    """The `count` sizes that an operand lists, as far as they are known."""
+    unify(sizes.with_rank(1, role).size, count, f"the length of {role} and the number of axes")
+    return as_sizes(sizes.elements()) if sizes.is_static else tuple(unknown() for _ in range(count))

@@ -2,6 +2,8 @@
 
 from irtool.dialects.tfl.base import TFLOp
 from irtool.ir import I32, Value
+from irtool.semantics import Tensor
+from irtool.semantics.resampling import Grid, resize_bilinear, resize_nearest
 
 
 class Resize(TFLOp):
@@ -10,13 +12,19 @@ class Resize(TFLOp):
     align_corners: bool
     half_pixel_centers: bool = False
 
+    @property
+    def grid(self) -> Grid:
+        return Grid(self.align_corners, self.half_pixel_centers)
+
 
 class ResizeBilinear(Resize, name="tfl.resize_bilinear"):
-    pass
+    def meaning(self, input: Tensor, size: Tensor) -> Tensor:
+        return resize_bilinear(input, size, self.grid)
 
 
 class ResizeNearestNeighbor(Resize, name="tfl.resize_nearest_neighbor"):
-    pass
+    def meaning(self, input: Tensor, size: Tensor) -> Tensor:
+        return resize_nearest(input, size, self.grid)
 
 
 class SpaceToBatchNd(TFLOp, name="tfl.space_to_batch_nd"):

@@ -1,18 +1,24 @@
 """Matrix products and Fourier transforms."""
 
-from irtool.dialects.tfl.base import FusesActivation, TFLOp
+from irtool.dialects.tfl.base import TFLOp
+from irtool.dialects.tfl.convolutions import Affine
 from irtool.ir import Value, always
 from irtool.semantics import Tensor
-from irtool.semantics.contraction import matmul
+from irtool.semantics.contraction import dense, matmul
 
 
-class FullyConnected(FusesActivation, name="tfl.fully_connected", results="*output"):
+class FullyConnected(Affine, name="tfl.fully_connected", results="*output"):
     input: Value
     filter: Value
     bias: Value
     keep_num_dims: bool
     weights_format: str
     asymmetric_quantize_inputs: bool | None = None
+
+    def meaning(self, input: Tensor, filter: Tensor, bias: Tensor | None) -> list[Tensor]:
+        """Shuffled weights add a second result, which is scratch space."""
+        scratch = map(Tensor.of_type, self.result_types[1:]) if self.is_typed else ()
+        return [self._finish(dense(input, filter, self.keep_num_dims), bias), *scratch]
 
 
 class BatchMatMul(TFLOp, name="tfl.batch_matmul"):

@@ -2,7 +2,9 @@
 
 from irtool.dialects.tfl.base import FusesActivation
 from irtool.ir import I32, Value
-from irtool.semantics.window import Padding
+from irtool.semantics import Tensor
+from irtool.semantics.pooling import average_pool, max_pool
+from irtool.semantics.window import Padding, Window
 
 
 class Pool2D(FusesActivation):
@@ -13,10 +15,21 @@ class Pool2D(FusesActivation):
     stride_h: I32
     stride_w: I32
 
+    @property
+    def extent(self) -> tuple[int, ...]:
+        return 1, self.filter_height, self.filter_width, 1
+
+    @property
+    def window(self) -> Window:
+        """Along all four axes."""
+        return Window((1, self.stride_h, self.stride_w, 1), self.padding)
+
 
 class AveragePool2D(Pool2D, name="tfl.average_pool_2d"):
-    pass
+    def meaning(self, input: Tensor) -> Tensor:
+        return self.fused_activation_function(average_pool(input, self.extent, self.window))
 
 
 class MaxPool2D(Pool2D, name="tfl.max_pool_2d"):
-    pass
+    def meaning(self, input: Tensor) -> Tensor:
+        return self.fused_activation_function(max_pool(input, self.extent, self.window))

@@ -1,0 +1,58 @@
+"""What the ops share that take their tensors in one of several layouts, or slide a window over them."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY
+from typing import Annotated, ClassVar
+
+from irtool.dialects.tf.base import TFOp
+from irtool.ir import kinds
+from irtool.semantics import ShapeError
+from irtool.semantics.window import Padding, Window
+from irtool.symbolic import NotKnown
+
+
+def string_among(*cases: str) -> kinds.Kind:
+    return kinds.instance_of(str).where("that is one of " + ", ".join(f'"{c}"' for c in cases), cases.__contains__)
+
+
+VolumeFormat = Annotated[str, string_among("NDHWC", "NCDHW")]
+ImplicitPadding = Annotated[str, string_among("SAME", "VALID")]
+AnyPadding = Annotated[str, string_among("SAME", "VALID", "EXPLICIT")]
+
+
+class HasDataFormat(TFOp):
+    _: KW_ONLY
+    data_format: str = "NHWC"
+
+    layout_operands: ClassVar[tuple[int, ...]] = (0,)
+    """The positions of the operands whose axes the data format names."""
+    layout_results: ClassVar[tuple[int, ...]] = (0,)
+
+    @property
+    def channel_axis(self) -> int:
+        return 1 if self.data_format.startswith("NC") else -1
+
+
+class Windowed(HasDataFormat):
+    """A convolution, a pool, or a gradient of one. Its lists have an entry for each axis of the data format."""
+
+    _: KW_ONLY
+    padding: ImplicitPadding
+
+    def _window(self, axes: Sequence[int], strides: Sequence[int], dilations: Sequence[int] | None = None) -> Window:
+        if self.data_format == "NCHW_VECT_C":
+            raise NotKnown("irtool has no rule for the format NCHW_VECT_C")
+        rank = len(self.data_format)
+        steps = self._per_axis("strides", strides), self._per_axis("dilations", dilations or [1] * rank)
+        strides, dilations = ([each[axis] for axis in axes] for each in steps)
+        if self.padding != "EXPLICIT":
+            return Window(strides, Padding(self.padding), dilations)
+        edges = getattr(self, "explicit_paddings", ())
+        if len(edges) != 2 * rank or min(edges) < 0:
+            raise ShapeError(f"needs {2 * rank} explicit paddings, none negative, but has {list(edges)}")
+        return Window(strides, [edges[2 * axis : 2 * axis + 2] for axis in axes], dilations)
+
+    def _per_axis(self, name: str, values: Sequence[int]) -> Sequence[int]:
+        if len(values) != len(self.data_format) or min(values) < 1:
+            raise ShapeError(f"needs {len(self.data_format)} positive numbers as its {name}, but has {list(values)}")
+        return values

@@ -1,0 +1,88 @@
+"""Resizing images of the layout NHWC, and its gradients."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from irtool.ir import Array, Type
+from irtool.semantics.contraction import widened
+from irtool.semantics.tensor import Dims, ShapeError, Tensor, derive, spell
+from irtool.semantics.window import requested_sizes
+
+_HALF = np.float32(0.5)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Where new pixels lie among the old. The runtimes work that out in f32, which decides the ties."""
+
+    align_corners: bool = False
+    half_pixel_centers: bool = False
+
+    def _positions(self, old: int, new: int) -> Array:
+        inset = self.align_corners and new > 1
+        scale = np.float32(old - inset) / np.float32(new - inset)
+        return (np.arange(new, dtype=np.float32) + _HALF * self.half_pixel_centers) * scale
+
+    def nearest(self, old: int, new: int) -> Array:
+        positions = self._positions(old, new).astype(np.float64)
+        return np.minimum(np.floor(positions + 0.5 * self.align_corners).astype(int), old - 1)
+
+    def between(self, old: int, new: int) -> tuple[Array, Array, Array]:
+        """The old pixels before and after each new one, and the weight of the second."""
+        positions = self._positions(old, new) - _HALF * self.half_pixel_centers
+        before, after = (np.clip(each(positions).astype(int), 0, old - 1) for each in (np.floor, np.ceil))
+        return before, after, positions - np.floor(positions)
+
+
+def resize_nearest(x: Tensor, size: Tensor, grid: Grid) -> Tensor:
+    def along(array: Array, axis: int, new: int) -> Array:
+        return array.take(grid.nearest(array.shape[axis], new), axis)
+
+    return _resample(x, requested_sizes(size, 2, "the size"), along, x.element)
+
+
+def resize_bilinear(x: Tensor, size: Tensor, grid: Grid, element: Type | None = None) -> Tensor:
+    def along(array: Array, axis: int, new: int) -> Any:
+        before, after, weight = grid.between(array.shape[axis], new)
+        first, second = (array.take(each, axis).astype(np.float32, copy=False) for each in (before, after))
+        return first + (second - first) * _on_axis(weight, axis)
+
+    return _resample(x, requested_sizes(size, 2, "the size"), along, element or x.element)
+
+
+def resize_nearest_gradient(gradient: Tensor, original: Dims, grid: Grid) -> Tensor:
+    def along(array: Array, axis: int, old: int) -> Array:
+        return _collected(array, grid.nearest(old, array.shape[axis]), axis, old)
+
+    return _resample(gradient, original, along, gradient.element)
+
+
+def resize_bilinear_gradient(gradient: Tensor, original: Dims, grid: Grid, element: Type) -> Tensor:
+    def along(array: Array, axis: int, old: int) -> Any:
+        before, after, weight = grid.between(old, array.shape[axis])
+        second = array * _on_axis(weight, axis)
+        return _collected(array - second, before, axis, old) + _collected(second, after, axis, old)
+
+    return _resample(gradient, original, along, element)
+
+
+def _resample(x: Tensor, size: Dims, along: Callable[[Array, int, Any], Array], element: Type) -> Tensor:
+    batch, *old, channels = x.with_rank(4, "an image").dims
+    if 0 in (*old, *size):
+        raise ShapeError(f"needs images that are not empty, but resizes {spell(old)} to {spell(size)}")
+    return derive(element, (batch, *size, channels), lambda array: along(along(array, 2, size[1]), 1, size[0]), x)
+
+
+def _on_axis(vector: Array, axis: int) -> Array:
+    return vector.reshape(-1, *[1] * (3 - axis))
+
+
+def _collected(array: Array, targets: Array, axis: int, size: int) -> Array:
+    """The adjoint of `take`."""
+    array = widened(array).swapaxes(0, axis)
+    total = np.zeros((size, *array.shape[1:]), array.dtype)
+    np.add.at(total, targets, array)
+    return total.swapaxes(0, axis)
