@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+_EXCERPT_WIDTH = 160
+
 
 class Error(Exception):
     """A fault in the user's input. Its text is ready to show."""
@@ -28,3 +30,12 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def excerpt(line: str, column: int) -> str:
+    """`line`, or the part of it around `column`, with a caret below."""
+    start = 0 if column < _EXCERPT_WIDTH else column - _EXCERPT_WIDTH // 2
+    end = start + _EXCERPT_WIDTH + 40
+    shown = "".join(c if c.isprintable() else " " for c in line[start:end])
+    lead, trail = "..." if start else "", "..." if end < len(line) else ""
+    return f"{lead}{shown}{trail}\n{' ' * (len(lead) + column - start)}^"

@@ -2,14 +2,13 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from typing import Any
 
 import click
 
 from irtool import formats
 from irtool.api.opt import opt
-from irtool.cli.parameters import file_argument
+from irtool.cli.parameters import LLVMCommand, file_argument
 from irtool.files import write_text
 from irtool.formats.text import SPLIT_MARKER, parse_source, split, to_text
 from irtool.ir import IRError, Op, Source, collect_diagnostics
@@ -17,24 +16,9 @@ from irtool.rewrite.pipeline import Instrument, Step, instrumented, parse_steps
 from irtool.syntax.expectations import unmet_expectations
 
 
-class _TakesPassFlags(click.Command):
-    """Reads tf-opt's spellings: any flag with one dash or two, and each pass as a flag of its own."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        options = {name: each for each in self.get_params(ctx) for name in each.opts if name.startswith("-")}
-        spelled, remaining = [], iter(args)
-        for word in remaining:
-            name, equals, value = word.lstrip("-").partition("=")
-            flag = f"-{name}" if len(name) == 1 else f"--{name}"
-            if word == "--" or not word.startswith("-") or not name:
-                spelled += [word, *(remaining if word == "--" else ())]
-            elif flag not in options:
-                spelled.append(f"--pass={name}{equals}{value}")
-            elif getattr(options[flag], "is_flag", False):
-                spelled += [] if value in ("false", "0") else [flag]
-            else:
-                spelled += [flag, *([value] if equals else islice(remaining, 1))]
-        return super().parse_args(ctx, spelled)
+class _TakesPassFlags(LLVMCommand):
+    def unknown_flag(self, word: str) -> str:
+        return f"--pass={word.lstrip('-')}"
 
 
 @click.command("opt", cls=_TakesPassFlags)

@@ -1,9 +1,33 @@
 """The arguments and options that several commands take."""
 
 from collections.abc import Callable
+from itertools import islice
 from typing import Any
 
 import click
+
+
+class LLVMCommand(click.Command):
+    """Reads flags as LLVM's tools do: with one dash or two, and switches with an optional `=true` or `=false`."""
+
+    def unknown_flag(self, word: str) -> str:
+        return word
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = {name: each for each in self.get_params(ctx) for name in each.opts if name.startswith("-")}
+        spelled, remaining = [], iter(args)
+        for word in remaining:
+            name, equals, value = word.lstrip("-").partition("=")
+            flag = f"-{name}" if len(name) == 1 else f"--{name}"
+            if word == "--" or not word.startswith("-") or not name:
+                spelled += [word, *(remaining if word == "--" else ())]
+            elif flag not in options:
+                spelled.append(self.unknown_flag(word))
+            elif getattr(options[flag], "is_flag", False):
+                spelled += [] if value.lower() in ("false", "0") else [flag]
+            else:
+                spelled += [flag, *([value] if equals else islice(remaining, 1))]
+        return super().parse_args(ctx, spelled)
 
 
 def _remember_file(ctx: click.Context, parameter: click.Parameter, path: str) -> str:

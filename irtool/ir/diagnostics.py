@@ -9,10 +9,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Literal
 
-from irtool.errors import Error
+from irtool.errors import Error, excerpt
 from irtool.ir.locations import UNKNOWN, FileLocation, Location, Place
-
-_EXCERPT_WIDTH = 160
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ class Diagnostic:
         headline = f"{at.file}:{at.line}:{at.column}: {self.severity}: {self.message}"
         if not isinstance(self.location, Place):
             return headline
-        return f"{headline}\n{_excerpt(self.location.source.line_at(self.location.offset), at.column - 1)}"
+        return f"{headline}\n{excerpt(self.location.source.line_at(self.location.offset), at.column - 1)}"
 
 
 class IRError(Error):
@@ -77,11 +75,3 @@ def collect_diagnostics() -> Iterator[list[Diagnostic]]:
         yield collected
     finally:
         _collected.reset(token)
-
-
-def _excerpt(line: str, column: int) -> str:
-    start = 0 if column < _EXCERPT_WIDTH else column - _EXCERPT_WIDTH // 2
-    end = start + _EXCERPT_WIDTH + 40
-    shown = "".join(c if c.isprintable() else " " for c in line[start:end])
-    lead, trail = "..." if start else "", "..." if end < len(line) else ""
-    return f"{lead}{shown}{trail}\n{' ' * (len(lead) + column - start)}^"

@@ -1,0 +1,1 @@
+"""FileCheck and lit. FileCheck stands alone: it imports nothing of the IR."""
