@@ -1,13 +1,15 @@
-"""Ops that work element by element."""
+"""Arithmetic, logic and special functions, element by element."""
 
+from collections.abc import Sequence
+from types import new_class
 from typing import ClassVar
 
 import numpy as np
 
-from irtool.dialects.tf.base import DataFormat, TFOp
-from irtool.ir import F32, Commutative, Value, i1
+from irtool.dialects.tf.base import TFOp
+from irtool.ir import Commutative, Value, ui8
 from irtool.semantics import Kernel, Tensor, kernels
-from irtool.semantics.elementwise import add_bias, cast, clamp, elementwise
+from irtool.semantics.elementwise import add_n, broadcast_shapes, elementwise, filled_like
 
 
 class Elementwise(TFOp):
@@ -26,13 +28,44 @@ class Binary(Elementwise):
     y: Value
 
 
-class Comparison(Binary):
-    def meaning(self, x: Tensor, y: Tensor) -> Tensor:
-        return elementwise(type(self).kernel, x, y, element=i1)
-
-
 class Abs(Unary, name="tf.Abs"):
     kernel = np.abs
+
+
+class Acos(Unary, name="tf.Acos"):
+    kernel = np.arccos
+
+
+class Acosh(Unary, name="tf.Acosh"):
+    kernel = np.arccosh
+
+
+class Asin(Unary, name="tf.Asin"):
+    kernel = np.arcsin
+
+
+class Asinh(Unary, name="tf.Asinh"):
+    kernel = np.arcsinh
+
+
+class Atan(Unary, name="tf.Atan"):
+    kernel = np.arctan
+
+
+class Atanh(Unary, name="tf.Atanh"):
+    kernel = np.arctanh
+
+
+class Ceil(Unary, name="tf.Ceil"):
+    kernel = np.ceil
+
+
+class Cos(Unary, name="tf.Cos"):
+    kernel = np.cos
+
+
+class Cosh(Unary, name="tf.Cosh"):
+    kernel = np.cosh
 
 
 class Erf(Unary, name="tf.Erf"):
@@ -47,20 +80,68 @@ class Exp(Unary, name="tf.Exp"):
     kernel = np.exp
 
 
+class Expm1(Unary, name="tf.Expm1"):
+    kernel = np.expm1
+
+
+class Floor(Unary, name="tf.Floor"):
+    kernel = np.floor
+
+
+class Inv(Unary, name="tf.Inv"):
+    kernel = kernels.reciprocal
+
+
+class Invert(Unary, name="tf.Invert"):
+    kernel = np.invert
+
+
+class Lgamma(Unary, name="tf.Lgamma"):
+    kernel = kernels.lgamma
+
+
 class Log(Unary, name="tf.Log"):
     kernel = np.log
+
+
+class Log1p(Unary, name="tf.Log1p"):
+    kernel = np.log1p
+
+
+class LogicalNot(Unary, name="tf.LogicalNot"):
+    kernel = np.logical_not
 
 
 class Neg(Unary, name="tf.Neg"):
     kernel = np.negative
 
 
+class Reciprocal(Unary, name="tf.Reciprocal"):
+    kernel = kernels.reciprocal
+
+
+class Rint(Unary, name="tf.Rint"):
+    kernel = np.rint
+
+
+class Round(Unary, name="tf.Round"):
+    kernel = kernels.round_half_even
+
+
 class Rsqrt(Unary, name="tf.Rsqrt"):
     kernel = kernels.rsqrt
 
 
-class Sigmoid(Unary, name="tf.Sigmoid"):
-    kernel = kernels.logistic
+class Sign(Unary, name="tf.Sign"):
+    kernel = np.sign
+
+
+class Sin(Unary, name="tf.Sin"):
+    kernel = np.sin
+
+
+class Sinh(Unary, name="tf.Sinh"):
+    kernel = np.sinh
 
 
 class Sqrt(Unary, name="tf.Sqrt"):
@@ -71,8 +152,23 @@ class Square(Unary, name="tf.Square"):
     kernel = np.square
 
 
-class Tanh(Unary, name="tf.Tanh"):
-    kernel = np.tanh
+class Tan(Unary, name="tf.Tan"):
+    kernel = np.tan
+
+
+class PopulationCount(Unary, name="tf.PopulationCount"):
+    def meaning(self, x: Tensor) -> Tensor:
+        return elementwise(kernels.population_count, x, element=ui8)
+
+
+class ZerosLike(Unary, name="tf.ZerosLike"):
+    def meaning(self, x: Tensor) -> Tensor:
+        return filled_like(x, 0)
+
+
+class OnesLike(Unary, name="tf.OnesLike"):
+    def meaning(self, x: Tensor) -> Tensor:
+        return filled_like(x, 1)
 
 
 class Add(Binary, name="tf.Add"):
@@ -91,12 +187,44 @@ class Mul(Binary, Commutative, name="tf.Mul"):
     kernel = np.multiply
 
 
+class MulNoNan(Binary, name="tf.MulNoNan"):
+    kernel = kernels.multiply_no_nan
+
+
 class Div(Binary, name="tf.Div"):
     kernel = kernels.divide
 
 
 class RealDiv(Binary, name="tf.RealDiv"):
     kernel = kernels.divide
+
+
+class DivNoNan(Binary, name="tf.DivNoNan"):
+    kernel = kernels.divide_no_nan
+
+
+class FloorDiv(Binary, name="tf.FloorDiv"):
+    kernel = kernels.floor_divide
+
+
+class TruncateDiv(Binary, name="tf.TruncateDiv"):
+    kernel = kernels.truncate_divide
+
+
+class Mod(Binary, name="tf.Mod"):
+    kernel = kernels.truncate_mod
+
+
+class FloorMod(Binary, name="tf.FloorMod"):
+    kernel = kernels.floor_mod
+
+
+class TruncateMod(Binary, name="tf.TruncateMod"):
+    kernel = kernels.truncate_mod
+
+
+class Pow(Binary, name="tf.Pow"):
+    kernel = kernels.power
 
 
 class Maximum(Binary, name="tf.Maximum"):
@@ -111,50 +239,81 @@ class SquaredDifference(Binary, Commutative, name="tf.SquaredDifference"):
     kernel = kernels.squared_difference
 
 
-class Less(Comparison, name="tf.Less"):
-    kernel = np.less
+class Xdivy(Binary, name="tf.Xdivy"):
+    kernel = kernels.xdivy
 
 
-class LessEqual(Comparison, name="tf.LessEqual"):
-    kernel = np.less_equal
+class Xlogy(Binary, name="tf.Xlogy"):
+    kernel = kernels.xlogy
 
 
-class Greater(Comparison, name="tf.Greater"):
-    kernel = np.greater
+class Xlog1py(Binary, name="tf.Xlog1py"):
+    kernel = kernels.xlog1py
 
 
-class GreaterEqual(Comparison, name="tf.GreaterEqual"):
-    kernel = np.greater_equal
+class LogicalAnd(Binary, Commutative, name="tf.LogicalAnd"):
+    kernel = np.logical_and
 
 
-class Relu(Unary, name="tf.Relu"):
-    def meaning(self, x: Tensor) -> Tensor:
-        return clamp(x, 0)
+class LogicalOr(Binary, Commutative, name="tf.LogicalOr"):
+    kernel = np.logical_or
 
 
-class Relu6(Unary, name="tf.Relu6"):
-    def meaning(self, x: Tensor) -> Tensor:
-        return clamp(x, 0, 6)
+class BitwiseAnd(Binary, Commutative, name="tf.BitwiseAnd"):
+    kernel = np.bitwise_and
 
 
-class LeakyRelu(Unary, name="tf.LeakyRelu"):
-    alpha: F32 = 0.2
-
-    def meaning(self, x: Tensor) -> Tensor:
-        return elementwise(lambda array: np.where(array > 0, array, array * self.alpha), x)
+class BitwiseOr(Binary, Commutative, name="tf.BitwiseOr"):
+    kernel = np.bitwise_or
 
 
-class Cast(Unary, name="tf.Cast"):
-    Truncate: bool = False
-
-    def meaning(self, x: Tensor) -> Tensor:
-        return cast(x, self.result_element())
+class BitwiseXor(Binary, Commutative, name="tf.BitwiseXor"):
+    kernel = np.bitwise_xor
 
 
-class BiasAdd(TFOp, name="tf.BiasAdd"):
-    value: Value
-    bias: Value
-    data_format: DataFormat = DataFormat.NHWC
+class LeftShift(Binary, name="tf.LeftShift"):
+    kernel = kernels.shift_left
 
-    def meaning(self, value: Tensor, bias: Tensor) -> Tensor:
-        return add_bias(value, bias.with_rank(1, "a bias"), -1 if self.data_format is DataFormat.NHWC else 1)
+
+class RightShift(Binary, name="tf.RightShift"):
+    kernel = kernels.shift_right
+
+
+class Atan2(Elementwise, name="tf.Atan2"):
+    y: Value
+    x: Value
+
+    kernel = np.arctan2
+
+
+class NextAfter(Elementwise, name="tf.NextAfter"):
+    kernel = np.nextafter
+
+
+class AddN(TFOp, Commutative, name="tf.AddN"):
+    inputs: Sequence[Value]
+
+    def meaning(self, inputs: Sequence[Tensor]) -> Tensor:
+        return add_n(inputs)
+
+
+class _SpecialFunction(Elementwise):
+    """irtool knows the result's shape, but has no kernel."""
+
+    def meaning(self, *operands: Tensor) -> Tensor:
+        return Tensor(operands[0].element, broadcast_shapes(*(each.shape for each in operands)))
+
+
+for _name in (
+    "BesselI0e",
+    "BesselI1e",
+    "Betainc",
+    "Digamma",
+    "Erfinv",
+    "Igamma",
+    "Igammac",
+    "Ndtri",
+    "Polygamma",
+    "Zeta",
+):
+    new_class(_name, (_SpecialFunction,), {"name": f"tf.{_name}"})

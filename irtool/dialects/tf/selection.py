@@ -1,1 +1,113 @@
 """Comparisons, selects and other ops that choose between elements."""
+
+import numpy as np
+
+from irtool.dialects.tf.base import TFOp, verify_broadcast
+from irtool.dialects.tf.elementwise import Binary, Elementwise, Unary
+from irtool.ir import F32, Commutative, F32s, Value, i1, i32
+from irtool.semantics import Tensor, kernels
+from irtool.semantics.checks import OperandsChecked
+from irtool.semantics.elementwise import compare, elementwise, select, select_rows
+
+
+class Comparison(Binary):
+    def meaning(self, x: Tensor, y: Tensor) -> Tensor:
+        return compare(type(self).kernel, x, y)
+
+
+class Less(Comparison, name="tf.Less"):
+    kernel = np.less
+
+
+class LessEqual(Comparison, name="tf.LessEqual"):
+    kernel = np.less_equal
+
+
+class Greater(Comparison, name="tf.Greater"):
+    kernel = np.greater
+
+
+class GreaterEqual(Comparison, name="tf.GreaterEqual"):
+    kernel = np.greater_equal
+
+
+class _Equality(Comparison, Commutative):
+    incompatible_shape_error: bool = True
+    """If false, operands that do not broadcast count as unequal, and give a scalar."""
+
+    def meaning(self, x: Tensor, y: Tensor) -> Tensor:
+        if self.incompatible_shape_error or () in (x.shape, y.shape):
+            return super().meaning(x, y)
+        if x.shape is None or y.shape is None:
+            return Tensor(i1, None)
+        if all(a == b or 1 in (a, b) for a, b in zip(x.shape[::-1], y.shape[::-1], strict=False)):
+            return super().meaning(x, y)
+        return Tensor.of(type(self).kernel(0, 1)) if x.is_static and y.is_static else Tensor(i1, None)
+
+    def verify(self) -> None:
+        if self.incompatible_shape_error:
+            verify_broadcast(self)
+
+
+class Equal(_Equality, name="tf.Equal"):
+    kernel = np.equal
+
+
+class NotEqual(_Equality, name="tf.NotEqual"):
+    kernel = np.not_equal
+
+
+class ApproximateEqual(Binary, Commutative, name="tf.ApproximateEqual"):
+    tolerance: F32 = 1e-5
+
+    def meaning(self, x: Tensor, y: Tensor) -> Tensor:
+        return elementwise(lambda a, b: np.abs(a - b) < self.tolerance, x, y, element=i1)
+
+
+class _Predicate(Unary):
+    def meaning(self, x: Tensor) -> Tensor:
+        return elementwise(type(self).kernel, x, element=i1)
+
+
+class IsFinite(_Predicate, name="tf.IsFinite"):
+    kernel = np.isfinite
+
+
+class IsInf(_Predicate, name="tf.IsInf"):
+    kernel = np.isinf
+
+
+class IsNan(_Predicate, name="tf.IsNan"):
+    kernel = np.isnan
+
+
+class _Selection(TFOp):
+    condition: Value
+    then_value: Value
+    else_value: Value
+
+
+class Select(OperandsChecked, _Selection, name="tf.Select"):
+    def meaning(self, condition: Tensor, then_value: Tensor, else_value: Tensor) -> Tensor:
+        return select_rows(condition, then_value, else_value)
+
+
+class SelectV2(_Selection, name="tf.SelectV2"):
+    def meaning(self, condition: Tensor, then_value: Tensor, else_value: Tensor) -> Tensor:
+        return select(condition, then_value, else_value)
+
+
+class ClipByValue(Elementwise, name="tf.ClipByValue"):
+    x: Value
+    clip_value_min: Value
+    clip_value_max: Value
+
+    kernel = kernels.clip
+
+
+class Bucketize(TFOp, name="tf.Bucketize"):
+    input: Value
+    boundaries: F32s
+
+    def meaning(self, input: Tensor) -> Tensor:
+        return elementwise(lambda array: kernels.bucketize(array, self.boundaries), input, element=i32)

@@ -1,20 +1,31 @@
 """Activations and normalizations."""
 
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 
-from irtool.dialects.tfl.base import Activation, FusesActivation, TFLOp
-from irtool.ir import F32, I32, Value
+from irtool.dialects.tf_type import quint8
+from irtool.dialects.tfl.base import Activation, Broadcasts, FusesActivation, KeepsShape, qi8, qi16, qui8, qui16
+from irtool.ir import F32, I32, TensorOf, Value, f16, f32, i8
+from irtool.ir.constraints import Allowed
 from irtool.semantics import Tensor, kernels
+from irtool.semantics.checks import OperandsChecked
 from irtool.semantics.elementwise import clamp, elementwise
-from irtool.semantics.reduction import softmax
+from irtool.semantics.reduction import l2_normalize, local_response_normalize, log_softmax, softmax
+
+_REAL: tuple[Allowed, ...] = f32, f16, qi8, qui8, qi16, quint8
+_LEAST_NORM = 1e-6
 
 
-class Fusable(TFLOp):
-    """An activation that its producer can apply instead."""
-
+class _Pointwise(KeepsShape):
     x: Value
+
+    same_element = "x output"
+    runtime_elements = _REAL
+
+
+class Fusable(_Pointwise):
+    """An activation that its producer can apply instead."""
 
     activation: ClassVar[Activation]
 
@@ -34,84 +45,110 @@ class ReluN1To1(Fusable, name="tfl.relu_n1_to_1"):
     activation = Activation.RELU_N1_TO_1
 
 
-class Relu0To1(TFLOp, name="tfl.relu_0_to_1"):
-    x: Value
-
+class Relu0To1(_Pointwise, name="tfl.relu_0_to_1"):
     def meaning(self, x: Tensor) -> Tensor:
         return clamp(x, 0, 1)
 
 
-class Tanh(TFLOp, name="tfl.tanh"):
-    x: Value
-
+class Tanh(_Pointwise, name="tfl.tanh"):
     def meaning(self, x: Tensor) -> Tensor:
         return elementwise(np.tanh, x)
 
 
-class Logistic(TFLOp, name="tfl.logistic"):
-    x: Value
-
+class Logistic(_Pointwise, name="tfl.logistic"):
     def meaning(self, x: Tensor) -> Tensor:
         return elementwise(kernels.logistic, x)
 
 
-class Elu(TFLOp, name="tfl.elu"):
-    x: Value
+class Elu(_Pointwise, name="tfl.elu"):
+    runtime_elements = f32, i8, qi8
 
     def meaning(self, x: Tensor) -> Tensor:
-        return elementwise(lambda a: np.where(a < 0, np.expm1(a), a), x)
+        return elementwise(kernels.elu, x)
 
 
-class HardSwish(TFLOp, name="tfl.hard_swish"):
-    x: Value
+class HardSwish(_Pointwise, name="tfl.hard_swish"):
+    runtime_elements = f32, f16, qi8, qui8
 
     def meaning(self, x: Tensor) -> Tensor:
-        return elementwise(lambda a: a * np.clip(a + 3, 0, 6) / 6, x)
+        return elementwise(kernels.hard_swish, x)
 
 
-class LeakyRelu(TFLOp, name="tfl.leaky_relu"):
-    x: Value
+class LeakyRelu(_Pointwise, name="tfl.leaky_relu"):
     alpha: F32
 
     def meaning(self, x: Tensor) -> Tensor:
-        return elementwise(lambda a: np.where(a > 0, a, a * self.alpha), x)
+        return elementwise(lambda array: kernels.leaky_relu(array, alpha=self.alpha), x)
 
 
-class PRelu(TFLOp, name="tfl.prelu"):
-    x: Value
-    alpha: Value
-
-    def meaning(self, x: Tensor, alpha: Tensor) -> Tensor:
-        return elementwise(lambda a, slope: np.where(a >= 0, a, a * slope), x, alpha)
-
-
-class Gelu(TFLOp, name="tfl.gelu"):
-    x: Value
+class Gelu(_Pointwise, name="tfl.gelu"):
     approximate: bool = False
 
     def meaning(self, x: Tensor) -> Tensor:
         return elementwise(kernels.gelu_by_tanh if self.approximate else kernels.gelu, x)
 
 
-class Softmax(TFLOp, name="tfl.softmax"):
+class PRelu(Broadcasts, name="tfl.prelu"):
+    x: Value
+    alpha: Value
+
+    same_element = "x alpha output"
+    runtime_elements = _REAL
+
+    def meaning(self, x: Tensor, alpha: Tensor) -> Tensor:
+        return elementwise(kernels.prelu, x, alpha)
+
+    def verify(self) -> None:
+        x, alpha = self.x.type, self.alpha.type
+        if x.static_shape is None or alpha.static_shape is None:
+            return
+        if len(alpha.static_shape) != len(x.static_shape) - 1:
+            raise self.error(f"needs an alpha with one axis fewer than {x}, but it is {alpha}")
+        if any(size not in (1, full) for size, full in zip(alpha.static_shape, x.static_shape[1:], strict=True)):
+            raise self.error(f"needs an alpha that broadcasts to {x}, but it is {alpha}")
+        if self.type.static_shape not in (None, x.static_shape):
+            raise self.error(f"keeps the shape of {x}, but declares {self.type}")
+
+
+class Softmax(OperandsChecked, KeepsShape, name="tfl.softmax"):
     input: Value
     beta: F32
+
+    same_element = "input output"
+    runtime_elements = _REAL
 
     def meaning(self, input: Tensor) -> Tensor:
         return softmax(input, self.beta)
 
 
-class LogSoftmax(TFLOp, name="tfl.log_softmax"):
+class LogSoftmax(KeepsShape, name="tfl.log_softmax"):
     input: Value
+
+    same_element = "input output"
+    runtime_elements = f32, qi8, qui8, quint8
+
+    def meaning(self, input: Tensor) -> Tensor:
+        return log_softmax(input)
 
 
 class L2Normalization(FusesActivation, name="tfl.l2_normalization"):
     input: Value
 
+    runtime_types = {"input output": TensorOf(f32, i8, qi8, qui8, qi16, qui16)}
 
-class LocalResponseNormalization(TFLOp, name="tfl.local_response_normalization"):
-    input: Value
+    def meaning(self, input: Tensor) -> Tensor:
+        return self.fused_activation_function(l2_normalize(input, _LEAST_NORM))
+
+
+class LocalResponseNormalization(KeepsShape, name="tfl.local_response_normalization"):
+    input: Annotated[Value, TensorOf(rank=4)]
     radius: I32
     bias: F32
     alpha: F32
     beta: F32
+
+    same_element = "input output"
+    runtime_elements = (f32,)
+
+    def meaning(self, input: Tensor) -> Tensor:
+        return local_response_normalize(input, self.radius, self.bias, self.alpha, self.beta)

@@ -9,12 +9,24 @@ from typing import Any, ClassVar
 import numpy as np
 
 from irtool.dialects import arith
-from irtool.dialects.quant import is_quantized
+from irtool.dialects.quant import UniformType, is_quantized
 from irtool.dialects.quant.types import StoredType
 from irtool.dialects.tf_type import QuantizedInteger
-from irtool.ir import Constraint, DenseElements, Effects, FunctionType, Type, Value, none, op_class
-from irtool.semantics import Tensor, TensorOp
-from irtool.semantics.elementwise import clamp, elementwise
+from irtool.ir import (
+    Constraint,
+    DenseElements,
+    Effects,
+    FunctionType,
+    TensorOf,
+    Type,
+    Value,
+    none,
+    op_class,
+    shapes_compatible,
+)
+from irtool.ir.constraints import Allowed
+from irtool.semantics import ShapeError, Tensor, TensorOp
+from irtool.semantics.elementwise import check_broadcast, clamp, elementwise
 from irtool.syntax import CustomSyntax, ParsedOp, Printer, Token
 
 
@@ -59,6 +71,12 @@ class Activation(StrEnum):
 class TFLOp(TensorOp, effects=Effects.NONE):
     """Besides `verify`, an op has `verify_runtime`: what LiteRT's kernels need. Only `tfl-runtime-verify` calls it."""
 
+    same_element: ClassVar[str] = ""
+    """The names of the operands and results that must be stored alike: `"input output"`."""
+
+    runtime_elements: ClassVar[tuple[Allowed, ...]] = ()
+    """The element types that the kernel takes as its first operand."""
+
     runtime_types: ClassVar[Mapping[str, Constraint]] = {}
     """What the kernel takes, by the names of operands and results: `{"input output": TensorOf(f32, qi8, rank=4)}`."""
 
@@ -84,7 +102,19 @@ class TFLOp(TensorOp, effects=Effects.NONE):
             if storage_of(a.type) is not storage_of(b.type):
                 raise self.error(f"needs '{first}' and '{second}' of one element type, but has {a.type} and {b.type}")
 
+    def require_same_scale(self, names: str) -> None:
+        quantized = [each for each in self.named_values(names) if isinstance(each[1].type.element, UniformType)]
+        for (first, a), (second, b) in pairwise(quantized):
+            if a.type.element is not b.type.element:
+                raise self.error(f"needs '{first}' and '{second}' quantized alike, but has {a.type} and {b.type}")
+
+    def verify(self) -> None:
+        if self.same_element and len({each.element for each in (*self.operand_types, *self.result_types)}) > 1:
+            self.require_same_element(self.same_element)
+
     def verify_runtime(self) -> None:
+        if self.runtime_elements:
+            self.require_types(self.signature.operands[0].spelling, TensorOf(*self.runtime_elements))
         for names, constraint in self.runtime_types.items():
             self.require_types(names, constraint)
         self.require_same_element(self.runtime_same_element)
@@ -110,6 +140,44 @@ class FusesActivation(TFLOp):
 
     _: KW_ONLY
     fused_activation_function: Activation
+
+
+class KeepsShape(TFLOp):
+    """Its result has the shape of its first operand."""
+
+    def verify(self) -> None:
+        if not shapes_compatible(self.operands[0].type.shape, self.type.shape):
+            raise self.error(f"keeps the shape of {self.operands[0].type}, but declares {self.type}")
+
+
+class Broadcasts(TFLOp):
+    """Its operands broadcast to the shape of its result."""
+
+    max_broadcast_rank: ClassVar[int] = 4
+    """Past this rank the kernel needs operands of one shape."""
+
+    def verify(self) -> None:
+        try:
+            check_broadcast(self.operand_types, self.type)
+        except ShapeError as error:
+            raise self.error(str(error)) from None
+
+    def verify_runtime(self) -> None:
+        self.require_broadcast_within(self.max_broadcast_rank)
+
+    def require_broadcast_within(self, limit: int) -> None:
+        rank = max(each.rank or 0 for each in self.operand_types)
+        if rank > limit and len(set(map(_shape_source, self.operands))) > 1:
+            types = " and ".join(map(str, self.operand_types))
+            raise self.error(f"broadcasts up to rank {limit}, so it needs operands of one shape, but has {types}")
+
+
+def _shape_source(value: Value) -> object:
+    """Equal for two values only if their shapes are."""
+    if value.type.static_shape is not None:
+        return value.type.static_shape
+    producer = value.defining_op
+    return ("to", producer.operands[1]) if producer and producer.op_name == "tfl.broadcast_to" else value
 
 
 class BinarySyntax(CustomSyntax):

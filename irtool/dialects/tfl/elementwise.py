@@ -1,19 +1,36 @@
-"""Ops that work element by element."""
+"""Arithmetic, logic and casts, element by element."""
 
 from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
 
-from irtool.dialects.tfl.base import BinarySyntax, FusesActivation, TFLOp
+from irtool.dialects.quant import is_quantized
+from irtool.dialects.tf_type import quint8
+from irtool.dialects.tfl.base import BinarySyntax, Broadcasts, FusesActivation, KeepsShape, TFLOp, qi8, qi16, qui8
 from irtool.ir import (
     Commutative,
-    F32s,
+    TensorOf,
     Value,
+    any_float,
+    any_integer,
+    complex64,
+    complex128,
+    f16,
+    f32,
+    f64,
     i1,
+    i8,
+    i16,
+    i32,
+    i64,
+    shapes_compatible,
+    ui8,
+    ui16,
+    ui32,
 )
 from irtool.semantics import Kernel, Tensor, kernels
-from irtool.semantics.elementwise import cast, elementwise
+from irtool.semantics.elementwise import add_n, cast, elementwise, filled_like, part_of_complex
 
 
 class Elementwise(TFLOp):
@@ -26,201 +43,250 @@ class Elementwise(TFLOp):
 class Unary(Elementwise):
     x: Value
 
+    same_element = "x output"
 
-class Binary(Elementwise):
+
+class Binary(Elementwise, Broadcasts):
     lhs: Value
     rhs: Value
 
+    runtime_same_element = "lhs rhs output"
+
 
 class Arithmetic(BinarySyntax, Binary, FusesActivation):
+    same_element = "lhs rhs"
+    runtime_same_element = "lhs rhs"
+    max_broadcast_rank = 6
+
     def meaning(self, lhs: Tensor, rhs: Tensor) -> Tensor:
         return self.fused_activation_function(elementwise(type(self).kernel, lhs, rhs))
 
+    def verify_runtime(self) -> None:
+        self.require_types("output", TensorOf(*self.runtime_elements))
 
-class Comparison(Binary):
-    def meaning(self, lhs: Tensor, rhs: Tensor) -> Tensor:
-        return elementwise(type(self).kernel, lhs, rhs, element=i1)
+    def require_compatible_operands(self) -> None:
+        if not shapes_compatible(self.lhs.type.shape, self.rhs.type.shape):
+            raise self.error(f"cannot broadcast in 16 quantized bits, but has {self.lhs.type} and {self.rhs.type}")
 
 
-class Abs(Unary, name="tfl.abs"):
+class Abs(Unary, KeepsShape, name="tfl.abs"):
     kernel = np.abs
+    runtime_elements = f32, f16, i16, i32, qi8, qi16
+    same_element = ""
+    runtime_same_element = "x output"
 
 
-class Ceil(Unary, name="tfl.ceil"):
+class Ceil(Unary, KeepsShape, name="tfl.ceil"):
     kernel = np.ceil
+    runtime_elements = f32, f16
 
 
-class Cos(Unary, name="tfl.cos"):
+class Cos(Unary, KeepsShape, name="tfl.cos"):
     kernel = np.cos
+    runtime_elements = f32, f16
 
 
 class Exp(Unary, name="tfl.exp"):
     kernel = np.exp
+    runtime_elements = f32, f16, qi8, qi16
 
 
-class Floor(Unary, name="tfl.floor"):
+class Floor(Unary, KeepsShape, name="tfl.floor"):
     kernel = np.floor
+    runtime_elements = f32, f16
 
 
 class Log(Unary, name="tfl.log"):
     kernel = np.log
+    runtime_elements = f32, f16, qi8, qi16
 
 
-class LogicalNot(Unary, name="tfl.logical_not"):
+class LogicalNot(Unary, KeepsShape, name="tfl.logical_not"):
     kernel = np.logical_not
+    runtime_elements = (i1,)
 
 
-class Neg(Unary, name="tfl.neg"):
+class Neg(Unary, KeepsShape, name="tfl.neg"):
     kernel = np.negative
+    runtime_elements = f32, f16, i32, i64
 
 
-class Round(Unary, name="tfl.round"):
+class Round(Unary, KeepsShape, name="tfl.round"):
     kernel = np.rint
+    runtime_elements = f32, f16
 
 
-class Rsqrt(Unary, name="tfl.rsqrt"):
+class Rsqrt(Unary, KeepsShape, name="tfl.rsqrt"):
     kernel = kernels.rsqrt
+    runtime_elements = f32, f16, qi8, qi16
 
 
-class Sign(Unary, name="tfl.sign"):
-    kernel = np.sign
+class Sign(Unary, KeepsShape, name="tfl.sign"):
+    kernel = kernels.sign_or_zero
+    runtime_elements = f32, f64, i32
 
 
-class Sin(Unary, name="tfl.sin"):
+class Sin(Unary, KeepsShape, name="tfl.sin"):
     kernel = np.sin
+    runtime_elements = f32, f16
 
 
-class Sqrt(Unary, name="tfl.sqrt"):
+class Sqrt(Unary, KeepsShape, name="tfl.sqrt"):
     kernel = np.sqrt
+    runtime_elements = f32, f16, qi8, qi16
 
 
-class Square(Unary, name="tfl.square"):
+class Square(Unary, KeepsShape, name="tfl.square"):
     kernel = np.square
+    runtime_elements = f32, f16
 
 
 class Add(Arithmetic, Commutative, name="tfl.add"):
     kernel = np.add
+    same_element = ""
+    runtime_same_element = ""
+    runtime_elements = f32, f16, i8, i16, i32, i64, qi8, qui8, qi16
 
-
-class Sub(Arithmetic, name="tfl.sub"):
-    kernel = np.subtract
+    def verify_runtime(self) -> None:
+        self.require_types("rhs", TensorOf(*self.runtime_elements))
+        if qi16.accepts(self.type.element):
+            self.require_compatible_operands()
 
 
 class Mul(Arithmetic, Commutative, name="tfl.mul"):
     kernel = np.multiply
+    runtime_elements = f32, f16, i16, i32, ui32, i64, complex64, qi8, qui8, qi16
+
+    def verify_runtime(self) -> None:
+        if qi16.accepts(self.lhs.type.element) and (qi8 | qui8).accepts(self.type.element):
+            self.require_compatible_operands()
+
+
+class Sub(Arithmetic, name="tfl.sub"):
+    kernel = np.subtract
+    runtime_elements = f32, f16, i32, i64, qi8, qui8, qi16
 
 
 class Div(Arithmetic, name="tfl.div"):
     kernel = kernels.divide
+    runtime_elements = f32, f16, i32, qi8, qui8, qi16
+    max_broadcast_rank = 5
 
 
 class FloorDiv(BinarySyntax, Binary, name="tfl.floor_div"):
-    kernel = np.floor_divide
+    kernel = kernels.floor_divide
+    runtime_elements = f32, i8, i16, i32
+    same_element = "lhs rhs output"
+
+
+class FloorMod(Binary, name="tfl.floor_mod"):
+    kernel = kernels.floor_mod
+    runtime_elements = f32, i8, i16, i32, i64
+    same_element = "lhs rhs output"
 
 
 class Pow(BinarySyntax, Binary, name="tfl.pow"):
-    kernel = np.power
+    kernel = kernels.power
+    runtime_elements = f32, i32
 
 
 class SquaredDifference(BinarySyntax, Binary, name="tfl.squared_difference"):
     kernel = kernels.squared_difference
+    runtime_elements = f32, i32, qi8
+    same_element = "lhs rhs output"
 
 
 class LogicalAnd(BinarySyntax, Binary, name="tfl.logical_and"):
     kernel = np.logical_and
+    runtime_elements = (i1,)
 
 
 class LogicalOr(BinarySyntax, Binary, name="tfl.logical_or"):
     kernel = np.logical_or
+    runtime_elements = (i1,)
 
 
-class FloorMod(Binary, name="tfl.floor_mod"):
-    kernel = np.mod
-
-
-class Maximum(Binary, Commutative, name="tfl.maximum"):
-    kernel = np.maximum
-
-
-class Minimum(Binary, Commutative, name="tfl.minimum"):
-    kernel = np.minimum
-
-
-class Atan2(Binary, name="tfl.atan2"):
+class Atan2(Binary, KeepsShape, name="tfl.atan2"):
     kernel = np.arctan2
+    runtime_elements = f32, f64
+    same_element = "lhs rhs output"
 
 
 class BitwiseXor(Binary, Commutative, name="tfl.bitwise_xor"):
     kernel = np.bitwise_xor
+    runtime_elements = i8, ui8, i16, ui16, i32, ui32
+    same_element = "lhs rhs output"
 
 
 class RightShift(Binary, name="tfl.right_shift"):
-    kernel = np.right_shift
+    kernel = kernels.shift_right
+    runtime_elements = i8, ui8, i16, ui16, i32, ui32
+    same_element = "lhs rhs output"
 
 
-class Equal(Comparison, Commutative, name="tfl.equal"):
-    kernel = np.equal
+class _Extremum(Binary, Commutative):
+    runtime_elements = f32, f16, i8, ui8, i16, i32, i64, qi8, qui8, qi16, quint8
+    max_broadcast_rank = 5
+
+    def verify(self) -> None:
+        self.require_same_scale("lhs rhs output")
 
 
-class NotEqual(BinarySyntax, Comparison, Commutative, name="tfl.not_equal"):
-    kernel = np.not_equal
+class Maximum(_Extremum, name="tfl.maximum"):
+    kernel = np.maximum
 
 
-class Less(BinarySyntax, Comparison, name="tfl.less"):
-    kernel = np.less
+class Minimum(_Extremum, name="tfl.minimum"):
+    kernel = np.minimum
 
 
-class LessEqual(BinarySyntax, Comparison, name="tfl.less_equal"):
-    kernel = np.less_equal
-
-
-class Greater(BinarySyntax, Comparison, name="tfl.greater"):
-    kernel = np.greater
-
-
-class GreaterEqual(BinarySyntax, Comparison, name="tfl.greater_equal"):
-    kernel = np.greater_equal
-
-
-class AddN(TFLOp, name="tfl.add_n"):
+class AddN(TFLOp, Commutative, name="tfl.add_n"):
     inputs: Sequence[Value]
 
+    runtime_elements = f32, i32
+    runtime_same_element = "inputs output"
 
-class Cast(TFLOp, name="tfl.cast"):
+    def meaning(self, inputs: Sequence[Tensor]) -> Tensor:
+        return add_n(inputs)
+
+
+class ZerosLike(KeepsShape, name="tfl.zeros_like"):
     input: Value
+
+    same_element = "input output"
+    runtime_elements = f32, i32, i64
 
     def meaning(self, input: Tensor) -> Tensor:
-        return cast(input, self.result_element())
+        return input.without_contents() if is_quantized(input.element) else filled_like(input, 0)
 
 
-class Real(TFLOp, name="tfl.real"):
+class Cast(KeepsShape, name="tfl.cast"):
     input: Value
 
+    runtime_types = {"input output": TensorOf(any_float, any_integer, complex64, quint8)}
 
-class Imag(TFLOp, name="tfl.imag"):
+    def meaning(self, input: Tensor) -> Tensor:
+        element = self.result_element()
+        return Tensor(element, input.shape) if is_quantized(element) else cast(input, element)
+
+
+class _PartOfComplex(KeepsShape):
     input: Value
 
+    kernel: ClassVar[Kernel]
+    runtime_types = {"input": TensorOf(complex64, complex128), "output": TensorOf(f32, f64)}
 
-class ComplexAbs(TFLOp, name="tfl.complex_abs"):
-    input: Value
-
-
-class ZerosLike(TFLOp, name="tfl.zeros_like"):
-    input: Value
+    def meaning(self, input: Tensor) -> Tensor:
+        return part_of_complex(type(self).kernel, input)
 
 
-class Select(TFLOp, name="tfl.select"):
-    condition: Value
-    x: Value
-    y: Value
+class Real(_PartOfComplex, name="tfl.real"):
+    kernel = np.real
 
 
-class SelectV2(TFLOp, name="tfl.select_v2"):
-    condition: Value
-    x: Value
-    y: Value
+class Imag(_PartOfComplex, name="tfl.imag"):
+    kernel = np.imag
 
 
-class Bucketize(TFLOp, name="tfl.bucketize"):
-    input: Value
-    boundaries: F32s
+class ComplexAbs(_PartOfComplex, name="tfl.complex_abs"):
+    kernel = np.abs

@@ -1,13 +1,16 @@
 """Ops that combine the elements along axes."""
 
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 
-from irtool.dialects.tfl.base import TFLOp
-from irtool.ir import Value
-from irtool.semantics import Kernel, Tensor
-from irtool.semantics.reduction import reduce
+from irtool.dialects.tf_type import quint8
+from irtool.dialects.tfl.base import TFLOp, qi8, qi16, qui8
+from irtool.ir import TensorOf, Value, f16, f32, i1, i8, i16, i32, i64, ui8
+from irtool.ir.constraints import Allowed
+from irtool.semantics import Kernel, Tensor, reduction
+
+_NUMBERS: tuple[Allowed, ...] = f32, f16, i8, ui8, i16, i32, i64, qi8, qui8, qi16, quint8
 
 
 class Reduction(TFLOp):
@@ -16,9 +19,12 @@ class Reduction(TFLOp):
     keep_dims: bool
 
     kernel: ClassVar[Kernel]
+    same_element = "input output"
+    runtime_elements = _NUMBERS
+    runtime_types = {"axes": TensorOf(i32)}
 
     def meaning(self, input: Tensor, axes: Tensor) -> Tensor:
-        return reduce(type(self).kernel, input, axes.elements(), self.keep_dims)
+        return reduction.reduce_along(type(self).kernel, input, axes, self.keep_dims)
 
 
 class Sum(Reduction, name="tfl.sum"):
@@ -26,7 +32,7 @@ class Sum(Reduction, name="tfl.sum"):
 
 
 class Mean(Reduction, name="tfl.mean"):
-    kernel = np.mean
+    kernel = reduction.mean
 
 
 class ReduceProd(Reduction, name="tfl.reduce_prod"):
@@ -34,38 +40,69 @@ class ReduceProd(Reduction, name="tfl.reduce_prod"):
 
 
 class ReduceMax(Reduction, name="tfl.reduce_max"):
-    kernel = np.max
+    kernel = reduction.greatest
 
 
 class ReduceMin(Reduction, name="tfl.reduce_min"):
-    kernel = np.min
+    kernel = reduction.least
 
 
-class ReduceAll(Reduction, name="tfl.reduce_all"):
+class _LogicalReduction(Reduction):
+    same_element = ""
+    runtime_elements = (i1,)
+    runtime_same_element = "input output"
+
+
+class ReduceAll(_LogicalReduction, name="tfl.reduce_all"):
     kernel = np.all
 
 
-class ReduceAny(Reduction, name="tfl.reduce_any"):
+class ReduceAny(_LogicalReduction, name="tfl.reduce_any"):
     kernel = np.any
 
 
-class ArgMax(TFLOp, name="tfl.arg_max"):
+class _IndexOfExtreme(TFLOp):
     input: Value
     dim: Value
 
+    kernel: ClassVar[Kernel]
+    runtime_types = {"input": TensorOf(i1, f32, i8, ui8, i32, qi8, qui8), "dim output": TensorOf(i32, i64)}
 
-class ArgMin(TFLOp, name="tfl.arg_min"):
-    input: Value
-    dim: Value
+    def meaning(self, input: Tensor, dim: Tensor) -> Tensor:
+        return reduction.index_of(type(self).kernel, input, reduction.single_axis(dim), self.result_element(i64))
+
+
+class ArgMax(_IndexOfExtreme, name="tfl.arg_max"):
+    kernel = np.argmax
+
+
+class ArgMin(_IndexOfExtreme, name="tfl.arg_min"):
+    kernel = np.argmin
 
 
 class Cumsum(TFLOp, name="tfl.cumsum"):
     input: Value
-    axis: Value
+    axis: Annotated[Value, TensorOf(rank=0)]
     exclusive: bool = False
     reverse: bool = False
+
+    same_element = "input output"
+    runtime_types = {"input": TensorOf(f32, i32, i64), "axis": TensorOf(i32)}
+
+    def meaning(self, input: Tensor, axis: Tensor) -> Tensor:
+        return reduction.accumulate(np.add, input, reduction.single_axis(axis), self.exclusive, self.reverse)
 
 
 class TopKV2(TFLOp, name="tfl.topk_v2", results="values indices"):
     input: Value
-    k: Value
+    k: Annotated[Value, TensorOf(rank=0)]
+
+    same_element = "input values"
+    runtime_types = {"input": TensorOf(*_NUMBERS), "k indices": TensorOf(i16, i32)}
+
+    def meaning(self, input: Tensor, k: Tensor) -> tuple[Tensor, Tensor]:
+        return reduction.top_k(input, k.with_rank(0, "a k").elements()[0], self.result_element(i32, position=1))
+
+    def verify(self) -> None:
+        if self.input.type.rank == 0:
+            raise self.error(f"needs an input of rank 1 or more, but it is {self.input.type}")

@@ -1,1 +1,86 @@
 """Comparisons, selects and other ops that choose between elements."""
+
+import numpy as np
+
+from irtool.dialects.tf_type import quint8, string
+from irtool.dialects.tfl.base import BinarySyntax, Broadcasts, KeepsShape, TFLOp, qi8, qi16, qui8
+from irtool.dialects.tfl.elementwise import Binary
+from irtool.ir import Commutative, F32s, TensorOf, Value, f16, f32, f64, i1, i8, i16, i32, i64, ui8, ui32
+from irtool.ir.constraints import Allowed
+from irtool.semantics import ShapeError, Tensor, kernels
+from irtool.semantics.elementwise import compare, elementwise, select, select_rows
+
+_ORDERED: tuple[Allowed, ...] = f32, f16, i8, ui8, i16, i32, i64, qi8, qui8, qi16, quint8
+
+
+class Comparison(Binary):
+    same_element = "lhs rhs"
+    runtime_elements = _ORDERED
+    runtime_same_element = ""
+    runtime_types = {"output": TensorOf(i1)}
+
+    def meaning(self, lhs: Tensor, rhs: Tensor) -> Tensor:
+        return compare(type(self).kernel, lhs, rhs)
+
+
+class Equal(Comparison, Commutative, name="tfl.equal"):
+    kernel = np.equal
+    runtime_elements = *_ORDERED, i1, string
+
+
+class NotEqual(BinarySyntax, Comparison, Commutative, name="tfl.not_equal"):
+    kernel = np.not_equal
+    runtime_elements = *_ORDERED, i1, string
+
+
+class Less(BinarySyntax, Comparison, name="tfl.less"):
+    kernel = np.less
+
+
+class LessEqual(BinarySyntax, Comparison, name="tfl.less_equal"):
+    kernel = np.less_equal
+
+
+class Greater(BinarySyntax, Comparison, name="tfl.greater"):
+    kernel = np.greater
+
+
+class GreaterEqual(BinarySyntax, Comparison, name="tfl.greater_equal"):
+    kernel = np.greater_equal
+
+
+class _Selection(TFLOp):
+    condition: Value
+    x: Value
+    y: Value
+
+    same_element = "x y output"
+    runtime_types = {"condition": TensorOf(i1), "x y": TensorOf(*_ORDERED, i1, ui32)}
+
+
+class Select(_Selection, name="tfl.select"):
+    def meaning(self, condition: Tensor, x: Tensor, y: Tensor) -> Tensor:
+        return select_rows(condition, x, y)
+
+    def verify_runtime(self) -> None:
+        try:
+            self.evaluate_locally()
+        except ShapeError as error:
+            raise self.error(str(error)) from None
+
+
+class SelectV2(_Selection, Broadcasts, name="tfl.select_v2"):
+    max_broadcast_rank = 5
+
+    def meaning(self, condition: Tensor, x: Tensor, y: Tensor) -> Tensor:
+        return select(condition, x, y)
+
+
+class Bucketize(KeepsShape, name="tfl.bucketize"):
+    input: Value
+    boundaries: F32s
+
+    runtime_types = {"input": TensorOf(f32, f64, i32, i64), "output": TensorOf(i32)}
+
+    def meaning(self, input: Tensor) -> Tensor:
+        return elementwise(lambda array: kernels.bucketize(array, self.boundaries), input, element=i32)

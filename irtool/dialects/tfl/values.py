@@ -47,6 +47,11 @@ class SparseQConst(TFLOp, name="tfl.pseudo_sparse_qconst"):
 class Densify(TFLOp, name="tfl.densify"):
     input: Value
 
+    same_element = "input output"
+
+    def meaning(self, input: Tensor) -> Tensor:
+        return input
+
 
 class ExternalConst(TFLOp, name="tfl.external_const"):
     buffer_index: I32 | None = None
