@@ -38,8 +38,16 @@ TRAITS = {
     "SameOperandsAndResultTypeResolveRef": "same_type",
     "SameOperandsAndResultElementTypeResolveRef": "same_element",
     "SameOperandsAndResultShape": "same_shape",
+    "OperandsSameAsResultsTypeOrRef": "drops_ref",
     "AlwaysSpeculatableImplTrait": "pure",
 }
+# The headers do not tell which effects an op has. These ops only read state, or allocate it.
+READS = re.compile(
+    r"Anonymous\w+|Dummy\w+|(Mutable\w*)?HashTable\w*|(MultiDevice)?Iterator(V2|(To|From)StringHandle(V2)?)?"
+    r"|LookupTable(Export|Find|Size)(V2)?|ResourceGather(Nd)?|TensorArray(Concat|Gather|Read|Size)?V3|StackV2"
+    r"|VarHandleOp|ReadVariableOp|VarIsInitializedOp|VariableShape|MlirLocalVarOp|SerializeIterator|SummaryWriter"
+    r"|GlobalIterId"
+)
 
 
 def camel(name):
@@ -96,6 +104,8 @@ def attributes(body, adaptor, definition):
         entry, known = {"kind": KINDS.get(storage, "any")}, registered.get(name)
         if known and entry["kind"] in ("integer", "float", "array"):
             entry["kind"] = REGISTRY_KINDS.get(known.type, entry["kind"])
+        if known and known.has_minimum and entry["kind"] in ("i64", "i64s", "strings", "array") and known.minimum:
+            entry["least"] = known.minimum
         if entry["kind"] == "string" and known and known.allowed_values.list.s:
             entry["cases"] = [each.decode() for each in known.allowed_values.list.s]
         if f"dyn_cast_or_null<::mlir::{storage}>(getProperties().{name})" in body:
@@ -119,6 +129,8 @@ def signatures(header):
             "traits": [ours for theirs, ours in TRAITS.items() if re.search(rf"::{theirs}\b", bases)],
             "regions": re.findall(r"::mlir::Region &get(\w+)\(\)", body),
         }
+        if READS.fullmatch(name[1]):
+            row["traits"].append("reads")
         for sized in ("Operand", "Result"):
             if f"AttrSized{sized}Segments" in bases:
                 row["traits"].append(f"sized_{sized.lower()}s")

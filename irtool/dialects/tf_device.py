@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from irtool.dialects.func import callee_of
+from irtool.dialects.tf_type import verify_compatible
+from irtool.errors import counted
 from irtool.ir import I32, DenseArray, Effects, FunctionType, Op, Region, SymbolRef, Type, Value, i32, quote
 from irtool.limits import MAX_REPLICAS
 from irtool.semantics import Call
@@ -16,11 +18,23 @@ class Return(Returns, name="tf_device.return"):
     values: Sequence[Value]
 
 
+def _returned(op: Op, region: Region) -> tuple[Type, ...]:
+    """The types that a region of `op` returns, after checking its form."""
+    if len(region.blocks) != 1:
+        raise op.error(f"needs each region to have one block, but one has {len(region.blocks)}")
+    if not isinstance(end := region.entry.terminator, Return):
+        raise end.error(f"cannot end '{op.op_name}', which needs '{Return.op_name}'")
+    return end.operand_types
+
+
 class _RunsBody(Call, results="*results", effects=Effects.NESTED):
     body: Region
 
     def target(self) -> Region:
         return self.body
+
+    def verify(self) -> None:
+        _returned(self, self.body)
 
 
 class Cluster(_RunsBody, name="tf_device.cluster"):
@@ -40,7 +54,8 @@ class _RunsFunction(Call, results="*results"):
 
 
 class ClusterFunc(_RunsFunction, name="tf_device.cluster_func"):
-    pass
+    def verify(self) -> None:
+        callee_of(self, self.func)
 
 
 class LaunchFunc(_RunsFunction, name="tf_device.launch_func"):
@@ -49,6 +64,12 @@ class LaunchFunc(_RunsFunction, name="tf_device.launch_func"):
 
 class ParallelExecute(Op, name="tf_device.parallel_execute", results="*results", effects=Effects.NESTED):
     bodies: Sequence[Region]
+
+    def verify(self) -> None:
+        if not self.bodies:
+            raise self.error("needs at least one region")
+        returned = [type for body in self.bodies for type in _returned(self, body)]
+        verify_compatible(self, returned_value=returned, result=self.result_types)
 
 
 class Replicate(CustomSyntax, name="tf_device.replicate", results="*results"):
@@ -75,6 +96,8 @@ class Replicate(CustomSyntax, name="tf_device.replicate", results="*results"):
         op.add_attributes(operandSegmentSizes=DenseArray(i32, (len(op.operands) - len(packed), len(packed))))
         op.add_attributes(attributes)
         end = op.terminated(op.add_region(body, [argument for _, argument in replicated + packed]), Return.op_name)
+        if end.name != Return.op_name:
+            raise ValueError(f"'{op.name}' must end with '{Return.op_name}', not with '{end.name}'")
         op.result_types = [type for type in end.operand_types if type for _ in range(count or 0)]
 
     def print(self, printer: Printer) -> str:
@@ -91,9 +114,23 @@ class Replicate(CustomSyntax, name="tf_device.replicate", results="*results"):
     def verify(self) -> None:
         if self.n < 2 or len(self.replicated_inputs) % self.n:
             raise self.error(f"needs 2 or more replicas and an operand for each in every input, but 'n' is {self.n}")
-        wanted = len(self.replicated_inputs) // self.n + len(self.packed_inputs)
-        if len(self.body.blocks) != 1 or len(self.body.entry.arguments) != wanted:
-            raise self.error(f"needs a body of one block with {wanted} arguments")
+        for alias, devices in (self.devices or {}).items():
+            if not isinstance(devices, tuple) or len(devices) != self.n or {*map(type, devices)} != {str}:
+                raise self.error(f"needs '{alias}' in 'devices' to list {self.n} device names, one for each replica")
+        returned, arguments = _returned(self, self.body), self.body.entry.argument_types
+        replicated = len(self.replicated_inputs) // self.n
+        if len(arguments) != (wanted := replicated + len(self.packed_inputs)):
+            raise self.error(f"needs a body with {counted(wanted, 'argument')}, but it has {len(arguments)}")
+        if len(self.results) != self.n * len(returned):
+            raise self.error(
+                f"needs {self.n} results for each of {len(returned)} returned, but has {len(self.results)}"
+            )
+        spread = [*self._for_each_replica(arguments[:replicated]), *arguments[replicated:]]
+        verify_compatible(self, operand=self.operand_types, replica_argument=spread)
+        verify_compatible(self, result=self.result_types, replica_result=self._for_each_replica(returned))
+
+    def _for_each_replica(self, types: Sequence[Type]) -> list[Type]:
+        return [type for type in types for _ in range(self.n)]
 
 
 class Send(CustomSyntax, name="tf_device.send", results=""):

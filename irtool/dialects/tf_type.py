@@ -1,13 +1,15 @@
 """TensorFlow's own element types and attributes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from irtool import ir
 from irtool.errors import did_you_mean
-from irtool.ir import Attr, Shape, Speller, SymbolRef, TensorType, Type, hash_key
+from irtool.ir import Attr, Op, Shape, Speller, SymbolRef, TensorType, Type, hash_key
 from irtool.ir.types import spell_types
 from irtool.syntax import Token, reads
 from irtool.syntax.reader import read_shape
@@ -93,8 +95,29 @@ def without_ref(type: Type) -> Type:
 
 
 def compatible(a: Type, b: Type) -> bool:
-    """Whether a cast between the two types could succeed without changing the value."""
+    """Whether a cast between the two types could succeed without changing the value.
+
+    What a variant holds does not count, since a list's elements may change their shape.
+    """
+    if isinstance(a.element, VariantType):
+        a = a.with_element(variant)
     return without_ref(a).is_compatible(without_ref(b))
+
+
+def verify_compatible(op: Op, **lists: Sequence[Type]) -> None:
+    """Every two of `lists` must be of one length, and compatible at each position. The keywords name their members."""
+    named = [(name.replace("_", " "), types) for name, types in lists.items()]
+    for (first, these), (second, those) in combinations(named, 2):
+        if len(these) != len(those):
+            raise op.error(f"needs one {second} for each {first}, but has {len(those)} for {len(these)}")
+        for position, (a, b) in enumerate(zip(these, those, strict=True)):
+            if a is not b and not compatible(a, b):
+                raise op.error(f"needs {first} {position} to fit {second} {position}, but they are {a} and {b}")
+
+
+def verify_no_new_ref(op: Op, given: Type, result: Type) -> None:
+    if isinstance(result.element, RefType) and not isinstance(given.element, RefType):
+        raise op.error(f"can give the reference {result} only for a reference, but is given {given}")
 
 
 @dataclass(frozen=True)

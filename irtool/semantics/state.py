@@ -24,3 +24,7 @@ def run_state() -> dict[Hashable, Any]:
     if (state := _state.get()) is None:
         raise NotKnown("it depends on the program's state")
     return state
+
+
+def is_running() -> bool:
+    return _state.get() is not None

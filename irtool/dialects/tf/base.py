@@ -9,7 +9,7 @@ from types import new_class
 from typing import ClassVar
 
 from irtool.dialects.tf.table import row_of
-from irtool.dialects.tf_type import compatible
+from irtool.dialects.tf_type import compatible, verify_compatible, verify_no_new_ref
 from irtool.ir import Commutative, DenseElements, Effects, Op, Type, Value, op_class, shapes_compatible
 from irtool.ir.signature import Signature
 from irtool.semantics import ShapeError, Tensor, TensorOp
@@ -42,16 +42,19 @@ class TFOp(TensorOp):
                 fields[each.name] = each
         cls.signature = Signature(fields, tuple(row.results), equal_groups="sized_operands" not in row.traits)
         cls.traits = row.traits
-        if "pure" in row.traits and "_effects" not in vars(cls):
-            cls._effects = Effects.NONE
+        if row.traits & {"pure", "reads"} and "_effects" not in vars(cls):
+            cls._effects = Effects.NONE if "pure" in row.traits else Effects.READS
 
     def constant(self, value: DenseElements, type: Type) -> Value | None:
         const = op_class("tf.Const")
         return None if const is None or "unfoldable" in self.traits else const(value).typed(type)
 
     def verify(self) -> None:
-        if not self.traits & {"same_type", "same_element", "same_shape", "broadcasts"}:
+        if not self.traits & {"same_type", "same_element", "same_shape", "broadcasts", "drops_ref"}:
             return
+        if "drops_ref" in self.traits:
+            verify_compatible(self, operand=self.operand_types, result=self.result_types)
+            verify_no_new_ref(self, self.operands[0].type, self.type)
         for a, b in combinations(dict.fromkeys((*self.operand_types, *self.result_types)), 2):
             if self.traits & {"same_type", "same_element"} and not compatible(a.element, b.element):
                 raise self.error(f"needs operands and results of one element type, but has {a} and {b}")
@@ -59,6 +62,12 @@ class TFOp(TensorOp):
                 raise self.error(f"needs operands and results of one shape, but has {a} and {b}")
         if "broadcasts" in self.traits:
             verify_broadcast(self)
+
+    def require_rank(self, name: str, *ranks: int) -> None:
+        """The operand in the field `name` must be unranked, or have one of `ranks`."""
+        type = getattr(self, name).type
+        if type.rank not in (None, *ranks):
+            raise self.error(f"needs '{name}' to have rank {' or '.join(map(str, ranks))}, but it is {type}")
 
 
 def verify_broadcast(op: Op) -> None:

@@ -81,6 +81,10 @@ def _attribute(name: str, entry: dict[str, Any]) -> Field:
     kind, default = _KINDS[entry["kind"]], entry.get("default", REQUIRED)
     if cases := entry.get("cases"):
         kind = kind.where("that is one of " + ", ".join(map(ir.quote, cases)), cases.__contains__)
+    if (least := entry.get("least")) and entry["kind"] == "i64":
+        kind = kind.where(f"of at least {least}", lambda value: value >= least)
+    elif least:
+        kind = kind.where(f"with a length of at least {least}", lambda values: len(values) >= least)
     default = tuple(default) if isinstance(default, list) else default
     always = entry.get("always", False)
     return Field(field_name(name), Role.ATTRIBUTE, kind=kind, default=default, always_written=always, keyword_only=True)
