@@ -6,11 +6,13 @@ from irtool.dialects.func import FunctionLike
 from irtool.ir import IRError, Jump, Op, Region, Terminator, Value, none, shapes_compatible
 from irtool.ir.crashes import internal_error
 from irtool.limits import MAX_LOOP_ITERATIONS, MAX_NESTING, MAX_RUN_ELEMENTS
+from irtool.progress import progress
 from irtool.semantics import Branch, Call, Loop, ShapeError, Tensor, TensorOp
 from irtool.semantics.control import truth
 from irtool.semantics.state import fresh_state
 from irtool.semantics.tensor import spell
 from irtool.symbolic import NotKnown, provably_le
+from irtool.syntax import Wraps
 
 Observer = Callable[[Value, Tensor], None]
 
@@ -45,7 +47,7 @@ class _Interpreter:
         block = region.entry
         while True:
             self._bind(block.arguments, arguments, values)
-            for op in block:
+            for op in block if self.depth else progress(block.ops, "running"):
                 if any(operand not in values for operand in op.operands):
                     raise _cannot_run(op, "uses a value before it is made")
                 operands = [values[operand] for operand in op.operands]
@@ -82,6 +84,8 @@ class _Interpreter:
         return results
 
     def _evaluate(self, op: Op, operands: list[Tensor], values: dict[Value, Tensor]) -> Sequence[Tensor]:
+        if isinstance(op, Wraps):
+            return [*self._enter(op, op.body, [], values), Tensor(none, ())]
         if isinstance(op, Call):
             return self._enter(op, op.target(), [values[each] for each in op.passed], values)
         if isinstance(op, Branch):

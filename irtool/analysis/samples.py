@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from irtool.dialects.quant.types import StoredType
+from irtool.dialects.tf_type import StringType
 from irtool.errors import Error
 from irtool.ir import ComplexType, FloatType, IndexType, IntegerType, TensorType, Type, none
 from irtool.limits import MAX_RUN_ELEMENTS
@@ -30,5 +31,7 @@ def random_tensor(type: Type, rng: np.random.Generator, sizes: Sequence[int] = (
             return Tensor.of(rng.integers(*element.bounds, shape, endpoint=True), element)
         case IntegerType() | IndexType():
             # Small, since integers are so often indices and sizes.
-            return Tensor.of(rng.integers(0, 2 if element.width == 1 else max(sizes), shape), element)
+            return Tensor.of(rng.integers(0, 2 if element.width == 1 else max(*sizes, 2), shape), element)
+        case StringType():
+            return Tensor.of(rng.choice(np.array([b"", b"a", b"bc"], object), shape), element)
     raise Error(f"irtool makes no random values of type {type}")

@@ -55,6 +55,7 @@ class Pass:
         return inspect.getdoc(self.function) or ""
 
     def keywords(self, given: Mapping[str, str | None]) -> dict[str, Any]:
+        given = {name.replace("_", "-"): text for name, text in given.items()}
         for name in given.keys() - self.options.keys():
             advice = did_you_mean(name, self.options) or f"; it has {', '.join(self.options) or 'none'}"
             raise UsageError(f"the pass '{self.name}' has no option '{name}'{advice}")

@@ -40,9 +40,7 @@ def read_script(text: str) -> Script:
         if end:
             break
         if keyword == "RUN":
-            rest = re.sub(
-                r"%\(line *([+-] *\d+)?\)", lambda at: str(number + int((at[1] or "0").replace(" ", ""))), rest
-            )
+            rest = _with_line_numbers(rest, number)
             if script.commands and (last := script.commands[-1]).text.endswith("\\"):
                 script.commands[-1] = Command(last.line, f"{last.text[:-1]} {rest.strip()}")
             else:
@@ -54,6 +52,12 @@ def read_script(text: str) -> Script:
     if script.commands[-1].text.endswith("\\"):
         raise ValueError(f"the RUN line at line {script.commands[-1].line} is continued, but none follows")
     return script
+
+
+def _with_line_numbers(command: str, line: int) -> str:
+    return re.sub(
+        r"%\(line *([+-] *\d+)?\)", lambda found: str(line + int((found[1] or "0").replace(" ", ""))), command
+    )
 
 
 def prefixes_of(flags: str) -> list[str]:

@@ -1,0 +1,53 @@
+import re
+import zipfile
+
+import click
+import numpy as np
+
+from irtool import formats
+from irtool.analysis.arrays import load_array
+from irtool.api.run import run
+from irtool.cli.parameters import file_argument, function_option, per_argument
+from irtool.files import replacing
+from irtool.ir import Array
+
+_SIZES = re.compile(r"\d{1,18}(x\d{1,18})*")
+_SHOWN_ELEMENTS = 6
+
+
+@click.command("run")
+@file_argument
+@per_argument("--input", "inputs", "FILE.npy", "An argument's value, or sizes such as 2x7x32 for a random one.")
+@function_option
+@click.option("--seed", type=click.IntRange(0), default=0, help="For the arguments that are random.")
+@click.option("--save", "saved", multiple=True, metavar="VALUE", help="Also give this value or tensor; 'all' for each.")
+@click.option("-o", "--output", metavar="OUT.npz", help="Write the results in order, then the saved values.")
+def command(
+    file: str, inputs: dict[str, str], function: str | None, seed: int, saved: tuple[str, ...], output: str | None
+) -> None:
+    """Interpret a function of FILE, and print a summary of each result."""
+    shapes = {which: map(int, text.split("x")) for which, text in inputs.items() if _SIZES.fullmatch(text)}
+    arrays = {which: load_array(path) for which, path in inputs.items() if which not in shapes}
+    keep = "all" if "all" in saved else saved
+    results = run(formats.load(file), arrays, function=function, shapes=shapes, seed=seed, keep=keep)  # type: ignore[arg-type]
+    if output:
+        # Not np.savez, whose own keywords a tensor's name could clash with.
+        with replacing(output) as out, zipfile.ZipFile(out, "w") as archive:
+            for name, array in results.items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    np.save(member, array)
+    for name, array in results.items():
+        click.echo(f"{name}: {_summary(array)}", err=output == "-")
+
+
+def _summary(array: Array) -> str:
+    first = ", ".join(
+        f"{each:.6g}" if isinstance(each, float) else str(each) for each in array.flat[:_SHOWN_ELEMENTS].tolist()
+    )
+    parts = [f"{array.dtype}{list(array.shape)}", f"[{first}{', ...' if array.size > _SHOWN_ELEMENTS else ''}]"]
+    if array.size > _SHOWN_ELEMENTS and array.dtype.kind in "iuf":
+        if (finite := array[np.isfinite(array)]).size:
+            parts.append(f"min {finite.min():.6g}  max {finite.max():.6g}  mean {finite.mean(dtype=float):.6g}")
+        if finite.size < array.size:
+            parts.append(f"({array.size - finite.size} not finite)")
+    return "  ".join(parts)
