@@ -1,0 +1,73 @@
+"""TFLite's windowed ops keep their channels last, and know only two kinds of padding."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from irtool.dialects import tf
+from irtool.ir import Op, Value, i32, replace
+from irtool.passes.tf_building import literal, reshaped, scalar, transposed
+from irtool.rewrite import ints, rule
+
+_IMAGE_OPS = (tf.AvgPool, tf.MaxPool, tf.Conv2D, tf.DepthwiseConv2dNative, tf.SpaceToDepth, tf.DepthToSpace, tf.Conv3D)
+_TRANSPOSED = (tf.Conv2DBackpropInput, tf.Conv3DBackpropInputV2)
+
+
+def in_channels_last(op: Any, lower: Callable[[Any], Op | None] = lambda op: op) -> Value | None:
+    """`op` on channels-last data between two transposes, after `lower` has had its say on it."""
+    rank = len(op.data_format)
+    order = (0, *range(2, rank), 1)
+    position = 2 if isinstance(op, _TRANSPOSED) else 0
+    steps = {name: getattr(op, name) for name in ("ksize", "strides", "dilations") if hasattr(op, name)}
+    if {op.type.rank, op.operands[position].type.rank} - {None, rank} or set(map(len, steps.values())) - {rank}:
+        return None
+    changes = {name: _permuted(values, order) for name, values in steps.items()}
+    if len(edges := getattr(op, "explicit_paddings", ())) == 2 * rank:
+        changes["explicit_paddings"] = tuple(edge for axis in order for edge in edges[2 * axis : 2 * axis + 2])
+    moved = replace(op, data_format=type(op.data_format)("".join(_permuted(op.data_format, order))), **changes)
+    moved.set_operand(position, transposed(op.operands[position], order))
+    if isinstance(op, _TRANSPOSED):
+        moved.set_operand(0, tf.GatherV2(op.operands[0], literal(order), literal(0)))
+    if (lowered := lower(moved)) is None:
+        return None
+    lowered.typed(op.type.with_shape(_permuted(op.type.shape or (None,) * rank, order)))
+    return tf.Transpose(lowered, tf.const(np.argsort(order), i32))
+
+
+def _permuted(values: Sequence[Any], order: Sequence[int]) -> tuple[Any, ...]:
+    return tuple(values[axis] for axis in order)
+
+
+@rule(on=(*_IMAGE_OPS, *_TRANSPOSED))
+def channels_last(op: Any) -> Value | None:
+    """op(x) {NCHW} -> transpose(op(transpose(x)) {NHWC})"""
+    return in_channels_last(op) if op.data_format in ("NCHW", "NCDHW") else None
+
+
+@rule
+def channels_first_bias(op: tf.BiasAdd) -> Value | None:
+    """bias_add(x, b) {NCHW} -> x + b[:, None, ...]"""
+    x, bias = op.operands
+    if op.data_format != "NCHW" or x.type.rank is None or bias.type.shape is None:
+        return None
+    return tf.AddV2(x, reshaped(bias, (*bias.type.shape, *[1] * (x.type.rank - 2))))
+
+
+@rule
+def pad_before_pool(op: tf.MaxPool) -> Value | None:
+    """max_pool(x) {EXPLICIT} -> max_pool(pad(x, lowest)) {VALID}"""
+    x = op.operands[0]
+    if op.padding != "EXPLICIT" or len(op.explicit_paddings) != 8 or x.type.element.dtype.kind != "f":
+        return None
+    lowest = scalar(float(np.finfo(x.type.element.dtype).min), x)
+    padded = tf.PadV2(x, literal(np.reshape(op.explicit_paddings, (4, 2))), lowest)
+    return tf.MaxPool(padded, ksize=op.ksize, strides=op.strides, padding="VALID", data_format=op.data_format)
+
+
+@rule
+def constant_pool_window(op: tf.MaxPoolV2) -> Value | None:
+    x, window, strides = op.operands
+    if (sizes := ints(window)) is None or (steps := ints(strides)) is None:
+        return None
+    return tf.MaxPool(x, ksize=sizes, strides=steps, padding=op.padding, data_format=op.data_format)

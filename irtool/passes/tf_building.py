@@ -1,0 +1,60 @@
+"""The small expressions from which the lowering rules build their results."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from irtool.dialects import arith, tf, tfl
+from irtool.ir import DenseElements, Type, Value, i32
+from irtool.rewrite import contents
+
+
+def literal(values: Any, element: Type = i32) -> Value:
+    return arith.Constant(DenseElements.of(np.asarray(values, element.dtype), element))
+
+
+def scalar(number: float, like: Value) -> Value:
+    """`number` in the element type of `like`."""
+    return tf.const(np.asarray(number, like.type.element.dtype), like.type.element)
+
+
+def as_i32(indices: Value) -> Value:
+    """Constants saturate, so that a bound such as 2^63 - 1 still means "to the end"."""
+    if indices.type.element is i32:
+        return indices
+    if (array := contents(indices)) is not None:
+        return literal(np.clip(array.astype(np.int64), -(1 << 31), (1 << 31) - 1))
+    return tfl.Cast(indices).typed(indices.type.with_element(i32))
+
+
+def cast(x: Value, element: Type) -> Value:
+    return x if x.type.element is element else tf.Cast(x, Truncate=False).typed(x.type.with_element(element))
+
+
+def transposed(x: Value, permutation: Sequence[int]) -> Value:
+    if list(permutation) == sorted(permutation):
+        return x
+    shape = x.type.shape or (None,) * len(permutation)
+    return tf.Transpose(x, tf.const(permutation, i32)).typed(x.type.with_shape(shape[axis] for axis in permutation))
+
+
+def reshaped(x: Value, shape: Sequence[int | None]) -> Value:
+    """At most one size may be None."""
+    sizes = np.array([-1 if size is None else size for size in shape], np.int32)
+    return tf.Reshape(x, tf.const(sizes)).typed(x.type.with_shape(shape))
+
+
+def shape_of(x: Value, element: Type = i32) -> Value:
+    if x.type.static_shape is not None:
+        return literal(x.type.static_shape, element)
+    return tf.Shape(x).typed(x.type.with_shape([x.type.rank]).with_element(element))
+
+
+def size_along(x: Value, axis: int) -> Value:
+    """The size of one axis of a ranked tensor, as a scalar."""
+    shape = x.type.shape or ()
+    if shape[axis] is not None:
+        return literal(shape[axis])
+    axis %= len(shape)
+    return tf.StridedSlice(shape_of(x), literal([axis]), literal([axis + 1]), literal([1]), shrink_axis_mask=1)
