@@ -55,7 +55,9 @@ def _pending_ops(values: Sequence[Value]) -> Iterator[Op]:
 def _is_runnable(op: Op) -> bool:
     if not isinstance(op, tfl.TFLOp):
         return True
-    kernel_checks = [vars(base)["verify_runtime"] for base in reversed(type(op).__mro__) if "verify_runtime" in vars(base)]
+    kernel_checks = [
+        vars(base)["verify_runtime"] for base in reversed(type(op).__mro__) if "verify_runtime" in vars(base)
+    ]
     try:
         for check in (*op.verifiers, *kernel_checks):
             check(op)

@@ -48,6 +48,7 @@ def convolution(op: Any, elements: Sequence[Type] = (f32,)) -> Value | None:
     if fields is None or x.type.element not in elements or len(filter.type.static_shape or ()) != 4:
         return None
     height, width, depth, outputs = filter.type.static_shape
+    kind: type[tfl.Convolution2D]
     if isinstance(op, tf.DepthwiseConv2dNative):
         kind, fields["depth_multiplier"], outputs = tfl.DepthwiseConv2D, outputs, depth * outputs
         filter = reshaped(filter, (1, height, width, outputs))

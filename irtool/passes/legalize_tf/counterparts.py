@@ -64,7 +64,7 @@ _TABLE: dict[type, _Row] = {
     tf.Add: _Row(tfl.Add),
     tf.AddV2: _Row(tfl.Add),
     tf.All: _Row(tfl.ReduceAll, i32=(1,)),
-    tf.Any: _Row(tfl.ReduceAny, i32=(1,)),
+    tf.ReduceAny: _Row(tfl.ReduceAny, i32=(1,)),
     tf.AssignVariableOp: _Row(tfl.AssignVariable),
     tf.BatchMatMul: _Row(tfl.BatchMatMul),
     tf.BatchMatMulV2: _Row(tfl.BatchMatMul),

@@ -93,7 +93,7 @@ def hashtable(op: tf.HashTableV2) -> Value | None:
     return tfl.Hashtable(zlib.crc32(op.shared_name.encode()) >> 1, op.key_dtype, op.value_dtype)
 
 
-_FUSED_LAYERS = {
+_FUSED_LAYERS: dict[str, type[Op]] = {
     "tf.UnidirectionalSequenceLstm": tfl.UnidirectionalSequenceLSTM,
     "tf.UnidirectionalSequenceRnn": tfl.UnidirectionalSequenceRNN,
 }

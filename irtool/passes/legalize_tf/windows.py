@@ -38,7 +38,7 @@ def transposed_convolution(op: tf.Conv2DBackpropInput) -> Value | None:
 @rule
 def convolution_3d(op: tf.Conv3D) -> Value | None:
     fields = window_fields(op, stride_fields(op.strides, "dhw"), dilation_fields(op.dilations, "dhw"))
-    return None if fields is None else tfl.Conv3D(*op.operands, tfl.NoValue(), **fields)
+    return None if fields is None else tfl.Conv3D(op.input, op.filter, tfl.NoValue(), **fields)
 
 
 @rule
