@@ -114,13 +114,13 @@ def elementwise(kernel: Kernel, *inputs: Tensor, element: Type | None = None) ->
     return derive(element or inputs[0].element, shape, on_stored, *inputs, on_dims=on_dims)
 
 
-def add_n(terms: Sequence[Tensor]) -> Tensor:
-    """The sum of tensors that all have one shape."""
-    if not terms:
+def zipwise(kernel: Kernel, *inputs: Tensor) -> Tensor:
+    """As `elementwise`, for inputs that must all have one shape."""
+    if not inputs:
         raise ShapeError("needs at least one input")
-    shape = same_shape(term.shape for term in terms)
-    total = elementwise(kernels.add_all, *terms)
-    return total if total.is_static and not total.element.dtype.hasobject else Tensor(total.element, shape)
+    shape = same_shape(each.shape for each in inputs)
+    result = elementwise(kernel, *inputs)
+    return result if result.is_static and not result.element.dtype.hasobject else Tensor(result.element, shape)
 
 
 def compare(kernel: Kernel, x: Tensor, y: Tensor) -> Tensor:

@@ -1,13 +1,16 @@
 """Activations, biases and losses, and their gradients."""
 
+from dataclasses import KW_ONLY
+
 import numpy as np
 
 from irtool.dialects.tf.base import DataFormat, TFOp
 from irtool.dialects.tf.elementwise import Elementwise, Unary
+from irtool.dialects.tf.layouts import HasDataFormat
 from irtool.ir import F32, I64, Array, Value
 from irtool.semantics import ShapeError, Tensor, kernels
 from irtool.semantics.checks import OperandsChecked
-from irtool.semantics.elementwise import add_bias, broadcast_shapes, clamp, elementwise
+from irtool.semantics.elementwise import add_bias, broadcast_shapes, clamp, elementwise, zipwise
 from irtool.semantics.ledger import unify
 from irtool.semantics.reduction import local_response_normalize, log_softmax, reduce, softmax
 from irtool.semantics.tensor import derive, spell
@@ -55,96 +58,105 @@ class LeakyRelu(Unary, name="tf.LeakyRelu"):
         return elementwise(lambda array: kernels.leaky_relu(array, alpha=self.alpha), x)
 
 
-# A gradient takes `dy`, the gradient of the function's result, and either its argument `x` or its result `y`.
+class _Gradient(Elementwise):
+    """It takes `dy`, the gradient of the function's result, and either its argument `x` or its result `y`."""
+
+    def meaning(self, *operands: Tensor) -> Tensor:
+        return zipwise(type(self).kernel, *operands)
 
 
-class ReluGrad(Elementwise, name="tf.ReluGrad"):
+class ReluGrad(_Gradient, name="tf.ReluGrad"):
     kernel = kernels.widened(lambda dy, x: dy * (x > 0))
 
 
-class Relu6Grad(Elementwise, name="tf.Relu6Grad"):
+class Relu6Grad(_Gradient, name="tf.Relu6Grad"):
     kernel = kernels.widened(lambda dy, x: dy * ((x > 0) & (x < 6)))
 
 
-class EluGrad(Elementwise, name="tf.EluGrad"):
+class EluGrad(_Gradient, name="tf.EluGrad"):
     kernel = kernels.widened(lambda dy, y: np.where(y < 0, dy * (y + 1), dy))
 
 
-class SeluGrad(Elementwise, name="tf.SeluGrad"):
+class SeluGrad(_Gradient, name="tf.SeluGrad"):
     kernel = kernels.widened(
         lambda dy, y: dy * np.where(y < 0, y + kernels.SELU_SCALE * kernels.SELU_ALPHA, kernels.SELU_SCALE)
     )
 
 
-class SoftplusGrad(Elementwise, name="tf.SoftplusGrad"):
+class SoftplusGrad(_Gradient, name="tf.SoftplusGrad"):
     kernel = kernels.widened(lambda dy, x: dy * kernels.logistic(x))
 
 
-class SoftsignGrad(Elementwise, name="tf.SoftsignGrad"):
+class SoftsignGrad(_Gradient, name="tf.SoftsignGrad"):
     kernel = kernels.widened(lambda dy, x: dy / np.square(1 + np.abs(x)))
 
 
-class SigmoidGrad(Elementwise, name="tf.SigmoidGrad"):
-    kernel = kernels.widened(lambda y, dy: dy * np.conj(y * (1 - y)))
+class SigmoidGrad(_Gradient, name="tf.SigmoidGrad"):
+    kernel = kernels.widened(lambda y, dy: dy * y * (1 - y))
 
 
-class TanhGrad(Elementwise, name="tf.TanhGrad"):
-    kernel = kernels.widened(lambda y, dy: dy * np.conj(1 - y * y))
+class TanhGrad(_Gradient, name="tf.TanhGrad"):
+    kernel = kernels.widened(lambda y, dy: dy * (1 - y * y))
 
 
-class SqrtGrad(Elementwise, name="tf.SqrtGrad"):
+class SqrtGrad(_Gradient, name="tf.SqrtGrad"):
     kernel = kernels.widened(lambda y, dy: dy / np.conj(y) / 2)
 
 
-class RsqrtGrad(Elementwise, name="tf.RsqrtGrad"):
+class RsqrtGrad(_Gradient, name="tf.RsqrtGrad"):
     kernel = kernels.widened(lambda y, dy: dy * np.conj(y * y * y) / -2)
 
 
-class ReciprocalGrad(Elementwise, name="tf.ReciprocalGrad"):
+class ReciprocalGrad(_Gradient, name="tf.ReciprocalGrad"):
     kernel = kernels.widened(lambda y, dy: -dy * np.conj(y * y))
 
 
-class LeakyReluGrad(Elementwise, name="tf.LeakyReluGrad"):
+class LeakyReluGrad(_Gradient, name="tf.LeakyReluGrad"):
     gradients: Value
     features: Value
     alpha: F32 = 0.2
 
     def meaning(self, gradients: Tensor, features: Tensor) -> Tensor:
-        return elementwise(lambda dy, x: np.where(x > 0, dy, dy * self.alpha), gradients, features)
+        return zipwise(lambda dy, x: np.where(x > 0, dy, dy * self.alpha), gradients, features)
 
 
-def _channel_axis(x: Tensor, data_format: DataFormat) -> int:
-    axis, least_rank = (-1, 2) if data_format is DataFormat.NHWC else (1, 3)
-    if x.shape is not None and x.rank < least_rank:
-        raise ShapeError(f"needs a rank of {least_rank} or more in {data_format}, but has the shape {spell(x.shape)}")
-    return axis
+class _PerChannel(OperandsChecked, HasDataFormat):
+    def channels_of(self, x: Tensor) -> int:
+        """The axis of the channels, which must not be that of the batch."""
+        least = 2 if self.data_format == "NHWC" else 3
+        if x.shape is not None and x.rank < least:
+            raise ShapeError(f"needs a rank of {least} or more in {self.data_format}, but has {spell(x.shape)}")
+        return self.channel_axis
 
 
-class BiasAdd(OperandsChecked, TFOp, name="tf.BiasAdd"):
+class _AddsBias(TFOp):
     value: Value
     bias: Value
+
+
+class BiasAdd(_PerChannel, _AddsBias, name="tf.BiasAdd"):
     data_format: DataFormat = DataFormat.NHWC
 
     def meaning(self, value: Tensor, bias: Tensor) -> Tensor:
-        return add_bias(value, bias.with_rank(1, "a bias"), _channel_axis(value, self.data_format))
+        return add_bias(value, bias.with_rank(1, "a bias"), self.channels_of(value))
 
 
-class BiasAddV1(TFOp, name="tf.BiasAddV1"):
-    value: Value
-    bias: Value
-
+class BiasAddV1(_AddsBias, name="tf.BiasAddV1"):
     def meaning(self, value: Tensor, bias: Tensor) -> Tensor:
         return add_bias(value, bias.with_rank(1, "a bias"))
 
 
-class BiasAddGrad(OperandsChecked, TFOp, name="tf.BiasAddGrad"):
+class BiasAddGrad(_PerChannel, name="tf.BiasAddGrad"):
     out_backprop: Value
+    _: KW_ONLY
     data_format: DataFormat = DataFormat.NHWC
+
+    layout_results = ()
 
     def meaning(self, dy: Tensor) -> Tensor:
         if dy.shape is None:
             return dy.with_rank(1)
-        channels = dy.axis(_channel_axis(dy, self.data_format))
+        channels = dy.axis(self.channels_of(dy))
         return reduce(np.sum, dy, [axis for axis in range(dy.rank) if axis != channels])
 
 
@@ -191,13 +203,15 @@ class SoftmaxCrossEntropyWithLogits(OperandsChecked, TFOp, name="tf.SoftmaxCross
     labels: Value
 
     def meaning(self, features: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
-        # Upstream takes vectors too, and reads them as one row.
         shape = broadcast_shapes(features.shape, labels.shape)
-        if shape is not None and len(shape) not in (1, 2):
+        if shape is not None and len(shape) == 1:
+            raise NotKnown("it runs only on matrices")  # yet upstream's verifier accepts vectors
+        if shape is not None and len(shape) != 2:
             raise ShapeError(f"needs features and labels that broadcast to a matrix, but they give {spell(shape)}")
-        if shape is None or len(shape) == 1:
-            raise NotKnown("its operands are not known to be matrices")
-        logits = derive(features.element, shape, lambda array: np.atleast_2d(array), features)
+        if shape is None:
+            features, labels = (each.with_rank(2) if each.shape is None else each for each in (features, labels))
+            shape = broadcast_shapes(features.shape, labels.shape)
+        logits = derive(features.element, shape, np.atleast_2d, features)
         return _cross_entropy(logits, labels)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from irtool.dialects.tf.base import TFOp
 from irtool.ir import Commutative, Value, ui8
 from irtool.semantics import Kernel, Tensor, kernels
-from irtool.semantics.elementwise import add_n, broadcast_shapes, elementwise, filled_like
+from irtool.semantics.elementwise import broadcast_shapes, elementwise, filled_like, zipwise
 
 
 class Elementwise(TFOp):
@@ -294,7 +294,7 @@ class AddN(TFOp, Commutative, name="tf.AddN"):
     inputs: Sequence[Value]
 
     def meaning(self, inputs: Sequence[Tensor]) -> Tensor:
-        return add_n(inputs)
+        return zipwise(kernels.add_all, *inputs)
 
 
 class _SpecialFunction(Elementwise):

@@ -102,7 +102,10 @@ class ClipByValue(Elementwise, name="tf.ClipByValue"):
     clip_value_min: Value
     clip_value_max: Value
 
-    kernel = kernels.clip
+    def meaning(self, x: Tensor, low: Tensor, high: Tensor) -> Tensor:
+        """Each bound is a scalar, or has the shape of `x`."""
+        clipped = elementwise(kernels.clip, x, low, high)
+        return clipped if clipped.is_static else x.without_contents()
 
 
 class Bucketize(TFOp, name="tf.Bucketize"):

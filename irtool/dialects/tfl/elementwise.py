@@ -30,7 +30,7 @@ from irtool.ir import (
     ui32,
 )
 from irtool.semantics import Kernel, Tensor, kernels
-from irtool.semantics.elementwise import add_n, cast, elementwise, filled_like, part_of_complex
+from irtool.semantics.elementwise import cast, elementwise, filled_like, part_of_complex, zipwise
 
 
 class Elementwise(TFLOp):
@@ -247,7 +247,7 @@ class AddN(TFLOp, Commutative, name="tfl.add_n"):
     runtime_same_element = "inputs output"
 
     def meaning(self, inputs: Sequence[Tensor]) -> Tensor:
-        return add_n(inputs)
+        return zipwise(kernels.add_all, *inputs)
 
 
 class ZerosLike(KeepsShape, name="tfl.zeros_like"):
