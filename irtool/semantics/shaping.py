@@ -5,14 +5,25 @@ from collections.abc import Sequence
 import numpy as np
 
 from irtool.ir import Array, Type
-from irtool.semantics.elementwise import broadcast_shapes, same_shape
-from irtool.semantics.ledger import divide_evenly, unify
+from irtool.semantics.elementwise import same_shape
+from irtool.semantics.ledger import divide_evenly, require_one_of, unify
+from irtool.semantics.operands import along_some_axis, common_dim, target_shape
 from irtool.semantics.tensor import ShapeError, Tensor, as_sizes, derive, product, rearrange, spell
 from irtool.symbolic import Dim, NotKnown, is_known, provably_differ, provably_le, unknown
 
 
 def shape_of(x: Tensor, element: Type) -> Tensor:
     return Tensor(element, [unknown()]) if x.shape is None else Tensor.of_dims(x.shape, element)
+
+
+def rank_of(x: Tensor, element: Type) -> Tensor:
+    return Tensor(element, ()) if x.shape is None else Tensor.of(x.rank, element)
+
+
+def size_of(x: Tensor, element: Type) -> Tensor:
+    if x.shape is not None and provably_le(np.iinfo(element.dtype).max + 1, x.size):
+        raise ShapeError(f"cannot give the size {x.size} as an {element}")
+    return Tensor.of_dims(unknown() if x.shape is None else x.size, element)
 
 
 def reshape(x: Tensor, target: Sequence[Dim]) -> Tensor:
@@ -30,6 +41,7 @@ def reshape(x: Tensor, target: Sequence[Dim]) -> Tensor:
             elif given != 0:
                 shape[open_axes[0]] = divide_evenly(x.size, given, "the size")
             elif target[open_axes[0]] == -1:
+                unify(x.size, 0, "sizes")
                 nonzero = (product(dim for dim in dims if dim not in (0, -1)) for dims in (x.shape, target))
                 shape[open_axes[0]] = next(nonzero) // next(nonzero)
         except ShapeError:
@@ -37,9 +49,11 @@ def reshape(x: Tensor, target: Sequence[Dim]) -> Tensor:
     return rearrange(shape, lambda array: array.reshape(shape), x)
 
 
-def expand_dims(x: Tensor, axis: int) -> Tensor:
-    axis = x.axis(axis, spare=1)
-    return rearrange((*x.dims[:axis], 1, *x.dims[axis:]), lambda array: np.expand_dims(array, axis), x)
+def expand_dims(x: Tensor, axis: Dim) -> Tensor:
+    if not isinstance(axis, int):
+        return along_some_axis(x.rank + 1, lambda each: expand_dims(x, each))
+    new = x.axis(axis, spare=1)
+    return rearrange((*x.dims[:new], 1, *x.dims[new:]), lambda array: np.expand_dims(array, new), x)
 
 
 def squeeze(x: Tensor, axes: Sequence[int] = ()) -> Tensor:
@@ -53,37 +67,72 @@ def squeeze(x: Tensor, axes: Sequence[int] = ()) -> Tensor:
     return rearrange(shape, lambda array: array.reshape(shape), x)
 
 
-def transpose(x: Tensor, permutation: Sequence[int]) -> Tensor:
+def transpose(x: Tensor, permutation: Sequence[Dim]) -> Tensor:
     x = x.with_rank(len(permutation), "an input")
-    axes = [x.axis(axis) for axis in permutation]
+    axes = [x.axis(axis) for axis in permutation if isinstance(axis, int)]
     if len(set(axes)) != len(axes):
-        raise ShapeError(f"needs each axis once in its permutation, but has {list(permutation)}")
+        raise ShapeError(f"needs each axis once in its permutation, but has {spell(permutation)}")
+    if rest := [dim for axis, dim in enumerate(x.dims) if axis not in axes]:
+        return Tensor(x.element, [x.dims[axis] if isinstance(axis, int) else common_dim(rest) for axis in permutation])
     return rearrange([x.dims[axis] for axis in axes], lambda array: array.transpose(axes), x)
 
 
 def broadcast_to(x: Tensor, target: Sequence[Dim]) -> Tensor:
-    shape = as_sizes(target)
-    shape = same_shape([shape, broadcast_shapes(x.shape, shape)], "the target and the broadcast shape") or ()
+    shape = list(as_sizes(target))
+    if x.shape is not None:
+        fault = ShapeError(f"cannot broadcast the shape {spell(x.shape)} to {spell(shape)}")
+        if x.rank > len(shape):
+            raise fault
+        for axis, dim in enumerate(x.shape, len(shape) - x.rank):
+            if not provably_differ(dim, 1):
+                require_one_of(dim, shape[axis], 1)
+            elif provably_differ(dim, shape[axis]):
+                raise fault
+            else:
+                shape[axis] = unify(shape[axis], dim, "sizes")
     return rearrange(shape, lambda array: np.broadcast_to(array, shape), x)  # type: ignore[arg-type]
 
 
-def reverse(x: Tensor, axes: Sequence[int]) -> Tensor:
-    if x.shape is None:
-        return x
+def fill(shape: Tensor, value: Tensor) -> Tensor:
+    """One `value`, or a tensor that broadcasts, in the shape that the operand `shape` spells out."""
+    target = target_shape(shape)
+    return Tensor(value.element, None) if target is None else broadcast_to(value, target)
+
+
+def zero(element: Type) -> Tensor:
+    """What fills the places that an op leaves empty."""
+    return Tensor.of(b"" if element.dtype.hasobject else 0, element)
+
+
+def single(value: Tensor, role: str) -> Tensor:
+    """An operand that must have one element, as a scalar."""
+    if value.shape is not None and provably_differ(value.size, 1):
+        raise ShapeError(f"needs {role} to be a single value, but it has the shape {spell(value.shape)}")
+    return value if value.shape == () else reshape(value, ())
+
+
+def reverse(x: Tensor, axes: Sequence[int] | Tensor) -> Tensor:
+    if x.shape is None or (isinstance(axes, Tensor) and not axes.is_concrete):
+        return x.without_contents()
+    axes = axes.ints() if isinstance(axes, Tensor) else axes
     flipped = tuple({x.axis(axis) for axis in axes})
     if len(flipped) != len(axes):
         raise ShapeError(f"names an axis twice in {list(axes)}")
     return rearrange(x.shape, lambda array: np.flip(array, flipped), x)
 
 
-def concatenate(parts: Sequence[Tensor], axis: int) -> Tensor:
+def concatenate(parts: Sequence[Tensor], axis: Dim) -> Tensor:
     if not parts:
         raise ShapeError("needs at least one input")
-    ranked = next((part for part in parts if part.shape is not None), parts[0])
-    parts, axis = [part.with_rank(ranked.rank, "each input") for part in parts], ranked.axis(axis)
-    rest = same_shape([part.dims[:axis] + part.dims[axis + 1 :] for part in parts], f"the shapes off axis {axis}") or ()
-    shape = (*rest[:axis], sum(part.dims[axis] for part in parts), *rest[axis:])
-    return rearrange(shape, lambda *arrays: np.concatenate(arrays, axis), *parts)
+    ranked = next((part for part in parts if part.shape is not None), None)
+    if ranked is None:
+        return parts[0]
+    if not isinstance(axis, int):
+        return along_some_axis(ranked.rank, lambda each: concatenate(parts, each))
+    parts, along = [part.with_rank(ranked.rank, "each input") for part in parts], ranked.axis(axis)
+    rest = same_shape([x.dims[:along] + x.dims[along + 1 :] for x in parts], f"the shapes off axis {along}") or ()
+    shape = (*rest[:along], sum(part.dims[along] for part in parts), *rest[along:])
+    return rearrange(shape, lambda *arrays: np.concatenate(arrays, along), *parts)
 
 
 def stack(parts: Sequence[Tensor], axis: int) -> Tensor:
@@ -99,10 +148,10 @@ def pad(x: Tensor, edges: Sequence[Sequence[Dim]], value: Tensor | None = None, 
     x = x.with_rank(len(edges), "an input")
     steps = [gap + 1 for gap in interior] or [1] * x.rank
     sizes = (dilated(dim, step) + low + high for dim, step, (low, high) in zip(x.dims, steps, edges, strict=True))
-    value = value or Tensor.of(b"" if x.element.dtype.hasobject else 0, x.element)
+    value = single(value, "the padding value") if value else zero(x.element)
     if not all(isinstance(edge, int) for pair in edges for edge in pair):
         return Tensor(x.element, as_sizes(sizes))
-    return rearrange(as_sizes(sizes), lambda array, fill: padded(array, edges, fill.reshape(()), steps), x, value)  # type: ignore[arg-type]
+    return rearrange(as_sizes(sizes), lambda array, filler: padded(array, edges, filler, steps), x, value)  # type: ignore[arg-type]
 
 
 def dilated(size: Dim, step: int) -> Dim:

@@ -9,6 +9,7 @@ from irtool.dialects.tf.control_flow import *
 from irtool.dialects.tf.convolutions import *
 from irtool.dialects.tf.data import *
 from irtool.dialects.tf.devices import *
+from irtool.dialects.tf.diagonals import *
 from irtool.dialects.tf.elementwise import *
 from irtool.dialects.tf.images import *
 from irtool.dialects.tf.indexing import *
@@ -17,6 +18,7 @@ from irtool.dialects.tf.normalization import *
 from irtool.dialects.tf.pooling import *
 from irtool.dialects.tf.quantization import *
 from irtool.dialects.tf.reductions import *
+from irtool.dialects.tf.segments import *
 from irtool.dialects.tf.selection import *
 from irtool.dialects.tf.shaping import *
 from irtool.dialects.tf.slicing import *

@@ -1,7 +1,7 @@
 """Resizing, moving blocks between axes, and choosing among boxes."""
 
 from irtool.dialects.tfl.base import TFLOp
-from irtool.ir import I32, Value
+from irtool.ir import Value
 from irtool.semantics import Tensor
 from irtool.semantics.resampling import Grid, resize_bilinear, resize_nearest
 
@@ -25,28 +25,6 @@ class ResizeBilinear(Resize, name="tfl.resize_bilinear"):
 class ResizeNearestNeighbor(Resize, name="tfl.resize_nearest_neighbor"):
     def meaning(self, input: Tensor, size: Tensor) -> Tensor:
         return resize_nearest(input, size, self.grid)
-
-
-class SpaceToBatchNd(TFLOp, name="tfl.space_to_batch_nd"):
-    input: Value
-    block_shape: Value
-    paddings: Value
-
-
-class BatchToSpaceNd(TFLOp, name="tfl.batch_to_space_nd"):
-    input: Value
-    block_shape: Value
-    crops: Value
-
-
-class SpaceToDepth(TFLOp, name="tfl.space_to_depth"):
-    input: Value
-    block_size: I32
-
-
-class DepthToSpace(TFLOp, name="tfl.depth_to_space"):
-    input: Value
-    block_size: I32
 
 
 class NonMaxSuppressionV4(TFLOp, name="tfl.non_max_suppression_v4", results="selected_indices valid_outputs"):

@@ -1,16 +1,9 @@
-"""Ops that give elements another shape or order."""
+"""Ops that tell or compute a shape, or give elements another shape or order."""
 
-from collections.abc import Sequence
-
-from irtool.dialects.tfl.attributes import MirrorPadMode
-from irtool.dialects.tfl.base import FusesActivation, TFLOp
-from irtool.ir import (
-    I32,
-    I64s,
-    Value,
-    i32,
-)
-from irtool.semantics import Tensor, shaping
+from irtool.dialects.tfl.base import TFLOp
+from irtool.ir import I32, I64s, Value, i32
+from irtool.semantics import Tensor, shaping, tiling, vectors
+from irtool.semantics.operands import entries, per_axis, scalar
 
 
 class Shape(TFLOp, name="tfl.shape"):
@@ -25,13 +18,26 @@ class Shape(TFLOp, name="tfl.shape"):
 class Rank(TFLOp, name="tfl.rank"):
     input: Value
 
+    reads_only_shapes = True
+
+    def meaning(self, input: Tensor) -> Tensor:
+        return shaping.rank_of(input, self.result_element(i32))
+
+
+class BroadcastArgs(TFLOp, name="tfl.broadcast_args"):
+    s0: Value
+    s1: Value
+
+    def meaning(self, s0: Tensor, s1: Tensor) -> Tensor:
+        return vectors.broadcast_extents(s0, s1)
+
 
 class Reshape(TFLOp, name="tfl.reshape"):
     input: Value
     shape: Value
 
     def meaning(self, input: Tensor, shape: Tensor) -> Tensor:
-        return shaping.reshape(input, shape.elements())
+        return shaping.reshape(input, entries(shape, "'shape'"))
 
 
 class ExpandDims(TFLOp, name="tfl.expand_dims"):
@@ -39,7 +45,7 @@ class ExpandDims(TFLOp, name="tfl.expand_dims"):
     dim: Value
 
     def meaning(self, input: Tensor, dim: Tensor) -> Tensor:
-        return shaping.expand_dims(input, dim.item())
+        return shaping.expand_dims(input, scalar(dim))
 
 
 class Squeeze(TFLOp, name="tfl.squeeze"):
@@ -55,85 +61,7 @@ class Transpose(TFLOp, name="tfl.transpose"):
     perm: Value
 
     def meaning(self, input: Tensor, perm: Tensor) -> Tensor:
-        return shaping.transpose(input, perm.ints())
-
-
-class BroadcastTo(TFLOp, name="tfl.broadcast_to"):
-    input: Value
-    shape: Value
-
-    def meaning(self, input: Tensor, shape: Tensor) -> Tensor:
-        return shaping.broadcast_to(input, shape.elements())
-
-
-class BroadcastArgs(TFLOp, name="tfl.broadcast_args"):
-    s0: Value
-    s1: Value
-
-
-class Fill(TFLOp, name="tfl.fill"):
-    dims: Value
-    input: Value
-
-    def meaning(self, dims: Tensor, input: Tensor) -> Tensor:
-        return shaping.broadcast_to(input, dims.elements())
-
-
-class Range(TFLOp, name="tfl.range"):
-    start: Value
-    limit: Value
-    delta: Value
-
-
-class Tile(TFLOp, name="tfl.tile"):
-    input: Value
-    multiples: Value
-
-
-class Concatenation(FusesActivation, name="tfl.concatenation"):
-    values: Sequence[Value]
-    axis: I32
-
-    def meaning(self, values: Sequence[Tensor]) -> Tensor:
-        return self.fused_activation_function(shaping.concatenate(values, self.axis))
-
-
-class Pack(TFLOp, name="tfl.pack"):
-    values: Sequence[Value]
-    values_count: I32
-    axis: I32
-
-    def meaning(self, values: Sequence[Tensor]) -> Tensor:
-        return shaping.stack(values, self.axis)
-
-
-class Pad(TFLOp, name="tfl.pad"):
-    input: Value
-    padding: Value
-
-    def meaning(self, input: Tensor, padding: Tensor) -> Tensor:
-        return shaping.pad(input, padding.dim_array().tolist())
-
-
-class PadV2(TFLOp, name="tfl.padv2"):
-    input: Value
-    padding: Value
-    constant_values: Value
-
-    def meaning(self, input: Tensor, padding: Tensor, constant_values: Tensor) -> Tensor:
-        return shaping.pad(input, padding.dim_array().tolist(), constant_values)
-
-
-class MirrorPad(TFLOp, name="tfl.mirror_pad"):
-    input: Value
-    pad: Value
-    mode: MirrorPadMode
-
-
-class Dilate(TFLOp, name="tfl.dilate"):
-    input: Value
-    dilations: Value
-    padding_value: Value
+        return shaping.transpose(input, per_axis(input, perm, "a permutation"))
 
 
 class ReverseV2(TFLOp, name="tfl.reverse_v2"):
@@ -141,7 +69,7 @@ class ReverseV2(TFLOp, name="tfl.reverse_v2"):
     axis: Value
 
     def meaning(self, input: Tensor, axis: Tensor) -> Tensor:
-        return shaping.reverse(input, axis.ints())
+        return shaping.reverse(input, axis)
 
 
 class ReverseSequence(TFLOp, name="tfl.reverse_sequence"):
@@ -149,6 +77,34 @@ class ReverseSequence(TFLOp, name="tfl.reverse_sequence"):
     seq_lengths: Value
     seq_dim: I32
     batch_dim: I32
+
+    def meaning(self, input: Tensor, seq_lengths: Tensor) -> Tensor:
+        return tiling.reverse_sequence(input, seq_lengths, self.seq_dim, self.batch_dim)
+
+
+class BroadcastTo(TFLOp, name="tfl.broadcast_to"):
+    input: Value
+    shape: Value
+
+    def meaning(self, input: Tensor, shape: Tensor) -> Tensor:
+        return shaping.fill(shape, input)
+
+
+class Fill(TFLOp, name="tfl.fill"):
+    dims: Value
+    input: Value
+
+    def meaning(self, dims: Tensor, input: Tensor) -> Tensor:
+        return shaping.fill(dims, shaping.single(input, "its input"))
+
+
+class Range(TFLOp, name="tfl.range"):
+    start: Value
+    limit: Value
+    delta: Value
+
+    def meaning(self, start: Tensor, limit: Tensor, delta: Tensor) -> Tensor:
+        return vectors.arange(start, limit, delta)
 
 
 class Bitcast(TFLOp, name="tfl.bitcast"):
