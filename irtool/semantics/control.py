@@ -15,12 +15,19 @@ class ControlFlow(Op):
         """What the regions get as arguments, if they take any."""
         return self.operands
 
+    def runs(self) -> Sequence[Region]:
+        """Every region that it may run."""
+        return self.regions
+
 
 class Call(ControlFlow):
     """Runs one region once."""
 
     def target(self) -> Region:
         raise NotImplementedError
+
+    def runs(self) -> Sequence[Region]:
+        return [self.target()]
 
 
 class Branch(ControlFlow):
@@ -33,6 +40,9 @@ class Branch(ControlFlow):
     def alternatives(self) -> Sequence[Region]:
         raise NotImplementedError
 
+    def runs(self) -> Sequence[Region]:
+        return self.alternatives()
+
     def choose(self, selector: Tensor) -> int:
         """The first alternative for true and the second for false, unless overridden."""
         return 0 if truth(selector) else 1
@@ -43,6 +53,9 @@ class Loop(ControlFlow):
 
     def condition_and_body(self) -> tuple[Region, Region]:
         raise NotImplementedError
+
+    def runs(self) -> Sequence[Region]:
+        return self.condition_and_body()
 
 
 def truth(x: Tensor) -> bool:

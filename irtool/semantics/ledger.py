@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from irtool.semantics.tensor import ShapeError
 from irtool.symbolic import Dim, is_known, provably_differ
+from irtool.symbolic.equations import spell_equation
 
 
 @dataclass(frozen=True)
@@ -16,8 +17,13 @@ class Requirement:
     dim: Dim
     choices: tuple[Dim, ...]
 
+    @property
+    def is_about_symbols(self) -> bool:
+        return all(map(is_known, (self.dim, *self.choices)))
+
     def __str__(self) -> str:
-        return " or ".join(f"{self.dim} == {choice}" for choice in self.choices)
+        possible = [choice for choice in self.choices if not provably_differ(self.dim, choice)] or self.choices
+        return " or ".join(spell_equation(self.dim, choice) for choice in possible)
 
 
 @dataclass

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -171,7 +172,8 @@ class Tensor:
         if not callable(self._contents):
             return self
         if provably_le(self.size, MAX_SYMBOLIC_ELEMENTS):
-            return Tensor(self.element, self.shape, self.data)
+            with suppress(NotKnown):  # as for a division by zero
+                return Tensor(self.element, self.shape, self.data)
         return self.without_contents()
 
     def __repr__(self) -> str:

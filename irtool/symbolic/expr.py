@@ -7,9 +7,13 @@ import math
 import operator
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property, reduce
 from typing import NamedTuple, TypeAlias
 
 Bounds: TypeAlias = tuple[float, float]
+
+_PROOF_STEPS = 6
+_LONGEST_TEXT = 200
 
 
 class NotKnown(Exception):
@@ -32,8 +36,6 @@ Terms: TypeAlias = dict[Monomial, int]
 class Expr:
     """A dimension that is no plain integer. `==` holds only where equality is proven."""
 
-    __slots__ = ("terms",)
-
     def __init__(self, terms: Terms) -> None:
         self.terms = terms
 
@@ -41,6 +43,10 @@ class Expr:
         return isinstance(other, Expr) and self.terms == other.terms
 
     def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
         return hash(frozenset(self.terms.items()))
 
     def __add__(self, other: Dim) -> Dim:
@@ -96,16 +102,24 @@ class Expr:
     def __gt__(self, other: Dim) -> bool:
         return not self <= other
 
-    def leaves(self) -> Iterator[Atom]:
-        """The symbols and unknowns that this mentions."""
+    def atoms(self) -> Iterator[Atom]:
+        """Its factors, and those of their arguments."""
         for atom in itertools.chain.from_iterable(self.terms):
-            if not atom.function:
-                yield atom
+            yield atom
             for argument in atom.arguments:
                 if isinstance(argument, Expr):
-                    yield from argument.leaves()
+                    yield from argument.atoms()
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """Those of the symbols and unknowns that it mentions. An unknown's begins with `?`."""
+        return frozenset(atom.text for atom in self.atoms() if not atom.function)
 
     def __repr__(self) -> str:
+        return self._text
+
+    @cached_property
+    def _text(self) -> str:
         ordered = sorted(self.terms.items(), key=lambda term: (term[1] < 0, -len(term[0]), term[0]))
         text = "".join(("-" if factor < 0 else "+") + _spell(monomial, factor) for monomial, factor in ordered)
         return text.removeprefix("+")
@@ -132,13 +146,21 @@ def unknown_integer() -> Expr:
 
 def is_known(dim: Dim) -> bool:
     """Whether the named sizes alone determine `dim`."""
-    return not isinstance(dim, Expr) or not any(atom.text.startswith("?") for atom in dim.leaves())
+    return not isinstance(dim, Expr) or "?" not in str(dim)
+
+
+def is_unwieldy(dim: Dim) -> bool:
+    """Whether `dim` is past any real size, or too long to be worth carrying through a program."""
+    if not isinstance(dim, Expr):
+        return abs(dim) >= 1 << 63
+    return len(str(dim)) > _LONGEST_TEXT or any(map(is_unwieldy, dim.terms.values()))
 
 
 def bounds(dim: Dim) -> Bounds:
     if not isinstance(dim, Expr):
         return dim, dim
-    low = high = 0.0
+    low: float = 0
+    high: float = 0
     for monomial, factor in dim.terms.items():
         term: Bounds = (factor, factor)
         for atom in monomial:
@@ -149,20 +171,22 @@ def bounds(dim: Dim) -> Bounds:
 
 
 def provably_le(a: Dim, b: Dim) -> bool:
-    return bounds(b - a)[0] >= 0
+    return _is_nonnegative(b - a, _PROOF_STEPS)
 
 
 def provably_differ(a: Dim, b: Dim) -> bool:
-    low, high = bounds(a - b)
-    return low > 0 or high < 0
+    if not isinstance(difference := a - b, Expr):
+        return difference != 0
+    step = math.gcd(*(factor for monomial, factor in difference.terms.items() if monomial))
+    return difference.terms.get((), 0) % step != 0 or provably_le(1, difference) or provably_le(difference, -1)
 
 
 def minimum(a: Dim, b: Dim) -> Dim:
-    return a if provably_le(a, b) else b if provably_le(b, a) else _extremum(min, a, b)
+    return _extremum(min, a, b)
 
 
 def maximum(a: Dim, b: Dim) -> Dim:
-    return a if provably_le(b, a) else b if provably_le(a, b) else _extremum(max, a, b)
+    return _extremum(max, a, b)
 
 
 def ceil_div(a: Dim, b: Dim) -> Dim:
@@ -196,6 +220,47 @@ def evaluate(dim: Dim, sizes: Mapping[str, Dim]) -> Dim:
     return total
 
 
+def common_factor(*dims: Dim) -> Dim:
+    """The largest term that divides every term of `dims`."""
+    terms = [term for dim in dims for term in _terms(dim).items() if term[1]]
+    shared = reduce(operator.and_, (Counter(monomial) for monomial, _ in terms))
+    return _polynomial({tuple(sorted(shared.elements())): math.gcd(*(factor for _, factor in terms))})
+
+
+def positive_part(dim: Dim) -> Dim:
+    """The sum of the terms that are added, not subtracted."""
+    return _polynomial({monomial: factor for monomial, factor in _terms(dim).items() if factor > 0})
+
+
+def _is_nonnegative(dim: Dim, steps: int) -> bool:
+    """By intervals; where those are too coarse, by replacing the outermost function with what bounds it."""
+    if not isinstance(dim, Expr):
+        return dim >= 0
+    low, high = bounds(dim)
+    if low >= 0 or high < 0 or not steps:
+        return low >= 0
+    alone = (monomial[0] for monomial in dim.terms if len(monomial) == 1 and monomial[0].function)
+    if atom := max(alone, key=lambda each: len(each.text), default=None):
+        factor = dim.terms[atom,]
+        rest = dim - _of_atom(atom) * factor
+        match atom.function, *atom.arguments:
+            case "min" | "max", a, b:
+                enough = any if (atom.function == "max") == (factor > 0) else all
+                return enough(_is_nonnegative(rest + each * factor, steps - 1) for each in (a, b))
+            case "//", a, int(b):
+                least = a - (b - 1) if factor > 0 else a
+                return _is_nonnegative(rest * b + least * factor + (b - 1), steps - 1)
+            case "%", a, _ if factor < 0 and bounds(a)[0] >= 0 and atom.bounds[0] == 0:
+                return _is_nonnegative(rest + a * factor, steps - 1)
+    # B*T - B is B*(T - 1): a product is at least each part of it, where the other parts are at least 1.
+    for smaller, owed in dim.terms.items():
+        for larger, held in dim.terms.items() if owed < 0 else ():
+            if held > 0 and not Counter(smaller) - Counter(larger) and all(each.bounds[0] >= 1 for each in larger):
+                moved = min(held, -owed)
+                return _is_nonnegative(dim + _polynomial({larger: -moved, smaller: moved}), steps - 1)
+    return False
+
+
 def _terms(dim: Dim) -> Terms:
     return dim.terms if isinstance(dim, Expr) else {(): int(dim)}
 
@@ -220,10 +285,34 @@ def _infix(a: Dim, function: str, b: Dim, limits: Bounds) -> Expr:
     return _of_atom(Atom(f"{left}{function}{right}", limits, function, (a, b)))
 
 
-def _extremum(pick: Callable[[float, float], float], a: Dim, b: Dim) -> Expr:
-    a, b = sorted((a, b), key=str)
-    low, high = map(pick, bounds(a), bounds(b))
-    return _of_atom(Atom(f"{pick.__name__}({a},{b})", (low, high), pick.__name__, (a, b)))
+def _extremum(pick: Callable[[float, float], float], a: Dim, b: Dim) -> Dim:
+    def beats(x: Dim, y: Dim) -> bool:
+        return provably_le(x, y) if pick is min else provably_le(y, x)
+
+    def paired(x: Dim, y: Dim) -> Dim:
+        shared = x - positive_part(x - y)
+        x, y = sorted((x - shared, y - shared), key=str)
+        low, high = map(pick, bounds(x), bounds(y))
+        return shared + _of_atom(Atom(f"{pick.__name__}({x},{y})", (low, high), pick.__name__, (x, y)))
+
+    if beats(a, b):
+        return a
+    if beats(b, a):
+        return b
+    kept: list[Dim] = []
+    for each in sorted((*_contenders(pick.__name__, a), *_contenders(pick.__name__, b)), key=str):
+        if not any(beats(other, each) for other in kept):
+            kept = [*(other for other in kept if not beats(each, other)), each]
+    return reduce(paired, kept)
+
+
+def _contenders(function: str, dim: Dim) -> list[Dim]:
+    """The values of which `dim` is the minimum, or the maximum."""
+    nested = [monomial for monomial in _terms(dim) if any(atom.function == function for atom in monomial)]
+    if len(nested) != 1 or len(nested[0]) != 1 or _terms(dim)[nested[0]] != 1:
+        return [dim]
+    atom = nested[0][0]
+    return [dim - _of_atom(atom) + each for argument in atom.arguments for each in _contenders(function, argument)]
 
 
 def _exact_quotient(a: Dim, b: Dim) -> Dim | None:
@@ -247,6 +336,8 @@ def _floor_divide(a: Dim, b: Dim) -> Dim:
     if (exact := _exact_quotient(a, b)) is not None:
         return exact
     if isinstance(b, Expr):
+        if (shared := common_factor(a, b)) != 1:
+            return (a // shared) // (b // shared)
         low, high = bounds(a)
         return _infix(a, "//", b, (0, high) if low >= 0 and provably_le(0, b) else (-math.inf, math.inf))
     if b < 0:
@@ -269,6 +360,8 @@ def _floor_divide(a: Dim, b: Dim) -> Dim:
 def _modulo(a: Dim, b: Dim) -> Dim:
     if _exact_quotient(a, b) is not None:
         return 0
+    if (shared := common_factor(a, b)) != 1:
+        return shared * ((a // shared) % (b // shared))
     if isinstance(b, Expr):
         return _infix(a, "%", b, (0 if provably_le(0, b) else -math.inf, math.inf))
     if b < 0:

@@ -1,0 +1,316 @@
+"""The abstract interpreter.
+
+Each call is followed with its own arguments, and a loop is run until its state stops changing. What flows backward,
+such as a tensor list's element shape from its writes, is observed in one round and assumed in the next.
+"""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import reduce
+from itertools import zip_longest
+
+from irtool.analysis.shapes import executor, functions, handles  # noqa: F401  (they register their rules)
+from irtool.analysis.shapes.facts import Facts
+from irtool.analysis.shapes.lattice import contradicts, expressions, for_another_run, join, meet, summary, unknowns
+from irtool.analysis.shapes.rules import RULES
+from irtool.analysis.symbols import references_in
+from irtool.dialects.func import Func
+from irtool.ir import Block, Constant, Effects, Jump, Op, Region, Terminator, Type, Value, resolve
+from irtool.limits import MAX_NESTING
+from irtool.semantics import Branch, Call, ControlFlow, Dims, Loop, ShapeError, Tensor, TensorOp
+from irtool.semantics.elementwise import broadcast_shapes, same_shape
+from irtool.semantics.ledger import Ledger, keep_ledger
+from irtool.semantics.tensor import spell
+from irtool.symbolic import NotKnown, is_unwieldy, unknown
+
+MAX_ROUNDS = 10
+_VISITS_PER_OP = 20
+_LARGEST_READ_CONSTANT = 4096
+
+
+def infer(module: Op, shapes: Mapping[Value, Dims] | None = None, *, closed: bool = False) -> Facts:
+    """What is known of each value in `module`, given `shapes` for some arguments of its entry functions.
+
+    A function is an entry if it is public or nothing calls it. In a `closed` module, a public function that is
+    called has no other callers, unless it is exported.
+    """
+    return Inference(module, shapes or {}, closed=closed).run()
+
+
+class Inference:
+    """A subclass may change what values are `declared` as, and how an op is evaluated."""
+
+    def __init__(self, module: Op, shapes: Mapping[Value, Dims], *, closed: bool = False) -> None:
+        ops = module.walk()
+        self.shapes = shapes
+        self.size = len(ops)
+        self.functions = [op for op in ops if isinstance(op, Func) and op.body.blocks]
+        self.mentions = _mentions(ops) if len(self.functions) > 1 else []
+        mentioned = {function for _, function in self.mentions}
+        self.entries = [
+            each
+            for each in self.functions
+            if each not in mentioned or (each.is_public and (not closed or _is_exported(each)))
+        ]
+        self.assumed: dict[Hashable, Tensor] = {}
+
+    def run(self, rounds: int = MAX_ROUNDS, entries: Iterable[Func] = ()) -> Facts:
+        self.entries = list(dict.fromkeys([*entries, *self.entries]))
+        for _ in range(max(rounds, 1)):
+            self._run_round()
+            learned = {key: self.observed[key] for key in self.asked if key in self.observed}
+            if self.facts.unfollowed or _outline(learned) == _outline(self.assumed):
+                break
+            self.assumed = learned
+        return self.facts
+
+    def declared(self, value: Value) -> Type:
+        return value.type
+
+    def evaluate(self, op: Op, operands: list[Tensor]) -> Sequence[Tensor]:
+        """The first of the op's results, or all of them."""
+        if (rule := RULES.get(op.op_name)) and (results := rule(op, operands, self)) is not None:
+            return results
+        if isinstance(op, ControlFlow) and (results := self._follow(op)) is not None:
+            return results
+        if isinstance(op, Constant) and (op.type.size or 0) > _LARGEST_READ_CONSTANT:
+            return []
+        for region in op.regions:
+            self.enter(op, region, [])
+        handles.lose_track(operands, self)
+        if isinstance(op, TensorOp) and op.meaning is not None:
+            results = op.evaluate(operands)
+            pure = op.side_effects() is Effects.NONE
+            return [each.settled() if pure or each in operands else each.without_contents() for each in results]
+        return _by_traits(op, operands)
+
+    # What rules may ask
+
+    def known(self, value: Value) -> Tensor:
+        return self.values.get(value) or Tensor.of_type(self.declared(value))
+
+    def observe(self, key: Hashable, tensor: Tensor) -> None:
+        """Note one of the tensors that `key` stands for."""
+        self.observed[key] = join(self.observed.get(key, tensor), tensor)
+
+    def assume(self, key: Hashable) -> Tensor | None:
+        """What held of all that the last round observed for `key`."""
+        self.asked.add(key)
+        return for_another_run(self.assumed[key]) if key in self.assumed else None
+
+    def enter(self, op: Op, region: Region, arguments: Sequence[Tensor | None]) -> list[Tensor]:
+        """What `region` gives when `op` runs it. Nothing is known of the arguments that are None or left out."""
+        if not region.blocks:
+            handles.lose_track(filter(None, arguments), self)
+            return []
+        self.followed.add((op, region))
+        key = (region, *(each and summary(each) for each in arguments)) if isinstance(region.parent, Func) else None
+        if key in self.results_of_calls:
+            shared = {name for each in arguments if each for name in unknowns(each)}
+            return [for_another_run(each, shared) for each in self.results_of_calls[key]]
+        if region in self.active or len(self.active) > MAX_NESTING or self.allowance < 0:
+            if region not in self.facts.unfollowed:
+                self.facts.unfollowed.add(region)
+                self.pending.append(region)
+            raise NotKnown("it is recursive" if region in self.active else "its calls and loops nest too deeply")
+        results = self._run_region(op, region, arguments)
+        if key:
+            self.results_of_calls[key] = results
+        return results
+
+    # Regions
+
+    def _run_round(self) -> None:
+        self.facts = Facts()
+        self.observed: dict[Hashable, Tensor] = {}
+        self.asked: set[Hashable] = set()
+        self.followed: set[tuple[Op, Region]] = set()
+        self.results_of_calls: dict[Hashable, list[Tensor]] = {}
+        self.active: set[Region] = set()
+        self.pending: list[Region] = []
+        self.allowance = 50_000 + _VISITS_PER_OP * self.size
+        for function in self.entries:
+            given = [Tensor(each.type.element, self.shapes.get(each)) for each in function.arguments]
+            self._run_from_outside(function.body, given)
+        done = set[Region]()
+        for op, function in [*self.mentions, *((None, each) for each in self.functions)]:
+            unseen = (op, function.body) not in self.followed if op else function.body not in self.facts.regions
+            if unseen and function.body not in done:
+                done.add(function.body)
+                self._run_from_outside(function.body, [])
+
+    def _run_from_outside(self, region: Region, arguments: Sequence[Tensor]) -> None:
+        while True:
+            assert region.parent
+            self.values: dict[Value, Tensor] = {}
+            handles.lose_track(self._run_region(region.parent, region, arguments), self)
+            if not self.pending:
+                return
+            region, arguments = self.pending.pop(), []
+
+    def _run_region(self, op: Op, region: Region, arguments: Sequence[Tensor | None]) -> list[Tensor]:
+        self.active.add(region)
+        exits = []
+        for block in _dominators_first(region):
+            given = arguments if block is region.entry else [self.assume(each) for each in block.arguments]
+            if block.arguments:
+                with keep_ledger() as ledger:
+                    self._bind(op, block.arguments, given, "passes")
+                self._book(op, ledger)
+            for each in block:
+                self.allowance -= 1
+                if isinstance(each, Jump):
+                    self._jump(each)
+                elif isinstance(each, Terminator):
+                    exits.append([self.known(operand) for operand in each.operands])
+                else:
+                    self._run_op(each)
+        self.active.remove(region)
+        self.facts.regions.setdefault(region)
+        return self._either(exits)
+
+    def _jump(self, op: Jump) -> None:
+        for block, values in op.forwarded():
+            self._connect(block.arguments, values)
+            handles.lose_track(map(self.known, values), self)
+            for argument, value in zip(block.arguments, values, strict=True):
+                self.observe(argument, self.known(value))
+
+    def _follow(self, op: ControlFlow) -> list[Tensor] | None:
+        passed = [self.known(each) for each in op.passed]
+        if isinstance(op, Call):
+            return self._call(op, op.target(), passed)
+        if isinstance(op, Branch):
+            return self._either([self._call(op, region, passed) for region in op.alternatives()])
+        return self._loop(op, passed) if isinstance(op, Loop) else None
+
+    def _call(self, op: ControlFlow, region: Region, arguments: Sequence[Tensor]) -> list[Tensor]:
+        for block in region.blocks:
+            if block.last_op and not block.last_op.successors:
+                self._connect(op.results, block.last_op.operands)
+        if region.blocks:
+            self._connect(region.entry.arguments, op.passed)
+        return self.enter(op, region, arguments)
+
+    def _loop(self, op: Loop, state: list[Tensor]) -> list[Tensor]:
+        condition, body = op.condition_and_body()
+        widened: set[Hashable] = set()
+        # A result is one of the states, so a declared shape that the first state lacks shows that the state varies.
+        for position, type in enumerate(map(self.declared, op.results[: len(state)])):
+            if contradicts(state[position], type):
+                state[position] = join(state[position], meet(state[position], type), widened)
+        self._connect(op.results, op.passed)
+        for region in (condition, body):
+            if region.blocks:
+                self._connect(region.entry.arguments, op.passed)
+        while True:
+            forwarded = self.enter(op, condition, state)[1:] or state
+            following = self._call(op, body, forwarded)
+            if len(following) != len(state):
+                self.enter(op, condition, [])
+                raise NotKnown("its body is not known")
+            joined = [self._join(*pair, widened) for pair in zip(state, following, strict=True)]
+            if joined == state:
+                return forwarded
+            state = joined
+
+    def _either(self, alternatives: list[list[Tensor]]) -> list[Tensor]:
+        return [reduce(self._join, column) for column in zip(*alternatives, strict=False)]
+
+    def _join(self, a: Tensor, b: Tensor, widened: set[Hashable] | None = None) -> Tensor:
+        if type(a) is not type(b):
+            handles.lose_track((a, b), self)
+        return join(a, b, widened)
+
+    def _connect(self, values: Sequence[Value], sources: Sequence[Value]) -> None:
+        for value, source in zip(values, sources, strict=False):
+            self.facts.sources.setdefault(value, {})[source] = None
+
+    # Ops
+
+    def _run_op(self, op: Op) -> None:
+        results: Sequence[Tensor] = ()
+        with keep_ledger() as ledger:
+            try:
+                results = self.evaluate(op, [self.known(each) for each in op.operands])
+            except NotKnown as error:
+                self.facts.obstacles[op] = str(error)
+                self._skip_regions(op)
+            except ShapeError as error:
+                self.facts.contradictions.setdefault(op, str(error))
+            if any(is_unwieldy(dim) for each in results for dim in (*(each.shape or ()), *expressions(each))):
+                self.facts.obstacles[op] = "the expression for a size grows too large"
+                results = [_pruned(each) for each in results]
+            self._bind(op, op.results, results, "gives")
+        self._book(op, ledger)
+
+    def _skip_regions(self, op: Op) -> None:
+        """An op that was left halfway may run its regions on arguments that were not seen."""
+        if isinstance(op, ControlFlow):
+            for region in op.runs():
+                if region.blocks and region not in self.facts.unfollowed:
+                    self.facts.unfollowed.add(region)
+                    self.pending.append(region)
+
+    def _bind(self, op: Op, values: Sequence[Value], tensors: Sequence[Tensor | None], verb: str) -> None:
+        recorded = self.facts.tensors
+        for value, tensor in zip_longest(values, tensors[: len(values)]):
+            type = self.declared(value)
+            if tensor is None:
+                tensor = Tensor.of_type(type)
+            elif contradicts(tensor, type):
+                place = "for a result declared as" if verb == "gives" else "to an argument declared as"
+                self.facts.contradictions.setdefault(op, f"{verb} the shape {spell(tensor.shape)} {place} {type}")
+                tensor = Tensor.of_type(type)
+            else:
+                tensor = meet(tensor, type)
+            self.values[value] = tensor
+            recorded[value] = join(recorded.get(value, tensor), tensor)
+
+    def _book(self, op: Op, ledger: Ledger) -> None:
+        for requirement in ledger.requirements:
+            if requirement.is_about_symbols:
+                self.facts.requirements.setdefault(requirement, op)
+        if (count := ledger.multiply_accumulates) != 0:
+            costs = self.facts.multiply_accumulates
+            costs[op] = count if costs.get(op, count) == count else unknown()
+
+
+def _by_traits(op: Op, operands: list[Tensor]) -> list[Tensor]:
+    traits: frozenset[str] = getattr(op, "traits", frozenset())
+    if operands and traits & {"same_type", "same_shape"}:
+        shape = same_shape(each.shape for each in operands)
+    elif operands and "broadcasts" in traits:
+        shape = broadcast_shapes(*(each.shape for each in operands))
+    else:
+        raise NotKnown("it has no shape rule")
+    return [Tensor(operands[0].element, shape) for _ in op.results]
+
+
+def _pruned(tensor: Tensor) -> Tensor:
+    shape = None if tensor.shape is None else [unknown() if is_unwieldy(dim) else dim for dim in tensor.shape]
+    return Tensor(tensor.element, shape)
+
+
+def _outline(tensors: Mapping[Hashable, Tensor]) -> dict[Hashable, str]:
+    return {key: repr(tensor) for key, tensor in tensors.items()}
+
+
+def _mentions(ops: list[Op]) -> list[tuple[Op, Func]]:
+    """Each op without regions, with each function that it names."""
+    named = ((op, resolve(reference, op)) for op in ops if not op.regions for reference in references_in(op))
+    return [(op, found) for op, found in named if isinstance(found, Func) and found.body.blocks]
+
+
+def _is_exported(function: Func) -> bool:
+    marks = ("tf.entry_function", "tf_saved_model.exported_names")
+    return function.sym_name == "main" or any(mark in function.attributes for mark in marks)
+
+
+def _dominators_first(region: Region) -> list[Block]:
+    order, seen = [region.entry], {region.entry}
+    for block in order:
+        for successor in block.last_op.successors if block.last_op else ():
+            if successor not in seen:
+                seen.add(successor)
+                order.append(successor)
+    return order + [block for block in region.blocks if block not in seen]

@@ -1,0 +1,73 @@
+"""The shapes that a user gives to a function's arguments."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
+from keyword import iskeyword
+from typing import TypeAlias
+
+from irtool.analysis.symbols import argument_position
+from irtool.dialects.func import Func
+from irtool.errors import Error, UsageError
+from irtool.ir import Op, TensorType, Value
+from irtool.limits import MAX_RANK
+from irtool.semantics import Dims
+from irtool.symbolic import Dim, Expr, is_known, symbol, unknown
+
+ShapeLike: TypeAlias = str | Sequence[int | str | None]
+"""`"BxTx32"` or `["B", "T", 32]`. `?` and None leave a size open, and the empty text is a scalar's shape."""
+
+Inputs: TypeAlias = Mapping[int | str, ShapeLike] | Mapping[str, ShapeLike] | Mapping[int, ShapeLike]
+"""Shapes by an argument's position, SSA name or signature name."""
+
+
+def read_shape(shape: ShapeLike) -> Dims:
+    sizes = shape
+    if isinstance(shape, str):
+        sizes = re.split("," if "," in shape else "x", shape) if shape else []
+    if len(sizes) > MAX_RANK:
+        raise UsageError(f"a shape of rank {len(sizes)} is past the limit of {MAX_RANK}")
+    return tuple(_read_size("?" if size is None else str(size).strip(), shape) for size in sizes)
+
+
+def _read_size(text: str, shape: ShapeLike) -> Dim:
+    if text in ("?", "-1"):
+        return unknown()
+    if re.fullmatch("[0-9]{1,18}", text):
+        return int(text)
+    if text.isidentifier() and text.isascii() and not iskeyword(text) and text not in ("min", "max"):
+        return symbol(text)
+    raise UsageError(f"'{text}' in the shape '{shape}' is no size; write numbers, names or ?, as in Bx224x224x3")
+
+
+def given_shapes(function: Func, inputs: Inputs) -> dict[Value, Dims]:
+    shapes: dict[Value, Dims] = {}
+    for which, shape in inputs.items():
+        argument, dims = function.arguments[argument_position(function, which)], read_shape(shape)
+        if argument in shapes:
+            raise UsageError(f"the argument '{which}' is given a shape twice")
+        if not isinstance(argument.type, TensorType):
+            raise Error(f"the argument '{which}' of {function.reference} is no tensor, but of type {argument.type}")
+        if argument.type.rank not in (None, len(dims)):
+            raise Error(
+                f"the argument '{which}' of {function.reference} is a {argument.type}, "
+                f"but the shape '{shape}' has rank {len(dims)}"
+            )
+        shapes[argument] = dims
+    return shapes
+
+
+def named_shapes(module: Op, given: Mapping[Value, Dims], first: Iterable[Func] = ()) -> dict[Value, Dims]:
+    """`given`, with a symbol `s0`, `s1`, ... for each size of a function's argument that is still open."""
+    taken = {name for dims in given.values() for dim in dims if isinstance(dim, Expr) for name in dim.names}
+    fresh = (symbol(name) for number in count() if (name := f"s{number}") not in taken)
+    shapes: dict[Value, Dims] = {}
+    for function in dict.fromkeys([*first, *module.walk(Func)]):
+        for argument in function.arguments if function.body.blocks else ():
+            if (dims := given.get(argument, argument.type.shape)) is not None:
+                sizes = zip(dims, argument.type.shape or [None] * len(dims), strict=True)
+                shapes[argument] = tuple(
+                    dim if dim is not None and is_known(dim) else next(fresh) if declared is None else declared
+                    for dim, declared in sizes
+                )
+    return shapes

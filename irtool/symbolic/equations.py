@@ -1,0 +1,37 @@
+"""An equation between dimensions, in the simplest form that says the same."""
+
+import math
+
+from irtool.symbolic.expr import Dim, Expr, evaluate, positive_part, symbol
+
+_LONGEST_PERIOD = 1024
+
+
+def spell_equation(a: Dim, b: Dim) -> str:
+    """As Python: `T == 7` for 32*B*T and 224*B, and `H % 2 == 0` for 2*(H//2) and H."""
+    if not isinstance(difference := a - b, Expr):
+        return f"{a} == {b}"
+    for divisor in (math.gcd(*difference.terms.values()), *map(symbol, sorted(difference.names))):
+        if difference % divisor == 0 and isinstance(rest := difference // divisor, Expr):
+            difference = rest
+    if congruence := _as_congruence(difference):
+        return congruence
+    left, right = positive_part(difference), positive_part(-difference)
+    if not isinstance(left, Expr):
+        left, right = right, left
+    return f"{left} == {right}".replace("%", " % ")
+
+
+def _as_congruence(difference: Expr) -> str | None:
+    """Where `difference` is periodic in its one symbol, and is zero for just one remainder."""
+    divisors = {atom.arguments[1] for atom in difference.atoms() if atom.function in ("//", "%")}
+    period = math.prod(each for each in divisors if isinstance(each, int))
+    if len(difference.names) != 1 or not 1 < period <= _LONGEST_PERIOD:
+        return None
+    (name,) = difference.names
+    if evaluate(difference, {name: symbol(name) + period}) != difference:
+        return None
+    roots = [size for size in range(period) if evaluate(difference, {name: size + period}) == 0]
+    if roots and roots == list(range(roots[0] % (step := period // len(roots)), period, step)) and period % step == 0:
+        return f"{name} % {step} == {roots[0]}"
+    return None
