@@ -11,7 +11,8 @@ def spell_equation(a: Dim, b: Dim) -> str:
     """As Python: `T == 7` for 32*B*T and 224*B, and `H % 2 == 0` for 2*(H//2) and H."""
     if not isinstance(difference := a - b, Expr):
         return f"{a} == {b}"
-    for divisor in (math.gcd(*difference.terms.values()), *map(symbol, sorted(difference.names))):
+    divisors: list[Dim] = [math.gcd(*difference.terms.values()), *map(symbol, sorted(difference.names))]
+    for divisor in divisors:
         if difference % divisor == 0 and isinstance(rest := difference // divisor, Expr):
             difference = rest
     if congruence := _as_congruence(difference):

@@ -243,7 +243,7 @@ def _is_nonnegative(dim: Dim, steps: int) -> bool:
     if atom := max(alone, key=lambda each: len(each.text), default=None):
         factor = dim.terms[atom,]
         rest = dim - _of_atom(atom) * factor
-        match atom.function, *atom.arguments:
+        match atom.function, atom.arguments[0], atom.arguments[1]:
             case "min" | "max", a, b:
                 enough = any if (atom.function == "max") == (factor > 0) else all
                 return enough(_is_nonnegative(rest + each * factor, steps - 1) for each in (a, b))

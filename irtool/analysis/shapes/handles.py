@@ -5,7 +5,7 @@ from typing import Any
 
 from irtool.analysis.shapes.lattice import TensorList, contradicts, meet
 from irtool.analysis.shapes.rules import Context, shape_rule
-from irtool.dialects.tf_type import HandleType, variant
+from irtool.dialects.tf_type import HandleType
 from irtool.ir import Op, Value, i32, i64
 from irtool.semantics import Dims, ShapeError, Tensor
 from irtool.semantics.elementwise import same_shape
@@ -27,7 +27,7 @@ def _same_handle(op: Op, operands: list[Tensor], context: Context) -> list[Tenso
 def _held(handle: Tensor) -> Tensor | None:
     if isinstance(handle, TensorList):
         return handle.member
-    subtypes = getattr(handle.element, "subtypes", ())
+    subtypes = handle.element.subtypes if isinstance(handle.element, HandleType) else ()
     return Tensor.of_type(subtypes[0]) if len(subtypes) == 1 else None
 
 
@@ -39,7 +39,7 @@ def _as_list(handle: Tensor) -> TensorList:
         return handle
     if (member := _held(handle)) is None:
         raise NotKnown("the type of the list's members is not known")
-    return TensorList(variant, member, unknown(), frozenset())
+    return TensorList(member, unknown(), frozenset())
 
 
 def _size(dim: Dim) -> Dim:
@@ -78,11 +78,11 @@ def _new_list(op: Op, stated: Tensor, length: Dim, context: Context) -> TensorLi
         shape = same_shape([shape, written.shape if written else None])
     except ShapeError:
         raise ShapeError("makes a list whose members have another shape than it states") from None
-    return TensorList(variant, Tensor(member.element, shape), length, frozenset([op]))
+    return TensorList(Tensor(member.element, shape), length, frozenset([op]))
 
 
 def _with_length(handle: TensorList, length: Dim) -> TensorList:
-    return TensorList(handle.element, handle.member, length, handle.origins)
+    return TensorList(handle.member, length, handle.origins)
 
 
 @shape_rule("tf.EmptyTensorList", "tf.TensorListReserve")

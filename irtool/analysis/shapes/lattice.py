@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Set
 
-from irtool.dialects.tf_type import HandleType
+from irtool.dialects.tf_type import HandleType, VariantType
 from irtool.ir import Op, TensorType, Type
 from irtool.semantics import Dims, Tensor
 from irtool.semantics.ledger import require_one_of
@@ -14,8 +14,8 @@ class TensorList(Tensor):
 
     __slots__ = ("length", "member", "origins")
 
-    def __init__(self, handle: Type, member: Tensor, length: Dim, origins: frozenset[Op]) -> None:
-        super().__init__(type(handle)((member.type,)), ())
+    def __init__(self, member: Tensor, length: Dim, origins: frozenset[Op]) -> None:
+        super().__init__(VariantType((member.type,)), ())
         self.member, self.length, self.origins = member, length, origins
 
 
@@ -75,7 +75,7 @@ def meet(tensor: Tensor, type: Type) -> Tensor:
                     require_one_of(dim, size)
             shape = tuple([dim if size is None else size for dim, size in zip(shape, type.shape, strict=True)])
     if isinstance(tensor, TensorList) and isinstance(element, HandleType) and element is not tensor.element:
-        return TensorList(element, meet(tensor.member, element.subtypes[0]), tensor.length, tensor.origins)
+        return TensorList(meet(tensor.member, element.subtypes[0]), tensor.length, tensor.origins)
     if isinstance(tensor, TensorList) or (element is tensor.element and shape == tensor.shape):
         return tensor
     return Tensor(element, shape)
@@ -98,7 +98,7 @@ def join(a: Tensor, b: Tensor, widened: set[Hashable] | None = None) -> Tensor:
         return a
     if isinstance(a, TensorList) and isinstance(b, TensorList):
         parts = join(a.member, b.member, widened), either(a.length, b.length), a.origins | b.origins
-        return a if parts == (a.member, a.length, a.origins) else TensorList(a.element, *parts)
+        return a if parts == (a.member, a.length, a.origins) else TensorList(*parts)
     shape: Dims | None = None
     if a.shape is not None and b.shape is not None and a.rank == b.rank:
         shape = tuple(map(either, a.shape, b.shape))
@@ -143,9 +143,7 @@ def for_another_run(tensor: Tensor, shared: Set[str] = frozenset()) -> Tensor:
         return unknown() if own else dim
 
     if isinstance(tensor, TensorList):
-        return TensorList(
-            tensor.element, for_another_run(tensor.member, shared), carried(tensor.length), tensor.origins
-        )
+        return TensorList(for_another_run(tensor.member, shared), carried(tensor.length), tensor.origins)
     if tensor.is_concrete or (tensor.is_symbolic and unknowns(tensor) <= shared):
         return tensor
     return Tensor(tensor.element, None if tensor.shape is None else map(carried, tensor.shape))

@@ -60,12 +60,13 @@ class _Retyping:
         self.in_tf = {each for each, body in self.functions.items() if any(op.op_name[:3] == "tf." for op in body)}
 
     def run(self) -> None:
-        for self.function in self.functions:  # callees come first
+        for function, ops in self.functions.items():  # callees come first
+            self.function = function
             for argument in self.function.arguments:
                 self._refine(argument)
             self._refine_within(self.function.body)
             self._update_signature()
-            for op in self.functions[self.function]:
+            for op in ops:
                 if op.parent:
                     self._adapt_operands(op)
 
