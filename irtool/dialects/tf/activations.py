@@ -7,6 +7,7 @@ import numpy as np
 from irtool.dialects.tf.base import DataFormat, TFOp
 from irtool.dialects.tf.elementwise import Elementwise, Unary
 from irtool.dialects.tf.layouts import HasDataFormat
+from irtool.dialects.tf_type import compatible
 from irtool.ir import F32, I64, Array, Value
 from irtool.semantics import ShapeError, Tensor, kernels
 from irtool.semantics.checks import OperandsChecked
@@ -204,8 +205,6 @@ class SoftmaxCrossEntropyWithLogits(OperandsChecked, TFOp, name="tf.SoftmaxCross
 
     def meaning(self, features: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         shape = broadcast_shapes(features.shape, labels.shape)
-        if shape is not None and len(shape) == 1:
-            raise NotKnown("it runs only on matrices")  # yet upstream's verifier accepts vectors
         if shape is not None and len(shape) != 2:
             raise ShapeError(f"needs features and labels that broadcast to a matrix, but they give {spell(shape)}")
         if shape is None:
@@ -213,6 +212,10 @@ class SoftmaxCrossEntropyWithLogits(OperandsChecked, TFOp, name="tf.SoftmaxCross
             shape = broadcast_shapes(features.shape, labels.shape)
         logits = derive(features.element, shape, np.atleast_2d, features)
         return _cross_entropy(logits, labels)
+
+    def verify(self) -> None:
+        if not compatible(self.features.type.element, self.labels.type.element):
+            raise self.error(f"needs operands of one element type, but has {self.features.type} and {self.labels.type}")
 
 
 class SparseSoftmaxCrossEntropyWithLogits(OperandsChecked, TFOp, name="tf.SparseSoftmaxCrossEntropyWithLogits"):

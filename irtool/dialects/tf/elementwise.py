@@ -300,6 +300,8 @@ class AddN(TFOp, Commutative, name="tf.AddN"):
 class _SpecialFunction(Elementwise):
     """irtool knows the result's shape, but has no kernel."""
 
+    only_shapes = True
+
     def meaning(self, *operands: Tensor) -> Tensor:
         return Tensor(operands[0].element, broadcast_shapes(*(each.shape for each in operands)))
 

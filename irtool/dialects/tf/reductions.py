@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar
 import numpy as np
 
 from irtool.dialects.tf.base import TFOp
+from irtool.dialects.tf.values import KeepsType
 from irtool.ir import Array, TensorOf, Value, i1, i16, i32, i64
 from irtool.semantics import Kernel, Tensor, reduction
 from irtool.semantics.checks import OperandsChecked
@@ -75,7 +76,7 @@ class ArgMin(_IndexOfExtreme, name="tf.ArgMin"):
     kernel = np.argmin
 
 
-class _Accumulation(OperandsChecked, TFOp):
+class _Accumulation(OperandsChecked, KeepsType):
     x: Value
     axis: Annotated[Value, TensorOf(i32, i64, rank=0)]
     exclusive: bool = False

@@ -27,7 +27,15 @@ def const(values: Any, element: Type | None = None) -> Const:
     return Const(DenseElements.of(values, element))
 
 
-class PassesOn(TFOp):
+class KeepsType(TFOp):
+    """Its result has the type of its first operand, as far as both are known."""
+
+    def verify(self) -> None:
+        if not compatible(old := self.operands[0].type, self.type):
+            raise self.error(f"keeps the type {old}, but declares {self.type}")
+
+
+class PassesOn(KeepsType):
     input: Value
 
     def meaning(self, input: Tensor) -> Tensor:
@@ -36,9 +44,8 @@ class PassesOn(TFOp):
 
 class Identity(PassesOn, name="tf.Identity"):
     def verify(self) -> None:
-        old, new = self.input.type, self.type
-        if not compatible(old, new) or (isinstance(new.element, RefType) and new.element is not old.element):
-            raise self.error(f"needs a result of its operand's type {old}, but declares {new}")
+        if isinstance(self.type.element, RefType) and self.type.element is not self.input.type.element:
+            raise self.error(f"cannot make a reference of {self.input.type}, but declares {self.type}")
 
 
 class StopGradient(PassesOn, name="tf.StopGradient"):

@@ -13,18 +13,19 @@ from irtool.ir import (
     TensorOf,
     Value,
     any_float,
-    any_integer,
     complex64,
     complex128,
     f16,
     f32,
     f64,
     i1,
+    i4,
     i8,
     i16,
     i32,
     i64,
     shapes_compatible,
+    ui4,
     ui8,
     ui16,
     ui32,
@@ -52,6 +53,10 @@ class Binary(Elementwise, Broadcasts):
 
     runtime_same_element = "lhs rhs output"
 
+    def require_compatible_operands(self) -> None:
+        if not shapes_compatible(self.lhs.type.shape, self.rhs.type.shape):
+            raise self.error(f"does not broadcast {self.lhs.type.element}, but has {self.lhs.type} and {self.rhs.type}")
+
 
 class Arithmetic(BinarySyntax, Binary, FusesActivation):
     same_element = "lhs rhs"
@@ -63,10 +68,6 @@ class Arithmetic(BinarySyntax, Binary, FusesActivation):
 
     def verify_runtime(self) -> None:
         self.require_types("output", TensorOf(*self.runtime_elements))
-
-    def require_compatible_operands(self) -> None:
-        if not shapes_compatible(self.lhs.type.shape, self.rhs.type.shape):
-            raise self.error(f"cannot broadcast in 16 quantized bits, but has {self.lhs.type} and {self.rhs.type}")
 
 
 class Abs(Unary, KeepsShape, name="tfl.abs"):
@@ -170,7 +171,6 @@ class Sub(Arithmetic, name="tfl.sub"):
 class Div(Arithmetic, name="tfl.div"):
     kernel = kernels.divide
     runtime_elements = f32, f16, i32, qi8, qui8, qi16
-    max_broadcast_rank = 5
 
 
 class FloorDiv(BinarySyntax, Binary, name="tfl.floor_div"):
@@ -210,6 +210,9 @@ class Atan2(Binary, KeepsShape, name="tfl.atan2"):
     kernel = np.arctan2
     runtime_elements = f32, f64
     same_element = "lhs rhs output"
+
+    def verify(self) -> None:
+        self.require_compatible_operands()
 
 
 class BitwiseXor(Binary, Commutative, name="tfl.bitwise_xor"):
@@ -263,7 +266,9 @@ class ZerosLike(KeepsShape, name="tfl.zeros_like"):
 class Cast(KeepsShape, name="tfl.cast"):
     input: Value
 
-    runtime_types = {"input output": TensorOf(any_float, any_integer, complex64, quint8)}
+    runtime_types = {
+        "input output": TensorOf(any_float, i1, i4, ui4, i8, ui8, i16, ui16, i32, ui32, i64, complex64, quint8)
+    }
 
     def meaning(self, input: Tensor) -> Tensor:
         element = self.result_element()
