@@ -1,0 +1,69 @@
+"""The tfl-optimize-batch-matmul pass."""
+
+import math
+
+from irtool.dialects import tfl
+from irtool.dialects.func import Func
+from irtool.dialects.quant import is_quantized
+from irtool.ir import Value
+from irtool.passes.canonicalize.tfl import identities
+from irtool.passes.optimize import matmul, reshapes
+from irtool.passes.optimize.fully_connected import is_matrix_product
+from irtool.passes.tfl_terms import (
+    broadcasts_into,
+    last_two_swapped,
+    permutation,
+    pseudo_constant,
+    reshape,
+    scalar,
+    transpose,
+    used_once,
+)
+from irtool.rewrite import apply_rules, fold, register_pass, rule
+
+
+@register_pass("tfl-optimize-batch-matmul")
+def optimize_batch_matmul(function: Func) -> None:
+    """Make a fully_connected of each product with weights, and let the other products do their own transposes."""
+    own = [product_with_ones, product_with_weights, transposed_input_to_matmul]
+    shared = [matmul.absorb_operand_transpose, matmul.transposed_weights_to_matmul, reshapes.merge_transposes]
+    apply_rules(function, [fold, identities, own, shared])
+
+
+@rule
+def product_with_ones(op: tfl.BatchMatMul) -> Value | None:
+    """[[1, 1, ...]] @ y -> sum(y, rows), and x @ [[1], [1], ...] -> sum(x, columns)"""
+    for ones, other, axis in ((op.x, op.y, -2), (op.y, op.x, -1)) if not op.adj_x and not op.adj_y else ():
+        shape, full = ones.type.shape, other.type.shape
+        if scalar(ones) != 1 or not shape or not full or not 2 <= len(shape) <= len(full):
+            continue
+        if shape[axis] == 1 and broadcasts_into(shape[:-2], full[:-2]) and other.type.element is op.type.element:
+            return tfl.Sum(other, pseudo_constant([len(full) + axis]), keep_dims=True)
+    return None
+
+
+@rule
+def product_with_weights(op: tfl.BatchMatMul) -> Value | None:
+    """x @ w -> fully_connected(x, transpose(w))"""
+    x, y, shape = op.x, op.y, op.y.type.static_shape
+    if not (matmul.are_weights(y) or is_quantized(y.type)) or not matmul.has_fully_connected_types(op):
+        return None
+    if shape is None or len(shape) < 2 or (op.adj_x and (x.type.rank or 0) < 2):
+        return None
+    if len(shape) > 2 and (math.prod(shape[:-2]) != 1 or len(shape) > (x.type.rank or 0) or is_quantized(y.type)):
+        return None
+    rows = transpose(x, last_two_swapped(x.type.rank or 0)) if op.adj_x else x
+    weights = transpose(reshape(y, shape[-2:]), (0, 1) if op.adj_y else (1, 0))
+    return matmul.fully_connected(rows, weights, op.asymmetric_quantize_inputs or None)
+
+
+@rule
+def transposed_input_to_matmul(op: tfl.FullyConnected) -> Value | None:
+    """fully_connected(transpose(x), y) -> transpose(y @ x), whose transpose the next product may absorb"""
+    turned, shape = op.input, op.results[0].type.shape
+    if not isinstance(turned, tfl.Transpose) or permutation(turned) != (1, 0) or not used_once(turned):
+        return None
+    if not shape or len(shape) != 2 or not is_matrix_product(op) or matmul.are_weights(op.filter):
+        return None
+    product = tfl.BatchMatMul(op.filter, turned.input, asymmetric_quantize_inputs=op.asymmetric_quantize_inputs)
+    return transpose(product.typed(op.type.with_shape(shape[::-1])), (1, 0))

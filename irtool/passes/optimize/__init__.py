@@ -1,0 +1,39 @@
+"""The tfl-optimize pass. Each module here holds the rules of one topic."""
+
+from irtool.dialects.func import Func
+from irtool.passes.canonicalize import canonical_rules
+from irtool.passes.canonicalize.tfl import identities
+from irtool.passes.optimize import (
+    activations,
+    affine,
+    arithmetic,
+    broadcasts,
+    clamps,
+    fully_connected,
+    indexing,
+    logic,
+    matmul,
+    motion,
+    padding,
+    reductions,
+    reshapes,
+)
+from irtool.rewrite import RuleSet, apply_rules, fold, register_pass
+
+# Where two rules match one op, the earlier wins: whole idioms go before the rules that would take them apart.
+_RULES = RuleSet(
+    *(activations, reductions, clamps, affine, padding, fully_connected, matmul),
+    *(arithmetic, logic, indexing, broadcasts, reshapes, motion),
+)
+
+
+@register_pass("tfl-optimize")
+def optimize(function: Func, *, enable_canonicalization: bool = True, disable_fuse_mul_and_fc: bool = False) -> None:
+    """Simplify TFLite ops and fuse them into their neighbours.
+
+    enable-canonicalization also applies the rules of `canonicalize`. disable-fuse-mul-and-fc keeps a product out of
+    the weights of the fully_connected that follows it, where it could widen the range that quantization must cover.
+    """
+    scale_input = affine.scale_input.given(spare_fully_connected=disable_fuse_mul_and_fc)
+    rules = [scale_input if each is affine.scale_input else each for each in _RULES]
+    apply_rules(function, [canonical_rules(function) if enable_canonicalization else [fold, identities], rules])

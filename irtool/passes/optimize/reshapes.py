@@ -1,0 +1,108 @@
+"""Chains of reshapes and transposes."""
+
+from collections.abc import Sequence
+
+from irtool.dialects import tfl
+from irtool.dialects.quant import is_quantized
+from irtool.ir import Value
+from irtool.ir.types import Shape
+from irtool.passes.tfl_terms import constant, is_determined, permutation, reshape, shape_operand, transpose, used_once
+from irtool.rewrite import rule
+
+
+@rule
+def merge_transposes(op: tfl.Transpose) -> Value | None:
+    """transpose(transpose(x, p), q) -> transpose(x, p[q])"""
+    if isinstance(op.input, tfl.Transpose) and (first := permutation(op.input)) and (second := permutation(op)):
+        return _reordered(op.input.input, [first[axis] for axis in second]) if len(first) == len(second) else None
+    return None
+
+
+@rule
+def merge_transposes_around_reshape(op: tfl.Transpose) -> Value | None:
+    """transpose(reshape(transpose(x))) -> transpose(reshape(x)), where the reshape only splits axes"""
+    middle = op.input
+    if not isinstance(middle, tfl.Reshape) or not used_once(middle) or (last := permutation(op)) is None:
+        return None
+    if (found := _split_before_transpose(middle.input, middle.type.shape)) is None:
+        return None
+    source, order = found
+    return transpose(source, [order[axis] for axis in last])
+
+
+@rule
+def squeeze_before_transpose(op: tfl.Squeeze) -> Value | None:
+    """squeeze(transpose(x)) -> transpose(reshape(x))"""
+    found = _split_before_transpose(op.input, op.type.shape)
+    return found and transpose(*found)
+
+
+@rule
+def merge_reshape_into_transpose(op: tfl.Reshape) -> Value | None:
+    """reshape(transpose(x)) -> transpose(x), where the reshape only moves axes of one element"""
+    inner, before, after = op.input, op.input.type.shape, op.type.shape
+    if not isinstance(inner, tfl.Transpose) or (order := permutation(inner)) is None or is_quantized(op.type):
+        return None
+    if before is None or not is_determined(after) or len(before) != len(after) or _long(before) != _long(after):
+        return None
+    units = iter([axis for axis, dim in zip(order, before, strict=True) if dim == 1])
+    others = iter([axis for axis, dim in zip(order, before, strict=True) if dim != 1])
+    return _reordered(inner.input, [next(units if dim == 1 else others) for dim in after]) if used_once(inner) else None
+
+
+@rule
+def transpose_to_reshape(op: tfl.Transpose) -> Value | None:
+    """transpose(x) -> reshape(x), where only axes of one element move"""
+    shape = op.input.type.shape
+    if not shape or 1 not in shape or not is_determined(shape) or (order := permutation(op)) is None:
+        return None
+    moved = [axis for axis in order if shape[axis] != 1]
+    if moved != sorted(moved):
+        return None
+    return tfl.Reshape(op.input, constant(shape_operand(shape[axis] for axis in order)))
+
+
+@rule
+def unit_axes_to_reshape(op: tfl.Squeeze | tfl.ExpandDims) -> Value | None:
+    """squeeze(x) -> reshape(x), and expand_dims(x) -> reshape(x)"""
+    shape = op.type.shape if isinstance(op, tfl.Squeeze) else op.type.static_shape
+    return tfl.Reshape(op.input, constant(shape_operand(shape))) if is_determined(shape) else None
+
+
+def _long(shape: Shape) -> list[int | None]:
+    return [dim for dim in shape if dim != 1]
+
+
+def _reordered(x: Value, order: Sequence[int]) -> Value:
+    """A transpose that takes its type from the op that it replaces."""
+    return x if list(order) == sorted(order) else tfl.Transpose(x, constant(order))
+
+
+def _split_before_transpose(value: Value, shape: Shape | None) -> tuple[Value, list[int]] | None:
+    """y and an order such that reshape(value, shape) = transpose(y, order), if `value` is a transpose."""
+    if not isinstance(value, tfl.Transpose) or not used_once(value) or (order := permutation(value)) is None:
+        return None
+    before = value.type.shape
+    if not is_determined(before) or not is_determined(shape) or is_quantized(value.type):
+        return None
+    if (groups := _split_axes(before, shape)) is None:
+        return None
+    axes = [axis for _, group in sorted(zip(order, groups, strict=True)) for axis in group]
+    return reshape(value.input, [shape[axis] for axis in axes]), [axes.index(axis) for axis in range(len(shape))]
+
+
+def _split_axes(before: Shape, after: Shape) -> list[list[int]] | None:
+    """For each axis of `before`, the axes of `after` that it is split into. None if any are merged."""
+    groups, position = [], 0
+    for dim in before:
+        start, size = position, 1
+        if dim is None:
+            position = next((axis + 1 for axis in range(start, len(after)) if after[axis] != 1), start)
+            if _long(after[start:position]) != [None]:
+                return None
+        while dim is not None and position < len(after) and (part := after[position]) and size * part <= dim:
+            position, size = position + 1, size * part
+        if dim not in (None, size):
+            return None
+        groups.append(list(range(start, position)))
+    return groups if position == len(after) else None
