@@ -1,0 +1,17 @@
+"""The stablehlo and mhlo dialects.
+
+Each class here is a stablehlo op. Its mhlo twin is a subclass that is made on first mention, so a rule on a class
+matches both, and `op.sibling(Class)` gives the class in the dialect of `op`.
+"""
+
+from irtool.dialects.hlo import passive  # noqa: F401
+from irtool.dialects.hlo.attributes import *
+from irtool.dialects.hlo.base import *
+from irtool.dialects.hlo.contractions import *
+from irtool.dialects.hlo.control_flow import *
+from irtool.dialects.hlo.elementwise import *
+from irtool.dialects.hlo.indexing import *
+from irtool.dialects.hlo.normalization import *
+from irtool.dialects.hlo.reductions import *
+from irtool.dialects.hlo.shaping import *
+from irtool.dialects.hlo.values import *

@@ -1,0 +1,407 @@
+"""Ops that work element by element. Their operands have one shape: nothing broadcasts."""
+
+import re
+from collections.abc import Sequence
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+
+from irtool.dialects.hlo.attributes import ComparisonDirection, ComparisonType, spelled
+from irtool.dialects.hlo.base import Computes, Operand, alike, require_one_element
+from irtool.dialects.hlo.syntax import Listed, Parts
+from irtool.dialects.quant import is_quantized
+from irtool.ir import (
+    I32,
+    Array,
+    Commutative,
+    ComplexType,
+    Constraint,
+    FloatType,
+    FunctionType,
+    TensorOf,
+    Type,
+    Value,
+    any_float,
+    any_integer,
+    i1,
+)
+from irtool.ir.types import spell_types
+from irtool.semantics import Kernel, ShapeError, Tensor, bits, kernels
+from irtool.semantics.elementwise import elementwise
+from irtool.semantics.shaping import bitcast
+from irtool.syntax import ParsedOp
+
+_REAL = any_float | Constraint("quantized numbers", is_quantized)
+_INEXACT = _REAL | Constraint("complex numbers", lambda type: isinstance(type, ComplexType))
+_Real = Annotated[Value, TensorOf(_REAL)]
+_Inexact = Annotated[Value, TensorOf(_INEXACT)]
+_Integers = Annotated[Value, TensorOf(any_integer)]
+
+
+class Elementwise(Listed, Computes):
+    kernel: ClassVar[Kernel]
+    one_type = True
+
+    def meaning(self, *operands: Tensor) -> Tensor:
+        if not any(map(is_quantized, self.operand_types)):
+            require_one_element(*operands)
+        return elementwise(type(self).kernel, *alike(*operands), element=self.element_for(operands[0].element))
+
+    def element_for(self, operand: Type) -> Type:
+        """The result's element type."""
+        return operand
+
+
+class Unary(Elementwise):
+    operand: Operand
+
+
+class Binary(Elementwise):
+    lhs: Operand
+    rhs: Operand
+
+
+class _OfInexact(Unary):
+    operand: _Inexact
+
+
+class _OfReal(Unary):
+    operand: _Real
+
+
+class _OfIntegers(Unary):
+    operand: _Integers
+
+
+class _Bitwise(Binary):
+    lhs: _Integers
+
+
+class _GivesReal(Unary):
+    def element_for(self, operand: Type) -> Type:
+        return operand.part if isinstance(operand, ComplexType) else operand
+
+
+class Add(Binary, Commutative, name="stablehlo.add"):
+    kernel = np.add
+
+
+class Subtract(Binary, name="stablehlo.subtract"):
+    kernel = np.subtract
+
+
+class Multiply(Binary, Commutative, name="stablehlo.multiply"):
+    kernel = np.multiply
+
+
+class Divide(Binary, name="stablehlo.divide"):
+    kernel = kernels.divide
+
+
+class Remainder(Binary, name="stablehlo.remainder"):
+    kernel = np.fmod
+
+
+class Maximum(Binary, Commutative, name="stablehlo.maximum"):
+    kernel = np.maximum
+
+
+class Minimum(Binary, Commutative, name="stablehlo.minimum"):
+    kernel = np.minimum
+
+
+class Power(Binary, name="stablehlo.power"):
+    @staticmethod
+    def kernel(x: Array, y: Array) -> Array:
+        if x.dtype.kind != "i":
+            return x**y
+        return np.where(y >= 0, x ** np.maximum(y, 0), np.where(abs(x) == 1, x ** (y & 1), 0))
+
+
+class Atan2(Binary, name="stablehlo.atan2"):
+    lhs: _Real
+
+    kernel = np.arctan2
+
+
+class And(_Bitwise, Commutative, name="stablehlo.and"):
+    kernel = np.bitwise_and
+
+
+class Or(_Bitwise, Commutative, name="stablehlo.or"):
+    kernel = np.bitwise_or
+
+
+class Xor(_Bitwise, Commutative, name="stablehlo.xor"):
+    kernel = np.bitwise_xor
+
+
+class ShiftLeft(_Bitwise, name="stablehlo.shift_left"):
+    kernel = np.left_shift
+
+
+class ShiftRightArithmetic(_Bitwise, name="stablehlo.shift_right_arithmetic"):
+    kernel = staticmethod(lambda x, y: bits.signed(x) >> bits.signed(y))
+
+
+class ShiftRightLogical(_Bitwise, name="stablehlo.shift_right_logical"):
+    kernel = staticmethod(lambda x, y: bits.unsigned(x) >> bits.unsigned(y))
+
+
+class Not(_OfIntegers, name="stablehlo.not"):
+    kernel = np.invert
+
+
+class Popcnt(_OfIntegers, name="stablehlo.popcnt"):
+    kernel = staticmethod(lambda x: np.bitwise_count(bits.unsigned(x)))
+
+
+class CountLeadingZeros(_OfIntegers, name="stablehlo.count_leading_zeros"):
+    kernel = bits.leading_zeros
+
+
+class Negate(Unary, name="stablehlo.negate"):
+    kernel = np.negative
+
+
+class Sign(Unary, name="stablehlo.sign"):
+    kernel = staticmethod(lambda x: np.where(x == 0, x, np.sign(x)))
+
+
+class Abs(_GivesReal, name="stablehlo.abs"):
+    kernel = np.abs
+
+
+class Real(_GivesReal, _OfInexact, name="stablehlo.real"):
+    kernel = staticmethod(np.real)
+
+
+class Imag(_GivesReal, _OfInexact, name="stablehlo.imag"):
+    kernel = staticmethod(np.imag)
+
+
+class Ceil(_OfReal, name="stablehlo.ceil"):
+    kernel = np.ceil
+
+
+class Floor(_OfReal, name="stablehlo.floor"):
+    kernel = np.floor
+
+
+class RoundNearestEven(_OfReal, name="stablehlo.round_nearest_even"):
+    kernel = np.rint
+
+
+class RoundNearestAfz(_OfReal, name="stablehlo.round_nearest_afz"):
+    kernel = staticmethod(lambda x: np.where(abs(x - np.trunc(x)) == 0.5, np.trunc(x) + np.sign(x), np.rint(x)))
+
+
+class IsFinite(_OfReal, name="stablehlo.is_finite"):
+    kernel = np.isfinite
+    one_type = False
+
+    def element_for(self, operand: Type) -> Type:
+        return i1
+
+
+class Exponential(_OfInexact, name="stablehlo.exponential"):
+    kernel = np.exp
+
+
+class ExponentialMinusOne(_OfInexact, name="stablehlo.exponential_minus_one"):
+    kernel = np.expm1
+
+
+class Log(_OfInexact, name="stablehlo.log"):
+    kernel = np.log
+
+
+class LogPlusOne(_OfInexact, name="stablehlo.log_plus_one"):
+    kernel = np.log1p
+
+
+class Logistic(_OfInexact, name="stablehlo.logistic"):
+    kernel = kernels.logistic
+
+
+class Sqrt(_OfInexact, name="stablehlo.sqrt"):
+    kernel = np.sqrt
+
+
+class Rsqrt(_OfInexact, name="stablehlo.rsqrt"):
+    kernel = kernels.rsqrt
+
+
+class Cbrt(_OfInexact, name="stablehlo.cbrt"):
+    kernel = staticmethod(lambda x: x ** (1 / 3) if x.dtype.kind == "c" else np.cbrt(x))
+
+
+class Sine(_OfInexact, name="stablehlo.sine"):
+    kernel = np.sin
+
+
+class Cosine(_OfInexact, name="stablehlo.cosine"):
+    kernel = np.cos
+
+
+class Tan(_OfInexact, name="stablehlo.tan"):
+    kernel = np.tan
+
+
+class Tanh(_OfInexact, name="stablehlo.tanh"):
+    kernel = np.tanh
+
+
+class Erf(_OfReal, name="mhlo.erf"):
+    kernel = kernels.erf
+
+
+class Complex(Binary, name="stablehlo.complex"):
+    lhs: _Real
+
+    @staticmethod
+    def kernel(real: Array, imaginary: Array) -> Array:
+        parts = np.stack(np.broadcast_arrays(real, imaginary), -1).astype(np.float64)
+        return parts.view(np.complex128)[..., 0]
+
+    def element_for(self, operand: Type) -> Type:
+        return ComplexType(operand)
+
+    @classmethod
+    def read_types(cls, types: list[Type], operands: int) -> FunctionType:
+        if len(types) != 1 or not isinstance(element := types[0].element, ComplexType):
+            raise ValueError(f"'{cls.op_name}' needs the type of its result, a tensor of complex numbers")
+        return FunctionType((types[0].with_element(element.part),) * 2, (types[0],))
+
+    def short_types(self) -> str | None:
+        return str(self.type) if self.lhs.type is self.rhs.type and self.lhs.type.shape == self.type.shape else None
+
+
+class Convert(Unary, name="stablehlo.convert"):
+    converts = True
+
+    def meaning(self, operand: Tensor) -> Tensor:
+        return operand
+
+
+class UniformQuantize(Convert, name="stablehlo.uniform_quantize"):
+    operand: _Real
+
+    def verify(self) -> None:
+        if not is_quantized(self.type):
+            raise self.error(f"gives quantized numbers, but declares {self.type}")
+
+
+class UniformDequantize(Convert, name="stablehlo.uniform_dequantize", results={"result": TensorOf(any_float)}):
+    def verify(self) -> None:
+        if not is_quantized(self.operand.type):
+            raise self.error(f"takes quantized numbers, but has {self.operand.type}")
+
+
+class BitcastConvert(Unary, name="stablehlo.bitcast_convert"):
+    one_type = False
+    on_stored_values = True
+
+    def meaning(self, operand: Tensor) -> Tensor:
+        element = self.result_element()
+        if any(getattr(each, "width", 8) % 8 for each in (operand.element, element)):
+            return Tensor(element, Tensor.of_type(self.type).shape)  # NumPy does not pack such elements
+        return bitcast(operand, element)
+
+
+class ReducePrecision(_OfReal, name="stablehlo.reduce_precision"):
+    exponent_bits: I32
+    mantissa_bits: I32
+
+    def meaning(self, operand: Tensor) -> Tensor:
+        if self.exponent_bits < 1 or self.mantissa_bits < 0:
+            raise ShapeError(f"needs at least one bit of exponent, but its format is {self._format}")
+        return elementwise(lambda x: bits.to_precision(x, self.exponent_bits, self.mantissa_bits), operand)
+
+    @property
+    def _format(self) -> str:
+        return f"e{self.exponent_bits}m{self.mantissa_bits}"
+
+    @classmethod
+    def read_parts(cls, op: ParsedOp, parts: Parts) -> dict[str, Any]:
+        match parts:
+            case [["format", str(format)]] if found := re.fullmatch(r"e(\d{1,9})m(\d{1,9})", format):
+                return {"exponent_bits": int(found[1]), "mantissa_bits": int(found[2])}
+        raise ValueError(f"'{op.name}' needs a clause such as `format = e5m10`")
+
+    def spell_parts(self, operands: list[str]) -> list[str]:
+        return [*operands, f"format = {self._format}"]
+
+
+_COMPARISONS: dict[str, Kernel] = {
+    "EQ": np.equal,
+    "NE": np.not_equal,
+    "GE": np.greater_equal,
+    "GT": np.greater,
+    "LE": np.less_equal,
+    "LT": np.less,
+}
+
+
+class Compare(Binary, name="stablehlo.compare"):
+    comparison_direction: Annotated[ComparisonDirection, spelled(ComparisonDirection)]
+    compare_type: Annotated[ComparisonType, spelled(ComparisonType)] | None = None
+
+    one_type = False
+
+    def meaning(self, lhs: Tensor, rhs: Tensor) -> Tensor:
+        require_one_element(lhs, rhs)
+        compare = _COMPARISONS[self.comparison_direction]
+        if self.compare_type is ComparisonType.TOTALORDER and isinstance(lhs.element, FloatType):
+            return elementwise(lambda *arrays: compare(*map(bits.total_order, arrays)), *alike(lhs, rhs), element=i1)
+        return elementwise(compare, *alike(lhs, rhs), element=i1)
+
+    @classmethod
+    def read_parts(cls, op: ParsedOp, parts: Parts) -> dict[str, Any]:
+        if len(parts) not in (1, 2) or any(setting is not None for _, setting in parts):
+            raise ValueError(f"'{op.name}' is written like `LT, %0, %1, FLOAT`")
+        compare_type = {"compare_type": ComparisonType.read(parts[1][0])} if parts[1:] else {}
+        return {"comparison_direction": ComparisonDirection.read(parts[0][0]), **compare_type}
+
+    def spell_parts(self, operands: list[str]) -> list[str]:
+        return [self.comparison_direction, *operands, *filter(None, [self.compare_type])]
+
+
+def _with_scalars(shaped: Sequence[Tensor], *maybe_scalars: Tensor) -> Tensor:
+    """The first of `shaped`, whose shape the others must have too unless they are scalars."""
+    return alike(*shaped, *(each for each in maybe_scalars if each.shape not in ((), None)))[0]
+
+
+class Select(Elementwise, name="stablehlo.select"):
+    pred: Annotated[Value, TensorOf(i1)]
+    on_true: Operand
+    on_false: Operand
+
+    def meaning(self, pred: Tensor, on_true: Tensor, on_false: Tensor) -> Tensor:
+        require_one_element(on_true, on_false)
+        like = _with_scalars([on_true, on_false], pred)
+        if not all(each.is_concrete for each in (pred, on_true, on_false)):
+            return like.without_contents()
+        return elementwise(np.where, pred, on_true, on_false, element=like.element)
+
+    @classmethod
+    def read_types(cls, types: list[Type], operands: int) -> FunctionType:
+        if len(types) != 2:
+            raise ValueError(f"'{cls.op_name}' needs the types of its predicate and of its result")
+        return FunctionType((*types, types[1]), (types[1],))
+
+    def short_types(self) -> str | None:
+        return spell_types(self.operand_types[:2]) if {*self.operand_types[1:]} == {self.type} else None
+
+
+class Clamp(Elementwise, name="stablehlo.clamp"):
+    min: Operand
+    operand: Operand
+    max: Operand
+
+    def meaning(self, min: Tensor, operand: Tensor, max: Tensor) -> Tensor:
+        require_one_element(min, operand, max)
+        like = _with_scalars([operand], min, max)
+        if not all(each.is_concrete for each in (min, operand, max)):
+            return like.without_contents()
+        return elementwise(np.minimum, elementwise(np.maximum, operand, min), max)
