@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from irtool import symbolic
-from irtool.ir import Array, ComplexType, Type, i1, shapes_compatible
+from irtool.ir import Array, ComplexType, FloatType, Type, i1, shapes_compatible
 from irtool.ir.elements import compact
 from irtool.semantics import kernels
 from irtool.semantics.ledger import require_one_of, unify
@@ -175,7 +175,10 @@ def cast(x: Tensor, element: Type) -> Tensor:
 
     def kernel(array: Array) -> Array:
         array = compact(array)
-        return array.real if array.dtype.kind == "c" and element.dtype.kind not in "cb" else array
+        if array.dtype.kind == "c" and element.dtype.kind not in "cb":
+            array = array.real
+        is_truncated = isinstance(x.element, FloatType | ComplexType) and element.dtype.kind in "iu"
+        return kernels.float_to_integer(array, element.dtype) if is_truncated else array
 
     keeps_dims = x.is_symbolic and element.dtype.kind == "i" and element.dtype.itemsize >= 4
     return derive(element, x.shape, kernel, x, on_dims=kernel if keeps_dims else None)

@@ -108,6 +108,14 @@ def power(x: Array, y: Array) -> Array:
     return np.power(x, y)
 
 
+def truncated_power(x: Array, y: Array) -> Array:
+    """An integer to a negative power is the reciprocal, toward zero."""
+    if not is_integer(y):
+        return np.power(x, y)
+    magnitude = np.abs(_divisor(np.where(y < 0, x, 1)))
+    return np.where(magnitude == 1, np.power(x, np.where(y < 0, y & 1, y)), 0)
+
+
 def squared_difference(x: Array, y: Array) -> Array:
     return (x - y) * np.conj(x - y) if x.dtype.kind == "c" else np.square(x - y)
 
@@ -130,6 +138,15 @@ def make_complex(real: Array, imaginary: Array) -> Array:
     # real + 1j * imaginary would turn an infinite part into a NaN in the other.
     parts = np.stack(np.broadcast_arrays(real, imaginary), -1)
     return parts.view(np.result_type(parts, np.complex64))[..., 0]
+
+
+def float_to_integer(x: Array, dtype: np.dtype[Any]) -> Array:
+    """Toward zero. Where C leaves it open, this saturates to 32 bits or more and then wraps, and gives 0 for NaN."""
+    limits = np.iinfo(dtype if dtype.itemsize >= 4 else np.int32)
+    x = np.nan_to_num(x.astype(np.float64))
+    too_large = x >= limits.max
+    within = np.where(too_large, 0, np.maximum(x, limits.min)).astype(limits.dtype)
+    return np.where(too_large, limits.max, within).astype(dtype)
 
 
 def bucketize(x: Array, boundaries: tuple[float, ...]) -> Any:

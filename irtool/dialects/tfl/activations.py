@@ -5,15 +5,13 @@ from typing import Annotated, ClassVar
 import numpy as np
 
 from irtool.dialects.tf_type import quint8
-from irtool.dialects.tfl.base import Activation, Broadcasts, FusesActivation, KeepsShape, qi8, qi16, qui8, qui16
+from irtool.dialects.tfl.base import Activation, Broadcasts, FusesActivation, KeepsShape, q8, qi16, qui16
 from irtool.ir import F32, I32, TensorOf, Value, f16, f32, i8
-from irtool.ir.constraints import Allowed
 from irtool.semantics import Tensor, kernels
 from irtool.semantics.checks import OperandsChecked
 from irtool.semantics.elementwise import clamp, elementwise
 from irtool.semantics.reduction import l2_normalize, local_response_normalize, log_softmax, softmax
 
-_REAL: tuple[Allowed, ...] = f32, f16, qi8, qui8, qi16, quint8
 _LEAST_NORM = 1e-6
 
 
@@ -21,7 +19,6 @@ class _Pointwise(KeepsShape):
     x: Value
 
     same_element = "x output"
-    runtime_elements = _REAL
 
 
 class Fusable(_Pointwise):
@@ -35,40 +32,49 @@ class Fusable(_Pointwise):
 
 class Relu(Fusable, name="tfl.relu"):
     activation = Activation.RELU
+    runtime_elements = f32, q8, qi16
 
 
 class Relu6(Fusable, name="tfl.relu6"):
     activation = Activation.RELU6
+    runtime_elements = f32, q8
 
 
 class ReluN1To1(Fusable, name="tfl.relu_n1_to_1"):
     activation = Activation.RELU_N1_TO_1
+    runtime_elements = f32, q8
 
 
 class Relu0To1(_Pointwise, name="tfl.relu_0_to_1"):
+    runtime_elements = f32, q8
+
     def meaning(self, x: Tensor) -> Tensor:
         return clamp(x, 0, 1)
 
 
 class Tanh(_Pointwise, name="tfl.tanh"):
+    runtime_elements = f32, f16, q8, qi16, quint8
+
     def meaning(self, x: Tensor) -> Tensor:
         return elementwise(np.tanh, x)
 
 
 class Logistic(_Pointwise, name="tfl.logistic"):
+    runtime_elements = f32, q8, qi16, quint8
+
     def meaning(self, x: Tensor) -> Tensor:
         return elementwise(kernels.logistic, x)
 
 
 class Elu(_Pointwise, name="tfl.elu"):
-    runtime_elements = f32, i8, qi8
+    runtime_elements = f32, i8
 
     def meaning(self, x: Tensor) -> Tensor:
         return elementwise(kernels.elu, x)
 
 
 class HardSwish(_Pointwise, name="tfl.hard_swish"):
-    runtime_elements = f32, f16, qi8, qui8
+    runtime_elements = f32, q8
 
     def meaning(self, x: Tensor) -> Tensor:
         return elementwise(kernels.hard_swish, x)
@@ -77,12 +83,16 @@ class HardSwish(_Pointwise, name="tfl.hard_swish"):
 class LeakyRelu(_Pointwise, name="tfl.leaky_relu"):
     alpha: F32
 
+    runtime_elements = f32, q8, qi16, quint8
+
     def meaning(self, x: Tensor) -> Tensor:
         return elementwise(lambda array: kernels.leaky_relu(array, alpha=self.alpha), x)
 
 
 class Gelu(_Pointwise, name="tfl.gelu"):
     approximate: bool = False
+
+    runtime_elements = f32, f16, q8
 
     def meaning(self, x: Tensor) -> Tensor:
         return elementwise(kernels.gelu_by_tanh if self.approximate else kernels.gelu, x)
@@ -93,7 +103,7 @@ class PRelu(Broadcasts, name="tfl.prelu"):
     alpha: Value
 
     same_element = "x alpha output"
-    runtime_elements = _REAL
+    runtime_elements = f32, q8, quint8
 
     def meaning(self, x: Tensor, alpha: Tensor) -> Tensor:
         return elementwise(kernels.prelu, x, alpha)
@@ -115,7 +125,7 @@ class Softmax(OperandsChecked, KeepsShape, name="tfl.softmax"):
     beta: F32
 
     same_element = "input output"
-    runtime_elements = _REAL
+    runtime_elements = f32, f16, q8, qi16, quint8
 
     def meaning(self, input: Tensor) -> Tensor:
         return softmax(input, self.beta)
@@ -125,7 +135,7 @@ class LogSoftmax(KeepsShape, name="tfl.log_softmax"):
     input: Value
 
     same_element = "input output"
-    runtime_elements = f32, qi8, qui8, quint8
+    runtime_elements = f32, q8, quint8
 
     def meaning(self, input: Tensor) -> Tensor:
         return log_softmax(input)
@@ -134,7 +144,7 @@ class LogSoftmax(KeepsShape, name="tfl.log_softmax"):
 class L2Normalization(FusesActivation, name="tfl.l2_normalization"):
     input: Value
 
-    runtime_types = {"input output": TensorOf(f32, i8, qi8, qui8, qi16, qui16)}
+    runtime_types = {"input output": TensorOf(f32, i8, q8, qi16, qui16)}
 
     def meaning(self, input: Tensor) -> Tensor:
         return self.fused_activation_function(l2_normalize(input, _LEAST_NORM))

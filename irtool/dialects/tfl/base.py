@@ -39,6 +39,7 @@ def _quantized(width: int, signed: bool) -> Constraint:
 
 qi2, qi4, qi8, qi16, qi32 = (_quantized(width, signed=True) for width in (2, 4, 8, 16, 32))
 qui4, qui8, qui16 = (_quantized(width, signed=False) for width in (4, 8, 16))
+q8 = qi8 | qui8
 
 
 def storage_of(type: Type) -> Type:

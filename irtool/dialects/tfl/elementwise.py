@@ -7,10 +7,12 @@ import numpy as np
 
 from irtool.dialects.quant import is_quantized
 from irtool.dialects.tf_type import quint8
-from irtool.dialects.tfl.base import BinarySyntax, Broadcasts, FusesActivation, KeepsShape, TFLOp, qi8, qi16, qui8
+from irtool.dialects.tfl.base import BinarySyntax, Broadcasts, FusesActivation, KeepsShape, TFLOp, q8, qi16
 from irtool.ir import (
     Commutative,
+    DenseElements,
     TensorOf,
+    Type,
     Value,
     any_float,
     complex64,
@@ -30,6 +32,7 @@ from irtool.ir import (
     ui16,
     ui32,
 )
+from irtool.limits import MAX_RANK
 from irtool.semantics import Kernel, Tensor, kernels
 from irtool.semantics.elementwise import cast, elementwise, filled_like, part_of_complex, zipwise
 
@@ -45,6 +48,10 @@ class Unary(Elementwise):
     x: Value
 
     same_element = "x output"
+
+    def constant(self, value: DenseElements, type: Type) -> Value | None:
+        """As upstream, leave a function of f64 unfolded."""
+        return None if type.element is f64 else super().constant(value, type)
 
 
 class Binary(Elementwise, Broadcasts):
@@ -72,14 +79,14 @@ class Arithmetic(BinarySyntax, Binary, FusesActivation):
 
 class Abs(Unary, KeepsShape, name="tfl.abs"):
     kernel = np.abs
-    runtime_elements = f32, f16, i16, i32, qi8, qi16
     same_element = ""
     runtime_same_element = "x output"
+    runtime_elements = f32, i16, i32, q8, qi16
 
 
 class Ceil(Unary, KeepsShape, name="tfl.ceil"):
     kernel = np.ceil
-    runtime_elements = f32, f16
+    runtime_elements = (f32,)
 
 
 class Cos(Unary, KeepsShape, name="tfl.cos"):
@@ -89,17 +96,17 @@ class Cos(Unary, KeepsShape, name="tfl.cos"):
 
 class Exp(Unary, name="tfl.exp"):
     kernel = np.exp
-    runtime_elements = f32, f16, qi8, qi16
+    runtime_elements = f32, f16, q8, qi16
 
 
 class Floor(Unary, KeepsShape, name="tfl.floor"):
     kernel = np.floor
-    runtime_elements = f32, f16
+    runtime_elements = (f32,)
 
 
 class Log(Unary, name="tfl.log"):
     kernel = np.log
-    runtime_elements = f32, f16, qi8, qi16
+    runtime_elements = f32, q8
 
 
 class LogicalNot(Unary, KeepsShape, name="tfl.logical_not"):
@@ -114,12 +121,12 @@ class Neg(Unary, KeepsShape, name="tfl.neg"):
 
 class Round(Unary, KeepsShape, name="tfl.round"):
     kernel = np.rint
-    runtime_elements = f32, f16
+    runtime_elements = (f32,)
 
 
 class Rsqrt(Unary, KeepsShape, name="tfl.rsqrt"):
     kernel = kernels.rsqrt
-    runtime_elements = f32, f16, qi8, qi16
+    runtime_elements = f32, q8, qi16
 
 
 class Sign(Unary, KeepsShape, name="tfl.sign"):
@@ -134,19 +141,19 @@ class Sin(Unary, KeepsShape, name="tfl.sin"):
 
 class Sqrt(Unary, KeepsShape, name="tfl.sqrt"):
     kernel = np.sqrt
-    runtime_elements = f32, f16, qi8, qi16
+    runtime_elements = f32, q8, qi16
 
 
 class Square(Unary, KeepsShape, name="tfl.square"):
     kernel = np.square
-    runtime_elements = f32, f16
+    runtime_elements = (f32,)
 
 
 class Add(Arithmetic, Commutative, name="tfl.add"):
     kernel = np.add
     same_element = ""
     runtime_same_element = ""
-    runtime_elements = f32, f16, i8, i16, i32, i64, qi8, qui8, qi16
+    runtime_elements = f32, f16, i16, i32, i64, q8, qi16
 
     def verify_runtime(self) -> None:
         self.require_types("rhs", TensorOf(*self.runtime_elements))
@@ -156,21 +163,21 @@ class Add(Arithmetic, Commutative, name="tfl.add"):
 
 class Mul(Arithmetic, Commutative, name="tfl.mul"):
     kernel = np.multiply
-    runtime_elements = f32, f16, i16, i32, ui32, i64, complex64, qi8, qui8, qi16
+    runtime_elements = f32, f16, i16, i32, ui32, i64, complex64, q8, qi16
 
     def verify_runtime(self) -> None:
-        if qi16.accepts(self.lhs.type.element) and (qi8 | qui8).accepts(self.type.element):
+        if qi16.accepts(self.lhs.type.element) and q8.accepts(self.type.element):
             self.require_compatible_operands()
 
 
 class Sub(Arithmetic, name="tfl.sub"):
     kernel = np.subtract
-    runtime_elements = f32, f16, i32, i64, qi8, qui8, qi16
+    runtime_elements = f32, f16, i32, i64, q8, qi16
 
 
 class Div(Arithmetic, name="tfl.div"):
     kernel = kernels.divide
-    runtime_elements = f32, f16, i32, qi8, qui8, qi16
+    runtime_elements = f32, f16, i32, q8, qi16
 
 
 class FloorDiv(BinarySyntax, Binary, name="tfl.floor_div"):
@@ -186,23 +193,25 @@ class FloorMod(Binary, name="tfl.floor_mod"):
 
 
 class Pow(BinarySyntax, Binary, name="tfl.pow"):
-    kernel = kernels.power
+    kernel = kernels.truncated_power
     runtime_elements = f32, i32
 
 
 class SquaredDifference(BinarySyntax, Binary, name="tfl.squared_difference"):
     kernel = kernels.squared_difference
-    runtime_elements = f32, i32, qi8
+    runtime_elements = f32, i32, q8
     same_element = "lhs rhs output"
 
 
 class LogicalAnd(BinarySyntax, Binary, name="tfl.logical_and"):
     kernel = np.logical_and
+    max_broadcast_rank = MAX_RANK
     runtime_elements = (i1,)
 
 
 class LogicalOr(BinarySyntax, Binary, name="tfl.logical_or"):
     kernel = np.logical_or
+    max_broadcast_rank = MAX_RANK
     runtime_elements = (i1,)
 
 
@@ -217,18 +226,19 @@ class Atan2(Binary, KeepsShape, name="tfl.atan2"):
 
 class BitwiseXor(Binary, Commutative, name="tfl.bitwise_xor"):
     kernel = np.bitwise_xor
+    max_broadcast_rank = MAX_RANK
     runtime_elements = i8, ui8, i16, ui16, i32, ui32
     same_element = "lhs rhs output"
 
 
 class RightShift(Binary, name="tfl.right_shift"):
     kernel = kernels.shift_right
+    max_broadcast_rank = MAX_RANK
     runtime_elements = i8, ui8, i16, ui16, i32, ui32
     same_element = "lhs rhs output"
 
 
 class _Extremum(Binary, Commutative):
-    runtime_elements = f32, f16, i8, ui8, i16, i32, i64, qi8, qui8, qi16, quint8
     max_broadcast_rank = 5
 
     def verify(self) -> None:
@@ -237,10 +247,12 @@ class _Extremum(Binary, Commutative):
 
 class Maximum(_Extremum, name="tfl.maximum"):
     kernel = np.maximum
+    runtime_elements = f32, f16, i32, i64, q8, qi16, quint8
 
 
 class Minimum(_Extremum, name="tfl.minimum"):
     kernel = np.minimum
+    runtime_elements = f32, i32, i64, q8, qi16, quint8
 
 
 class AddN(TFLOp, Commutative, name="tfl.add_n"):

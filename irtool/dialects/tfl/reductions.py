@@ -5,12 +5,12 @@ from typing import Annotated, ClassVar
 import numpy as np
 
 from irtool.dialects.tf_type import quint8
-from irtool.dialects.tfl.base import TFLOp, qi8, qi16, qui8
+from irtool.dialects.tfl.base import TFLOp, q8, qi16
 from irtool.ir import TensorOf, Value, f16, f32, i1, i8, i16, i32, i64, ui8
 from irtool.ir.constraints import Allowed
 from irtool.semantics import Kernel, Tensor, reduction
 
-_NUMBERS: tuple[Allowed, ...] = f32, f16, i8, ui8, i16, i32, i64, qi8, qui8, qi16, quint8
+_NUMBERS: tuple[Allowed, ...] = f32, i32, i64, q8, qi16, quint8
 
 
 class Reduction(TFLOp):
@@ -29,10 +29,12 @@ class Reduction(TFLOp):
 
 class Sum(Reduction, name="tfl.sum"):
     kernel = np.sum
+    runtime_elements = *_NUMBERS, f16
 
 
 class Mean(Reduction, name="tfl.mean"):
     kernel = reduction.mean
+    runtime_elements = *_NUMBERS, f16, ui8
 
 
 class ReduceProd(Reduction, name="tfl.reduce_prod"):
@@ -41,6 +43,7 @@ class ReduceProd(Reduction, name="tfl.reduce_prod"):
 
 class ReduceMax(Reduction, name="tfl.reduce_max"):
     kernel = reduction.greatest
+    runtime_elements = *_NUMBERS, f16
 
 
 class ReduceMin(Reduction, name="tfl.reduce_min"):
@@ -66,7 +69,7 @@ class _IndexOfExtreme(TFLOp):
     dim: Value
 
     kernel: ClassVar[Kernel]
-    runtime_types = {"input": TensorOf(i1, f32, i8, ui8, i32, qi8, qui8), "dim output": TensorOf(i32, i64)}
+    runtime_types = {"input": TensorOf(i1, f32, i8, ui8, i32, q8), "dim output": TensorOf(i32, i64)}
 
     def meaning(self, input: Tensor, dim: Tensor) -> Tensor:
         return reduction.index_of(type(self).kernel, input, reduction.single_axis(dim), self.result_element(i64))
@@ -98,7 +101,7 @@ class TopKV2(TFLOp, name="tfl.topk_v2", results="values indices"):
     k: Annotated[Value, TensorOf(rank=0)]
 
     same_element = "input values"
-    runtime_types = {"input": TensorOf(*_NUMBERS), "k indices": TensorOf(i16, i32)}
+    runtime_types = {"input": TensorOf(f32, i8, ui8, i16, i32, i64, q8), "k indices": TensorOf(i16, i32)}
 
     def meaning(self, input: Tensor, k: Tensor) -> tuple[Tensor, Tensor]:
         return reduction.top_k(input, k.with_rank(0, "a k").elements()[0], self.result_element(i32, position=1))

@@ -3,14 +3,14 @@
 import numpy as np
 
 from irtool.dialects.tf_type import quint8, string
-from irtool.dialects.tfl.base import BinarySyntax, Broadcasts, KeepsShape, TFLOp, qi8, qi16, qui8
+from irtool.dialects.tfl.base import BinarySyntax, Broadcasts, KeepsShape, TFLOp, q8, qi16
 from irtool.dialects.tfl.elementwise import Binary
 from irtool.ir import Commutative, F32s, TensorOf, Value, f16, f32, f64, i1, i8, i16, i32, i64, ui8, ui32
 from irtool.ir.constraints import Allowed
-from irtool.semantics import ShapeError, Tensor, kernels
+from irtool.semantics import Tensor, kernels
 from irtool.semantics.elementwise import compare, elementwise, select, select_rows
 
-_ORDERED: tuple[Allowed, ...] = f32, f16, i8, ui8, i16, i32, i64, qi8, qui8, qi16, quint8
+_ORDERED: tuple[Allowed, ...] = f32, i32, i64, q8, quint8
 
 
 class Comparison(Binary):
@@ -25,16 +25,17 @@ class Comparison(Binary):
 
 class Equal(Comparison, Commutative, name="tfl.equal"):
     kernel = np.equal
-    runtime_elements = *_ORDERED, i1, string
+    runtime_elements = *_ORDERED, i1, ui8, i16, qi16, string
 
 
 class NotEqual(BinarySyntax, Comparison, Commutative, name="tfl.not_equal"):
     kernel = np.not_equal
-    runtime_elements = *_ORDERED, i1, string
+    runtime_elements = *_ORDERED, i1, qi16, string
 
 
 class Less(BinarySyntax, Comparison, name="tfl.less"):
     kernel = np.less
+    runtime_elements = *_ORDERED, i16
 
 
 class LessEqual(BinarySyntax, Comparison, name="tfl.less_equal"):
@@ -47,6 +48,7 @@ class Greater(BinarySyntax, Comparison, name="tfl.greater"):
 
 class GreaterEqual(BinarySyntax, Comparison, name="tfl.greater_equal"):
     kernel = np.greater_equal
+    runtime_elements = *_ORDERED, i16
 
 
 class _Selection(TFLOp):
@@ -55,18 +57,12 @@ class _Selection(TFLOp):
     y: Value
 
     same_element = "x y output"
-    runtime_types = {"condition": TensorOf(i1), "x y": TensorOf(*_ORDERED, i1, ui32)}
+    runtime_types = {"condition": TensorOf(i1), "x y": TensorOf(*_ORDERED, f16, i1, i8, i16, ui32, qi16)}
 
 
 class Select(_Selection, name="tfl.select"):
     def meaning(self, condition: Tensor, x: Tensor, y: Tensor) -> Tensor:
         return select_rows(condition, x, y)
-
-    def verify_runtime(self) -> None:
-        try:
-            self.evaluate_locally()
-        except ShapeError as error:
-            raise self.error(str(error)) from None
 
 
 class SelectV2(_Selection, Broadcasts, name="tfl.select_v2"):
