@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from irtool.dialects import tf, tfl
-from irtool.ir import Type, Value, f32, i32
+from irtool.ir import Array, Type, Value, f32, i32
 from irtool.passes.tf_building import reshaped, transposed
 from irtool.rewrite import rule
-from irtool.semantics.window import Padding
+from irtool.semantics import ShapeError, Tensor
+from irtool.semantics.window import Padding, Window
 
 Fields = dict[str, Any]
 
@@ -38,13 +39,29 @@ def window_fields(op: Any, *steps: Fields | None, padding: str | None = None) ->
     return common | {name: step for each in steps for name, step in (each or {}).items()}
 
 
+def named_padding(conv: Any, edges: Array) -> Padding | None:
+    """The padding that adds `edges`, a pair for each axis, to the input of a channels-last tf convolution."""
+    if not edges.any():
+        return Padding.VALID
+    x, filter = map(Tensor.of_type, conv.operand_types)
+    try:
+        window = Window(conv.strides[1:3], Padding.SAME, conv.dilations[1:3])
+        same = window.edges(x.with_rank(4).dims[1:3], filter.with_rank(4).dims[:2])
+    except ShapeError:
+        return None
+    return Padding.SAME if list(map(tuple, edges.tolist())) == [(0, 0), *same, (0, 0)] else None
+
+
 @rule(on=(tf.Conv2D, tf.DepthwiseConv2dNative))
 def convolution(op: Any, elements: Sequence[Type] = (f32,)) -> Value | None:
     """The filter goes from HWIO to OHWI, or to 1HW(I*O) if it is depthwise. Explicit padding becomes a pad."""
     x, filter = op.operands
-    is_padded = op.padding == "EXPLICIT" and len(op.explicit_paddings) == 8
+    padding, edges = op.padding, None
+    if padding == "EXPLICIT" and len(op.explicit_paddings) == 8:
+        edges = np.reshape(op.explicit_paddings, (4, 2))
+        padding = named_padding(op, edges)
     steps = stride_fields(op.strides, "hw"), dilation_fields(op.dilations, "hw")
-    fields = window_fields(op, *steps, padding="VALID" if is_padded else None)
+    fields = window_fields(op, *steps, padding=padding or "VALID")
     if fields is None or x.type.element not in elements or len(filter.type.static_shape or ()) != 4:
         return None
     height, width, depth, outputs = filter.type.static_shape
@@ -57,6 +74,6 @@ def convolution(op: Any, elements: Sequence[Type] = (f32,)) -> Value | None:
         kind, filter = tfl.Conv2D, transposed(filter, (3, 0, 1, 2))
     else:
         return None
-    if is_padded:
-        x = tf.Pad(x, tf.const(np.reshape(op.explicit_paddings, (4, 2)), i32))
+    if padding is None:
+        x = tf.Pad(x, tf.const(edges, i32))
     return kind(x, filter, tf.const(np.zeros(outputs), op.type.element), **fields)

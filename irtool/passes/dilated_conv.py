@@ -1,0 +1,90 @@
+"""Finds the dilated convolutions that TensorFlow spells as plain ones between a space-to-batch and its inverse."""
+
+from typing import Any
+
+import numpy as np
+
+from irtool.dialects import tf
+from irtool.dialects.func import Func
+from irtool.ir import FloatType, Op, Value, replace
+from irtool.passes.legalize_tf.convolutions import named_padding
+from irtool.rewrite import apply_rules, contents, ints, register_pass, rule, splat
+
+
+@register_pass("tfl-identify-dilated-conv")
+def identify_dilated_conv(function: Func, *, dynamic_shapes: bool = False) -> None:
+    """Replace SpaceToBatchND, a convolution and BatchToSpaceND with one dilated convolution.
+
+    The batch and the channels must be static, unless `dynamic-shapes` is set.
+    """
+    apply_rules(function, _dilate.given(dynamic_shapes=dynamic_shapes), hoist=False)
+
+
+@rule
+def _dilate(op: tf.BatchToSpaceND, dynamic_shapes: bool = False) -> Value | None:
+    """batch_to_space(conv(space_to_batch(x, block, pads)), block, crops) -> conv(x) {block, pads - crops}
+
+    An expand_dims and a squeeze may stand around the convolution, and a bias or an empty pad after it.
+    """
+    bias, rest = _peel(op.operands[0], tf.BiasAdd)
+    pad, rest = _peel(rest, tf.Pad)
+    squeeze, rest = _peel(rest, tf.Squeeze)
+    conv, rest = _peel(rest, tf.Conv2D | tf.DepthwiseConv2dNative)
+    expand, split = _peel(rest, tf.ExpandDims)
+    if conv is None or not isinstance(split, tf.SpaceToBatchND) or (pad and splat(pad.operands[1]) != 0):
+        return None
+    x, block, pads, crops = (
+        split.operands[0],
+        ints(split.operands[1]),
+        *map(contents, (split.operands[2], op.operands[2])),
+    )
+    if not block or block != ints(op.operands[1]) or pads is None or crops is None:
+        return None
+    axes = _image_axes(x, expand, squeeze)
+    if axes is None or not pads.shape == crops.shape == (len(block), 2) or not _is_plain(conv):
+        return None
+    blocked, shape = axes[1 : 1 + len(block)], x.type.shape or ()
+    if axes[0] != 0 or not set(blocked) <= {1, 2} or len(blocked) != len(block) or (pads < crops).any():
+        return None
+    if bias and (axes[-1] in blocked or bias.data_format != "NHWC"):
+        return None
+    if not dynamic_shapes and (shape[0] is None or (axes[-1] == 3 and shape[-1] is None)):
+        return None
+
+    dilations, edges = np.ones(4, int), np.zeros((4, 2), int)
+    dilations[blocked], edges[blocked] = block, pads - crops
+    image = replace(expand, input=x) if expand else x
+    dilated = replace(conv, input=image, dilations=tuple(dilations.tolist()))
+    if (padding := named_padding(dilated, edges)) is None:
+        dilated.explicit_paddings = tuple(edges.ravel().tolist())
+    dilated.padding = type(conv.padding)(padding or "EXPLICIT")
+    sizes = dict(zip(axes, op.type.shape or (None,) * len(axes), strict=False))
+    result: Op = dilated.typed(op.type.with_shape(sizes.get(axis, 1) for axis in range(4)) if expand else op.type)
+    for later in filter(None, (squeeze, bias)):
+        result, operand = replace(later).typed(op.type), result
+        result.set_operand(0, operand)
+    return result
+
+
+def _peel(value: Value, kind: Any) -> tuple[Any, Value]:
+    """The op of `kind` that gives `value` to its only user, and that op's input; else None and `value`."""
+    if isinstance(value, Op) and isinstance(value, kind) and value.has_one_use:
+        return value, value.operands[0]
+    return None, value
+
+
+def _is_plain(conv: Any) -> bool:
+    is_float = isinstance(conv.type.element, FloatType)
+    return (
+        is_float and (conv.padding, conv.data_format) == ("VALID", "NHWC") and {*conv.strides, *conv.dilations} == {1}
+    )
+
+
+def _image_axes(x: Value, expand: Any, squeeze: Any) -> list[int] | None:
+    """Which of the convolution's four axes each axis of `x` is."""
+    if expand is None and squeeze is None:
+        return [0, 1, 2, 3] if x.type.rank == 4 else None
+    added = splat(expand.operands[1]) if expand and squeeze and x.type.rank == 3 else None
+    if added is None or [axis % 4 for axis in squeeze.squeeze_dims] != [added % 4]:
+        return None
+    return [axis for axis in range(4) if axis != added % 4]
