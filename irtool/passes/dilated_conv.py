@@ -43,7 +43,7 @@ def _dilate(op: tf.BatchToSpaceND, dynamic_shapes: bool = False) -> Value | None
     axes = _image_axes(x, expand, squeeze)
     if axes is None or not pads.shape == crops.shape == (len(block), 2) or not _is_plain(conv):
         return None
-    blocked, shape = axes[1 : 1 + len(block)], x.type.shape or ()
+    blocked, shape = axes[1 : 1 + len(block)], list(x.type.shape or ())
     if axes[0] != 0 or not set(blocked) <= {1, 2} or len(blocked) != len(block) or (pads < crops).any():
         return None
     if bias and (axes[-1] in blocked or bias.data_format != "NHWC"):

@@ -93,10 +93,12 @@ def einsum(op: tf.Einsum) -> Value | None:
 
 def _plans(left: _Labelled, right: _Labelled, output: str) -> Iterator[_Plan]:
     shared = _among(left.labels, right.labels)
-    batch, rows, columns = _among(output, shared), _without(left.labels, shared), _without(right.labels, shared)
+    batch, free, other = _among(output, shared), _without(left.labels, shared), _without(right.labels, shared)
     inner_orders = (_without(_among(x.labels, shared), output) for x in (left, right))
-    choices = inner_orders, (rows, _among(output, rows)), (columns, _among(output, columns)), *[(False, True)] * 2
-    for inner, rows, columns, adjoint_left, adjoint_right in product(*choices):
+    row_orders, column_orders, flags = (free, _among(output, free)), (other, _among(output, other)), (False, True)
+    for inner, rows, columns, adjoint_left, adjoint_right in product(
+        inner_orders, row_orders, column_orders, flags, flags
+    ):
         # Without a batch, the right side is broadcast, so the left one's outer axes need no merging.
         outer, last = (batch, rows) if batch else (rows[:-1], rows[-1:])
         left_axes = [*outer, *((inner, last) if adjoint_left else (last, inner))]

@@ -48,9 +48,12 @@ def spell_out_axes(op: tf.StridedSlice) -> Value | None:
         x = tf.Reshape(x, literal([size or -1 for size in sizes])).typed(x.type.with_shape(sizes))
     columns = [[entry[column] for entry in entries] for column in range(len(_Entry._fields))]
     begin_mask, end_mask, shrink_mask = (sum(bit << i for i, bit in enumerate(bits)) for bits in columns[3:])
+    starts, stops, steps = (literal(numbers, op.begin.type.element) for numbers in columns[:3])
     return tf.StridedSlice(
         x,
-        *(literal(numbers, op.operands[1].type.element) for numbers in columns[:3]),
+        starts,
+        stops,
+        steps,
         begin_mask=begin_mask,
         end_mask=end_mask,
         ellipsis_mask=0,
