@@ -94,6 +94,12 @@ def without_ref(type: Type) -> Type:
     return type.with_element(type.element.referent) if isinstance(type.element, RefType) else type
 
 
+def held_type(handle: Type) -> Type | None:
+    """The type of the one tensor behind a handle, or of each element of a list, if the handle's type tells it."""
+    element = without_ref(handle).element
+    return element.subtypes[0] if isinstance(element, HandleType) and len(element.subtypes) == 1 else None
+
+
 def compatible(a: Type, b: Type) -> bool:
     """Whether a cast between the two types could succeed without changing the value.
 

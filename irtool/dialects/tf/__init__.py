@@ -24,6 +24,10 @@ from irtool.dialects.tf.shaping import *
 from irtool.dialects.tf.slicing import *
 from irtool.dialects.tf.state import *
 from irtool.dialects.tf.table import rows
+from irtool.dialects.tf.lists import *
+from irtool.dialects.tf.random import *
+from irtool.dialects.tf.uniform import *
+from irtool.dialects.tf.xla import *
 from irtool.dialects.tf.tiling import *
 from irtool.dialects.tf.values import *
 from irtool.ir import dialect, op_class

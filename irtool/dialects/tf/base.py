@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sized
 from dataclasses import replace
 from enum import StrEnum
-from itertools import combinations
+from itertools import combinations, pairwise
 from types import new_class
 from typing import ClassVar
 
 from irtool.dialects.tf.table import row_of
-from irtool.dialects.tf_type import compatible, verify_compatible, verify_no_new_ref
+from irtool.dialects.tf_type import compatible, held_type, verify_compatible, verify_no_new_ref
 from irtool.ir import Commutative, DenseElements, Effects, Op, Type, Value, op_class, shapes_compatible
 from irtool.ir.signature import Signature
 from irtool.semantics import ShapeError, Tensor, TensorOp
@@ -69,6 +70,16 @@ class TFOp(TensorOp):
         if type.rank not in (None, *ranks):
             raise self.error(f"needs '{name}' to have rank {' or '.join(map(str, ranks))}, but it is {type}")
 
+    def require_one_subtype(self) -> None:
+        if held_type(self.type) is None:
+            raise self.error(f"needs its result's type to name the one type that it holds, but it is {self.type}")
+
+    def require_one_each(self, **groups: Sized) -> None:
+        """The operands, results or array attributes that the keywords name must be equally many."""
+        for (first, these), (second, those) in pairwise(groups.items()):
+            if len(these) != len(those):
+                raise self.error(f"needs as many '{second}' as '{first}', but has {len(those)} and {len(these)}")
+
 
 def verify_broadcast(op: Op) -> None:
     """The ranked operands must broadcast, and to the last axes of the result."""
@@ -91,3 +102,9 @@ def define_op(name: str) -> type[Op] | None:
         return None
     bases = (TFOp, Commutative) if "commutative" in row.traits else (TFOp,)
     return new_class(name.removeprefix("tf."), bases, {"name": name})
+
+
+def declare_ops(family: type[TFOp], names: str) -> None:
+    """Declare the ops that differ from `family` only by their rows of the table."""
+    for name in names.split():
+        new_class(name, (family,), {"name": f"tf.{name}"})

@@ -1,23 +1,43 @@
 """Variables, hash tables and random numbers."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY
 
+import numpy as np
+
+from irtool.dialects.tf_type import held_type, string
 from irtool.dialects.tfl.base import TFLOp
-from irtool.ir import I32, I64, Effects, Type, Value, always
+from irtool.ir import I32, I64, Effects, TensorOf, Type, Value, always, f32, i32, i64
+from irtool.semantics import Tensor, resources
+from irtool.semantics.state import is_running
+from irtool.semantics.tensor import as_sizes
+
+_ENTRIES = TensorOf(f32, i32, i64, string)
+_KEYS = TensorOf(i32, i64, string)
 
 
 class VarHandle(TFLOp, name="tfl.var_handle", effects=Effects.READS):
     container: str = always("")
     shared_name: str = always("")
 
+    def meaning(self) -> Tensor:
+        return resources.handle(self.type, f"{self.container}/{self.shared_name}")
+
 
 class ReadVariable(TFLOp, name="tfl.read_variable", effects=Effects.READS):
     resource_id: Value
+
+    def meaning(self, resource_id: Tensor) -> Tensor:
+        return resources.read_variable(resource_id, held_type(resource_id.element))
 
 
 class AssignVariable(TFLOp, name="tfl.assign_variable", results="", effects=Effects.WRITES):
     resource_id: Value
     value: Value
+
+    def meaning(self, resource_id: Tensor, value: Tensor) -> Sequence[Tensor]:
+        resources.assign_variable(resource_id, value)
+        return ()
 
 
 class Hashtable(TFLOp, name="tfl.hashtable", effects=Effects.WRITES):
@@ -25,11 +45,19 @@ class Hashtable(TFLOp, name="tfl.hashtable", effects=Effects.WRITES):
     key_dtype: Type
     value_dtype: Type
 
+    def meaning(self) -> Tensor:
+        return resources.handle(self.type, str(self.table_id))
+
 
 class HashtableFind(TFLOp, name="tfl.hashtable_find", effects=Effects.WRITES):
     hash_table: Value
     keys: Value
     default_value: Value
+
+    runtime_types = {"keys": _KEYS, "default_value output": _ENTRIES}
+
+    def meaning(self, hash_table: Tensor, keys: Tensor, default_value: Tensor) -> Tensor:
+        return resources.look_up(hash_table, keys, default_value)
 
 
 class HashtableImport(TFLOp, name="tfl.hashtable_import", results="", effects=Effects.WRITES):
@@ -37,25 +65,58 @@ class HashtableImport(TFLOp, name="tfl.hashtable_import", results="", effects=Ef
     keys: Value
     values: Value
 
+    runtime_types = {"keys": _KEYS, "values": _ENTRIES}
+
+    def meaning(self, hash_table: Tensor, keys: Tensor, values: Tensor) -> Sequence[Tensor]:
+        """LiteRT fills a table once, and ignores later imports."""
+        if not resources.table_entries(hash_table):
+            resources.insert_entries(hash_table, keys, values)
+        return ()
+
 
 class HashtableSize(TFLOp, name="tfl.hashtable_size", effects=Effects.WRITES):
     hash_table: Value
 
+    runtime_types = {"output": TensorOf(i64)}
+
+    def meaning(self, hash_table: Tensor) -> Tensor:
+        """LiteRT gives a vector of one element, where a converted model declares a scalar."""
+        shape = self.type.static_shape if self.is_typed and self.type.size == 1 else (1,)
+        size = np.full(shape or (), len(resources.table_entries(hash_table)), np.int64) if is_running() else None
+        return Tensor(i64, shape, size)
+
 
 class Random(TFLOp, effects=Effects.WRITES):
+    """Its meaning tells the result's shape, and draws no numbers."""
+
     _: KW_ONLY
     seed: I64 = 0
     seed2: I64 = 0
 
 
-class RandomUniform(Random, name="tfl.random_uniform"):
+class _RandomOfShape(Random):
     shape: Value
 
+    runtime_types = {"shape": TensorOf(i32, i64), "output": TensorOf(f32)}
 
-class RandomStandardNormal(Random, name="tfl.random_standard_normal"):
-    shape: Value
+    def meaning(self, shape: Tensor) -> Tensor:
+        return Tensor(self.result_element(f32), as_sizes(shape.elements()))
+
+
+class RandomUniform(_RandomOfShape, name="tfl.random_uniform"):
+    pass
+
+
+class RandomStandardNormal(_RandomOfShape, name="tfl.random_standard_normal"):
+    pass
 
 
 class Multinomial(Random, name="tfl.multinomial"):
     logits: Value
     num_samples: Value
+
+    runtime_types = {"logits": TensorOf(f32), "num_samples": TensorOf(i32), "output": TensorOf(i32, i64)}
+
+    def meaning(self, logits: Tensor, num_samples: Tensor) -> Tensor:
+        batch, _ = logits.with_rank(2, "logits").dims
+        return Tensor(self.result_element(i64), (batch, *as_sizes(num_samples.elements())))
