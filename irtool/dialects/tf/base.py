@@ -14,7 +14,7 @@ from irtool.dialects.tf_type import compatible, held_type, verify_compatible, ve
 from irtool.ir import Commutative, DenseElements, Effects, Op, Type, Value, op_class, shapes_compatible
 from irtool.ir.signature import Signature
 from irtool.semantics import ShapeError, Tensor, TensorOp
-from irtool.semantics.elementwise import broadcast_shapes
+from irtool.semantics.elementwise import check_broadcast
 from irtool.semantics.tensor import spell
 
 
@@ -82,19 +82,10 @@ class TFOp(TensorOp):
 
 
 def verify_broadcast(op: Op) -> None:
-    """The ranked operands must broadcast, and to the last axes of the result."""
-    shapes = {each.type.shape for each in (*op.operands, op.results[0])}
-    if len(shapes) == 1:
-        return
     try:
-        shape = broadcast_shapes(*(Tensor.of_type(each).shape for each in op.operand_types if each.rank is not None))
+        check_broadcast(op.operand_types, op.results[0].type)
     except ShapeError as error:
         raise op.error(str(error)) from None
-    wanted, result = Tensor(op.results[0].type, shape).type.shape or (), op.results[0].type
-    if result.shape is not None and not shapes_compatible(
-        wanted, result.shape[max(len(result.shape) - len(wanted), 0) :]
-    ):
-        raise op.error(f"broadcasts its operands to {spell(shape)}, but declares {result}")
 
 
 def define_op(name: str) -> type[Op] | None:

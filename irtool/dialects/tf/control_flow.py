@@ -48,12 +48,8 @@ class FunctionCall(TFOp, Call):
         return callee_of(self, self.f).body
 
     def verify(self) -> None:
-        verify_argument_count(self, self.f, len(self.args))
-
-
-def verify_argument_count(op: Op, function: SymbolRef, count: int) -> None:
-    if (wanted := len(callee_of(op, function).function_type.inputs)) != count:
-        raise op.error(f"passes {counted(count, 'argument')} to {function}, which takes {wanted}")
+        if (wanted := len(_type_of(self, self.f).inputs)) != len(self.args):
+            raise self.error(f"passes {counted(len(self.args), 'argument')} to {self.f}, which takes {wanted}")
 
 
 class PartitionedCall(FunctionCall, name="tf.PartitionedCall"):

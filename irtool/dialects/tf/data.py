@@ -79,6 +79,8 @@ class DataFormatVecPermute(_ChangesFormat, name="tf.DataFormatVecPermute"):
 class _OnEachElement(TFOp):
     """Of these ops on strings, only the result's shape is known."""
 
+    only_shapes = True
+
     def meaning(self, input: Tensor) -> Tensor:
         return Tensor(self.result_element(), input.shape)
 

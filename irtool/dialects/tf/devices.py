@@ -4,20 +4,20 @@ import math
 from collections.abc import Sequence
 
 from irtool.dialects.tf.base import TFOp, declare_ops
-from irtool.dialects.tf.control_flow import verify_argument_count
+from irtool.dialects.tf.control_flow import FunctionCall
 from irtool.dialects.tf_type import ResourceType
 from irtool.errors import counted
 from irtool.ir import I64s, SymbolRef, Value, shapes_compatible
 from irtool.semantics import Tensor
+from irtool.semantics.elementwise import same_shape
 
 
-class TPUPartitionedCall(TFOp, name="tf.TPUPartitionedCall"):
-    args: Sequence[Value]
+class TPUPartitionedCall(FunctionCall, name="tf.TPUPartitionedCall"):
     device_ordinal: Value
-    f: SymbolRef
 
-    def verify(self) -> None:
-        verify_argument_count(self, self.f, len(self.args))
+    @property
+    def passed(self) -> Sequence[Value]:
+        return self.args
 
 
 class TPUPartitionedInputV2(TFOp, name="tf.TPUPartitionedInputV2"):
@@ -87,8 +87,24 @@ class TfrtGetResource(TFOp, name="tf._TfrtGetResource"):
 class _KeepsType(TFOp):
     """Its result depends on other devices, and has the type of its first operand."""
 
+    only_shapes = True
+
     def meaning(self, input: Tensor, *others: Tensor) -> Tensor:
         return input.without_contents()
+
+
+class TPUReplicatedInput(TFOp, name="tf.TPUReplicatedInput"):
+    only_shapes = True
+
+    def meaning(self, inputs: Sequence[Tensor]) -> Tensor:
+        return Tensor(self.result_element(), same_shape(each.shape for each in inputs))
+
+
+class TPUReplicatedOutput(TFOp, name="tf.TPUReplicatedOutput"):
+    only_shapes = True
+
+    def meaning(self, input: Tensor) -> Sequence[Tensor]:
+        return [input.without_contents()] * len(self.results)
 
 
 declare_ops(_KeepsType, "CollectivePermute CollectiveReduce CrossReplicaSum NcclAllReduce XlaAllReduce XlaSharding")

@@ -9,6 +9,8 @@ from irtool.semantics.tensor import as_sizes
 class _OfShape(TFOp):
     """Its first operand is the result's shape."""
 
+    only_shapes = True
+
     def meaning(self, shape: Tensor, *parameters: Tensor) -> Tensor:
         return Tensor(self.result_element(f32), as_sizes(shape.elements()))
 
@@ -35,11 +37,15 @@ class TruncatedNormal(_Seeded, name="tf.TruncatedNormal"):
 class _ForEachParameter(TFOp):
     """Draws a sample of the given shape for each element of its parameter."""
 
+    only_shapes = True
+
     def meaning(self, shape: Tensor, parameter: Tensor) -> Tensor:
         return Tensor(self.result_element(parameter.element), as_sizes(shape.elements()) + parameter.dims)
 
 
 class _Categorical(TFOp):
+    only_shapes = True
+
     def meaning(self, logits: Tensor, num_samples: Tensor, *seed: Tensor) -> Tensor:
         batch, _ = logits.with_rank(2, "logits").dims
         return Tensor(self.result_element(i64), (batch, *as_sizes(num_samples.elements())))
@@ -53,6 +59,8 @@ class Multinomial(_Categorical, name="tf.Multinomial"):
 
 
 class RandomShuffle(TFOp, name="tf.RandomShuffle"):
+    only_shapes = True
+
     def meaning(self, value: Tensor) -> Tensor:
         return value.without_contents()
 

@@ -20,6 +20,8 @@ class _TakesScales(TFOp):
 
 
 class _KeepsShape(_TakesScales):
+    only_shapes = True
+
     def meaning(self, input: Tensor, *parameters: Tensor) -> Tensor:
         return Tensor(self.result_element(), input.shape)
 

@@ -47,6 +47,8 @@ class XlaReduceWindow(_Windowed, name="tf.XlaReduceWindow"):
 
 
 class XlaSelectAndScatter(_Windowed, name="tf.XlaSelectAndScatter"):
+    only_shapes = True
+
     def meaning(self, operand: Tensor, *others: Tensor) -> Tensor:
         return operand.without_contents()
 
@@ -85,6 +87,8 @@ class XlaVariadicReduceV2(TFOp, name="tf.XlaVariadicReduceV2"):
     dimensions_to_reduce: I64s
     reducer: SymbolRef
 
+    only_shapes = True
+
     def meaning(self, inputs: Sequence[Tensor], init_values: Sequence[Tensor]) -> Sequence[Tensor]:
         first = Tensor(inputs[0].element, same_shape(each.shape for each in inputs))
         shape = [dim for axis, dim in enumerate(first.dims) if axis not in self.dimensions_to_reduce]
@@ -105,6 +109,8 @@ class XlaVariadicSort(TFOp, name="tf.XlaVariadicSort"):
     inputs: Sequence[Value]
     dimension: Value
     comparator: SymbolRef
+
+    only_shapes = True
 
     def meaning(self, inputs: Sequence[Tensor], dimension: Tensor) -> Sequence[Tensor]:
         return [each.without_contents() for each in inputs]
@@ -129,6 +135,8 @@ class XlaBroadcastHelper(TFOp, ShapeChecked, name="tf.XlaBroadcastHelper"):
 
 
 class XlaSetDynamicDimensionSize(TFOp, ShapeChecked, name="tf.XlaSetDynamicDimensionSize"):
+    only_shapes = True
+
     def meaning(self, input: Tensor, dim_index: Tensor, size: Tensor) -> Tensor:
         if not dim_index.is_concrete:
             return Tensor(input.element, [unknown() for _ in input.dims])
@@ -138,6 +146,8 @@ class XlaSetDynamicDimensionSize(TFOp, ShapeChecked, name="tf.XlaSetDynamicDimen
 
 
 class XlaDynamicSlice(TFOp, name="tf.XlaDynamicSlice"):
+    only_shapes = True
+
     def meaning(self, input: Tensor, start_indices: Tensor, size_indices: Tensor) -> Tensor:
         return Tensor(input.element, as_sizes(size_indices.elements()))
 

@@ -93,6 +93,8 @@ class Random(TFLOp, effects=Effects.WRITES):
     seed: I64 = 0
     seed2: I64 = 0
 
+    only_shapes = True
+
 
 class _RandomOfShape(Random):
     shape: Value
