@@ -14,9 +14,11 @@ from irtool.dialects.tf.elementwise import *
 from irtool.dialects.tf.images import *
 from irtool.dialects.tf.indexing import *
 from irtool.dialects.tf.linear_algebra import *
+from irtool.dialects.tf.lists import *
 from irtool.dialects.tf.normalization import *
 from irtool.dialects.tf.pooling import *
 from irtool.dialects.tf.quantization import *
+from irtool.dialects.tf.random import *
 from irtool.dialects.tf.reductions import *
 from irtool.dialects.tf.segments import *
 from irtool.dialects.tf.selection import *
@@ -24,12 +26,10 @@ from irtool.dialects.tf.shaping import *
 from irtool.dialects.tf.slicing import *
 from irtool.dialects.tf.state import *
 from irtool.dialects.tf.table import rows
-from irtool.dialects.tf.lists import *
-from irtool.dialects.tf.random import *
-from irtool.dialects.tf.uniform import *
-from irtool.dialects.tf.xla import *
 from irtool.dialects.tf.tiling import *
+from irtool.dialects.tf.uniform import *
 from irtool.dialects.tf.values import *
+from irtool.dialects.tf.xla import *
 from irtool.ir import dialect, op_class
 
 __all__ = ["TFOp"]

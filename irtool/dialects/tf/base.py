@@ -13,9 +13,8 @@ from irtool.dialects.tf.table import row_of
 from irtool.dialects.tf_type import compatible, held_type, verify_compatible, verify_no_new_ref
 from irtool.ir import Commutative, DenseElements, Effects, Op, Type, Value, op_class, shapes_compatible
 from irtool.ir.signature import Signature
-from irtool.semantics import ShapeError, Tensor, TensorOp
+from irtool.semantics import ShapeError, TensorOp
 from irtool.semantics.elementwise import check_broadcast
-from irtool.semantics.tensor import spell
 
 
 class DataFormat(StrEnum):

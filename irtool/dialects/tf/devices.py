@@ -7,7 +7,7 @@ from irtool.dialects.tf.base import TFOp, declare_ops
 from irtool.dialects.tf.control_flow import FunctionCall
 from irtool.dialects.tf_type import ResourceType
 from irtool.errors import counted
-from irtool.ir import I64s, SymbolRef, Value, shapes_compatible
+from irtool.ir import I64s, Value, shapes_compatible
 from irtool.semantics import Tensor
 from irtool.semantics.elementwise import same_shape
 
@@ -42,8 +42,8 @@ class TPUExecuteAndUpdateVariables(TFOp, name="tf.TPUExecuteAndUpdateVariables")
         for name, least in (("device_var_reads_indices", 0), ("device_var_updates_indices", -1)):
             if len(indices := getattr(self, name)) != count or min(indices, default=least) < least:
                 raise self.error(
-                    f"needs '{name}' to hold an index of at least {least} for each of its {counted(count, 'resource')}, "
-                    f"but it is {list(indices)}"
+                    f"needs '{name}' to hold an index of at least {least} for each resource operand, "
+                    f"of which it has {count}, but it is {list(indices)}"
                 )
 
 

@@ -7,14 +7,14 @@ from typing import ClassVar
 import numpy as np
 
 from irtool.dialects.tf.base import TFOp
-from irtool.dialects.tf_type import VariantType, held_type
-from irtool.ir import I64, Shape, TensorType, Type, Value, i32, shapes_compatible
+from irtool.dialects.tf_type import held_type
+from irtool.ir import I64, Type, Value, i32, shapes_compatible
 from irtool.limits import MAX_LOOP_ITERATIONS
 from irtool.semantics import ShapeError, Tensor
 from irtool.semantics.elementwise import same_shape
 from irtool.semantics.shaping import stack
 from irtool.semantics.state import is_running
-from irtool.semantics.tensor import Dims, as_sizes, spell
+from irtool.semantics.tensor import Dims, spell
 from irtool.symbolic import Dim, NotKnown, provably_le, unknown
 
 
@@ -76,7 +76,7 @@ class _ListOp(TFOp):
         """What is known of any item without running."""
         held = held_type(handle.element)
         given = _item_shape(element_shape)
-        shape = same_shape([held and Tensor.of_type(held).shape, given], "the shapes of the list's items")
+        shape = same_shape([Tensor.of_type(held).shape if held else None, given], "the shapes of the list's items")
         return Tensor(self.result_element(held and held.element, position), shape)
 
     def stacked(self, handle: Tensor, indices: Sequence[int] | None, count: Dim, element_shape: Tensor) -> Tensor:
@@ -200,7 +200,9 @@ class TensorListStack(_ListOp, name="tf.TensorListStack"):
         indices = range(len(input_handle.item().items)) if is_running() else None
         if indices is not None and self.num_elements not in (-1, len(indices)):
             raise ShapeError(f"needs a list of {self.num_elements} items, but it has {len(indices)}")
-        return self.stacked(input_handle, indices, unknown() if self.num_elements < 0 else self.num_elements, element_shape)
+        return self.stacked(
+            input_handle, indices, unknown() if self.num_elements < 0 else self.num_elements, element_shape
+        )
 
     def verify(self) -> None:
         self.require_rank("element_shape", 0, 1)

@@ -60,7 +60,7 @@ class VariableShape(TFOp, name="tf.VariableShape"):
         if handle.size not in (None, 1) or (isinstance(handle.element, HandleType) and handle.element.subtypes[1:]):
             raise self.error(f"needs one handle to one tensor, but has {handle}")
         held = held_type(handle)
-        if not shapes_compatible(self.type.shape, (held and held.rank,)):
+        if not shapes_compatible(self.type.shape, (held.rank if held else None,)):
             raise self.error(f"gives a vector with one size for each axis of {held or 'its variable'}, not {self.type}")
 
 

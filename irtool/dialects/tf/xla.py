@@ -10,7 +10,6 @@ from irtool.ir import Constant, Effects, I64s, IRError, Op, Source, SymbolRef, S
 from irtool.ir.types import spell_types
 from irtool.semantics import ShapeChecked, ShapeError, Tensor
 from irtool.semantics.elementwise import same_shape
-from irtool.semantics.tensor import as_sizes
 from irtool.symbolic import unknown
 from irtool.syntax import parse_module
 
@@ -42,7 +41,9 @@ class XlaConvV2(_Windowed, name="tf.XlaConvV2"):
 
 class XlaReduceWindow(_Windowed, name="tf.XlaReduceWindow"):
     def verify(self) -> None:
-        self.verify_window("window_dimensions window_strides base_dilations window_dilations", self.operands[0].type.rank)
+        self.verify_window(
+            "window_dimensions window_strides base_dilations window_dilations", self.operands[0].type.rank
+        )
         self.binary_function("computation")
 
 
@@ -128,7 +129,9 @@ class XlaBroadcastHelper(TFOp, ShapeChecked, name="tf.XlaBroadcastHelper"):
         if not axes and low.rank in (0, high.rank):
             return lhs, rhs
         if len(axes) != low.rank or len({*axes} & {*range(high.rank)}) != len(axes):
-            raise ShapeError(f"needs 'broadcast_dims' to be {low.rank} distinct axes below {high.rank}, not {list(axes)}")
+            raise ShapeError(
+                f"needs 'broadcast_dims' to be {low.rank} distinct axes below {high.rank}, not {list(axes)}"
+            )
         sizes = dict(zip(axes, low.dims, strict=True))
         raised = Tensor(low.element, [sizes.get(axis, 1) for axis in range(high.rank)])
         return (lhs, raised) if lhs.rank >= rhs.rank else (raised, rhs)
@@ -143,13 +146,6 @@ class XlaSetDynamicDimensionSize(TFOp, ShapeChecked, name="tf.XlaSetDynamicDimen
         if not 0 <= (axis := dim_index.item()) < input.rank:
             raise ShapeError(f"needs a 'dim_index' in [0, {input.rank}), but it is {axis}")
         return Tensor(input.element, (*input.dims[:axis], unknown(), *input.dims[axis + 1 :]))
-
-
-class XlaDynamicSlice(TFOp, name="tf.XlaDynamicSlice"):
-    only_shapes = True
-
-    def meaning(self, input: Tensor, start_indices: Tensor, size_indices: Tensor) -> Tensor:
-        return Tensor(input.element, as_sizes(size_indices.elements()))
 
 
 class XlaCallModule(TFOp, name="tf.XlaCallModule"):

@@ -57,7 +57,9 @@ class While(TFLOp, Loop, name="tfl.while", results="*output", effects=Effects.WR
         tested, carried = (list(region.entry.argument_types) for region in self.regions)
         alike = (shapes_compatible(a.shape, b.shape) for a, b in zip(tested, carried, strict=True))
         if len(tested) != len(carried) or not all(alike):
-            raise self.error(f"needs its condition and body to take like arguments, but they take {tested} and {carried}")
+            raise self.error(
+                f"needs its condition and body to take like arguments, but they take {tested} and {carried}"
+            )
 
 
 class CallOnce(TFLOp, Call, name="tfl.call_once", results="", effects=Effects.WRITES):
