@@ -1,0 +1,14 @@
+from tools.ops_doc import Level, ops_by_level, page
+
+
+def test_levels_follow_the_definitions():
+    levels = ops_by_level("tf")
+    assert {"AddV2", "Any", "While"} <= set(levels[Level.RUNNABLE])
+    assert "Zeta" in levels[Level.INFERRED]
+    assert "WriteSummary" in levels[Level.VERIFIED]
+
+
+def test_the_page_counts_and_lists_each_dialect():
+    text = page()
+    assert f"| [tfl](#tfl) | {sum(map(len, ops_by_level('tfl').values()))} |" in text
+    assert "`squared_difference`" in text.partition("## tfl\n")[2]
