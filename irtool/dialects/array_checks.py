@@ -60,6 +60,11 @@ def verify_operands(op: TensorOp) -> None:
         op.evaluate_locally()
 
 
+def verify_results(op: TensorOp) -> None:
+    with blaming(op):
+        require_results(op, op.evaluate_locally())
+
+
 def verify_reshape(op: Op, input: Value, shape: Value) -> None:
     require_rank(op, "shape", shape, 1)
     if shape.type.rank is None:

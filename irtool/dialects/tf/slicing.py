@@ -28,8 +28,7 @@ class Slice(TFOp, name="tf.Slice"):
         checks.require_same_rank(self, self.input)
         checks.verify_slice_bounds(self, self.input, self.begin, self.size)
         if Tensor.of_value(self.begin).is_concrete:
-            with checks.blaming(self):
-                checks.require_results(self, self.evaluate_locally())
+            checks.verify_results(self)
 
 
 class _Strided(TFOp):
@@ -48,13 +47,13 @@ class _Strided(TFOp):
 
     def _verify_bounds(self) -> None:
         checks.require_ranks(self, begin=1, end=1, strides=1)
-        bounds = self.operands[1:4]
+        bounds = [Tensor.of_value(each) for each in self.operands[1:4]]
         lengths = sorted({length for each in bounds if (length := each.type.size) is not None})
         if lengths and lengths[-1] >= _MASK_BITS:
             raise self.error(f"needs fewer than {_MASK_BITS} entries in begin, end and strides, but has {lengths[-1]}")
         if len(lengths) > 1:
             raise self.error(f"needs begin, end and strides of one length, but has the lengths {lengths}")
-        if (strides := Tensor.of_value(bounds[-1])).is_concrete and not strides.data.all():
+        if bounds[-1].is_concrete and not bounds[-1].data.all():
             raise self.error("needs strides other than 0")
         if self.ellipsis_mask.bit_count() > 1:
             raise self.error("may have only one bit set in its ellipsis mask")

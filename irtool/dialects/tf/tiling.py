@@ -101,8 +101,7 @@ class Tile(TFOp, name="tf.Tile"):
         checks.require_ranks(self, multiples=1)
         checks.require_same_rank(self, self.input)
         if self.input.type.rank is not None:
-            with checks.blaming(self):
-                checks.require_results(self, self.evaluate_locally())
+            checks.verify_results(self)
 
 
 class SpaceToBatchND(TFOp, name="tf.SpaceToBatchND"):

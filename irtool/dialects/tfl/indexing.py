@@ -5,55 +5,116 @@ from typing import ClassVar
 
 import numpy as np
 
-from irtool.dialects.tfl.base import TFLOp
-from irtool.ir import I32, Value, i32
+from irtool.dialects import array_checks as checks
+from irtool.dialects.tf_type import string
+from irtool.dialects.tfl.array_base import (
+    COMMON,
+    FLOAT8,
+    INDICES,
+    INT32,
+    Matrices,
+    MovesElements,
+    Vector,
+    Vectors,
+)
+from irtool.dialects.tfl.base import TFLOp, qi2, qi4, qi8, qi16, qui4, qui8
+from irtool.ir import (
+    I32,
+    TensorOf,
+    Value,
+    f32,
+    i1,
+    i4,
+    i8,
+    i16,
+    i32,
+    i64,
+    ui8,
+    ui32,
+)
 from irtool.semantics import Tensor, diagonals, indexing, searching
 from irtool.semantics.operands import scalar
 
+_GATHERED = *COMMON, *FLOAT8, i1, i8, i16, ui8, string
 
-class Gather(TFLOp, name="tfl.gather"):
-    params: Value
+
+class Gather(MovesElements, name="tfl.gather"):
+    params: Vectors
     indices: Value
     axis: I32
     batch_dims: I32 = 0
 
+    same_element = "params output"
+    runtime_types = {"params": TensorOf(*_GATHERED, i4, qi4, qi16), "indices": TensorOf(i16, i32, i64)}
+
     def meaning(self, params: Tensor, indices: Tensor) -> Tensor:
         return indexing.gather(params, indices, self.axis, self.batch_dims)
 
+    def verify(self) -> None:
+        if self.params.type.element is string:
+            checks.require_ranks(self, params=1)
 
-class GatherNd(TFLOp, name="tfl.gather_nd"):
+
+class GatherNd(MovesElements, name="tfl.gather_nd"):
     params: Value
     indices: Value
+
+    same_element = "params output"
+    runtime_types = {"params": TensorOf(*_GATHERED), "indices": TensorOf(i16, i32, i64)}
 
     def meaning(self, params: Tensor, indices: Tensor) -> Tensor:
         return indexing.gather_nd(params, indices)
 
 
 class EmbeddingLookup(TFLOp, name="tfl.embedding_lookup"):
-    lookup: Value
-    value: Value
+    lookup: Vector
+    value: Matrices
+
+    runtime_types = {
+        "lookup": INT32,
+        "value": TensorOf(f32, i8, ui8, qi2, qi4, qi8, qui4, qui8),
+        "output": TensorOf(f32, i8, ui8),
+    }
 
     def meaning(self, lookup: Tensor, value: Tensor) -> Tensor:
         return indexing.gather(value, lookup.with_rank(1, "ids"))
 
 
 class ScatterNd(TFLOp, name="tfl.scatter_nd"):
-    indices: Value
-    updates: Value
-    shape: Value
+    indices: Vectors
+    updates: Vectors
+    shape: Vector
+
+    runtime_types = {"indices shape": INT32, "updates": TensorOf(f32, i1, i8, i32, i64, ui8)}
 
     def meaning(self, indices: Tensor, updates: Tensor, shape: Tensor) -> Tensor:
         return indexing.scatter_into_zeros(shape, indices, updates)
+
+    def verify(self) -> None:
+        self.require_same_element("updates output")
+        if self.indices.type.static_shape is not None and self.updates.type.static_shape is not None:
+            with checks.blaming(self):
+                indices, updates = Tensor.of_type(self.indices.type), Tensor.of_type(self.updates.type)
+                checks.require_results(self, [self.meaning(indices, updates, Tensor.of_value(self.shape))])
 
 
 class SparseToDense(TFLOp, name="tfl.sparse_to_dense"):
     sparse_indices: Value
     output_shape: Value
     sparse_values: Value
+    runtime_types = {
+        "sparse_indices": TensorOf(i32, i64, rank=range(3)),
+        "output_shape": TensorOf(i32, i64, rank=(0, 1)),
+        "sparse_values": TensorOf(*COMMON, i8, ui8, rank=(0, 1)),
+    }
+
     default_value: Value
 
     def meaning(self, indices: Tensor, shape: Tensor, values: Tensor, default: Tensor) -> Tensor:
         return indexing.sparse_to_dense(indices, shape, values, default)
+
+    def verify(self) -> None:
+        self.require_same_element("sparse_values default_value output")
 
 
 class OneHot(TFLOp, name="tfl.one_hot"):
@@ -63,6 +124,12 @@ class OneHot(TFLOp, name="tfl.one_hot"):
     off_value: Value
     axis: I32
 
+    runtime_types = {
+        "indices": INDICES,
+        "depth": INT32,
+        "on_value off_value output": TensorOf(f32, i1, i8, i32, i64, ui8),
+    }
+
     def meaning(self, indices: Tensor, depth: Tensor, on_value: Tensor, off_value: Tensor) -> Tensor:
         return indexing.one_hot(indices, scalar(depth, "a depth"), on_value, off_value, self.axis)
 
@@ -70,27 +137,36 @@ class OneHot(TFLOp, name="tfl.one_hot"):
 class Where(TFLOp, name="tfl.where"):
     condition: Value
 
+    runtime_types = {"condition": TensorOf(f32, i1, i8, i32, i64, ui8, ui32), "output": TensorOf(i64)}
+
     def meaning(self, condition: Tensor) -> Tensor:
         return searching.nonzero(condition)
 
 
 class Unique(TFLOp, name="tfl.unique", results="output idx"):
-    input: Value
+    input: Vector
+
+    runtime_types = {"input output": TensorOf(*COMMON, i8, i16, ui8, qi16), "idx": INDICES}
 
     def meaning(self, input: Tensor) -> Sequence[Tensor]:
         return searching.unique(input.with_rank(1, "an input"), self.result_element(i32, 1))
 
 
-class MatrixDiag(TFLOp, name="tfl.matrix_diag"):
-    diagonal: Value
+class MatrixDiag(MovesElements, name="tfl.matrix_diag"):
+    diagonal: Vectors
+
+    same_element = "diagonal output"
+    runtime_types = {"diagonal": TensorOf(*COMMON, i8, i16, ui8)}
 
     def meaning(self, diagonal: Tensor) -> Tensor:
         return diagonals.from_diagonals(diagonal)
 
 
-class MatrixSetDiag(TFLOp, name="tfl.matrix_set_diag"):
-    input: Value
+class MatrixSetDiag(MovesElements, name="tfl.matrix_set_diag"):
+    input: Matrices
     diagonal: Value
+
+    runtime_types = {"input diagonal": TensorOf(*COMMON, i8, i16, ui8, qi16)}
 
     def meaning(self, input: Tensor, diagonal: Tensor) -> Tensor:
         return diagonals.set_diagonals(input, diagonal)
@@ -100,8 +176,13 @@ class SegmentSum(TFLOp, name="tfl.segment_sum"):
     input: Value
     segment_ids: Value
 
+    runtime_types = {"input": TensorOf(f32, i32), "segment_ids": INT32}
+
     def meaning(self, input: Tensor, segment_ids: Tensor) -> Tensor:
         return searching.reduce_sorted_segments(np.add, input, segment_ids)
+
+    def verify(self) -> None:
+        self.require_same_element("input output")
 
 
 class UnsortedSegment(TFLOp):
@@ -109,10 +190,14 @@ class UnsortedSegment(TFLOp):
     segment_ids: Value
     num_segments: Value
 
+    runtime_types = {"input": TensorOf(f32, i32), "segment_ids num_segments": INT32}
     combine: ClassVar[np.ufunc]
 
     def meaning(self, input: Tensor, segment_ids: Tensor, num_segments: Tensor) -> Tensor:
         return searching.reduce_segments(self.combine, input, segment_ids, scalar(num_segments, "'num_segments'"))
+
+    def verify(self) -> None:
+        self.require_same_element("input output")
 
 
 class UnsortedSegmentMax(UnsortedSegment, name="tfl.unsorted_segment_max"):

@@ -1,7 +1,37 @@
 """Ops that tell or compute a shape, or give elements another shape or order."""
 
-from irtool.dialects.tfl.base import TFLOp
-from irtool.ir import I32, I64s, Value, i32
+from irtool.dialects import array_checks as checks
+from irtool.dialects.quant.types import UniformType
+from irtool.dialects.tf_type import string
+from irtool.dialects.tfl.array_base import (
+    COMMON,
+    FLOAT8,
+    INDICES,
+    INT32,
+    MovesElements,
+    NotNegative,
+    Scalar,
+    Vector,
+)
+from irtool.dialects.tfl.base import TFLOp, qi4, qi16
+from irtool.ir import (
+    I64s,
+    TensorOf,
+    Value,
+    any_integer,
+    bf16,
+    complex64,
+    f16,
+    f32,
+    i1,
+    i4,
+    i8,
+    i16,
+    i32,
+    i64,
+    ui8,
+    ui32,
+)
 from irtool.semantics import Tensor, shaping, tiling, vectors
 from irtool.semantics.operands import entries, per_axis, scalar
 
@@ -9,6 +39,7 @@ from irtool.semantics.operands import entries, per_axis, scalar
 class Shape(TFLOp, name="tfl.shape"):
     input: Value
 
+    runtime_types = {"output": INDICES}
     reads_only_shapes = True
 
     def meaning(self, input: Tensor) -> Tensor:
@@ -18,6 +49,7 @@ class Shape(TFLOp, name="tfl.shape"):
 class Rank(TFLOp, name="tfl.rank"):
     input: Value
 
+    runtime_types = {"output": TensorOf(any_integer)}
     reads_only_shapes = True
 
     def meaning(self, input: Tensor) -> Tensor:
@@ -25,86 +57,135 @@ class Rank(TFLOp, name="tfl.rank"):
 
 
 class BroadcastArgs(TFLOp, name="tfl.broadcast_args"):
-    s0: Value
-    s1: Value
+    s0: Vector
+    s1: Vector
+
+    runtime_types = {"s0 s1 output": INDICES}
 
     def meaning(self, s0: Tensor, s1: Tensor) -> Tensor:
         return vectors.broadcast_extents(s0, s1)
 
+    def verify(self) -> None:
+        self.require_same_element("s0 s1 output")
 
-class Reshape(TFLOp, name="tfl.reshape"):
+
+class Reshape(MovesElements, name="tfl.reshape"):
     input: Value
     shape: Value
+
+    same_element = ""
+    runtime_types = {"shape": INT32}
 
     def meaning(self, input: Tensor, shape: Tensor) -> Tensor:
         return shaping.reshape(input, entries(shape, "'shape'"))
 
+    def verify(self) -> None:
+        checks.verify_reshape(self, self.input, self.shape)
 
-class ExpandDims(TFLOp, name="tfl.expand_dims"):
+
+class ExpandDims(MovesElements, name="tfl.expand_dims"):
     input: Value
     dim: Value
+
+    runtime_types = {"dim": INDICES}
 
     def meaning(self, input: Tensor, dim: Tensor) -> Tensor:
         return shaping.expand_dims(input, scalar(dim))
 
 
-class Squeeze(TFLOp, name="tfl.squeeze"):
+class Squeeze(MovesElements, name="tfl.squeeze"):
     input: Value
     squeeze_dims: I64s = ()
+
+    same_element = ""
 
     def meaning(self, input: Tensor) -> Tensor:
         return shaping.squeeze(input, self.squeeze_dims)
 
 
-class Transpose(TFLOp, name="tfl.transpose"):
+class Transpose(MovesElements, name="tfl.transpose"):
     input: Value
-    perm: Value
+    perm: Vector
+
+    runtime_types = {"input": TensorOf(*COMMON, f16, bf16, i1, i4, i8, ui8, qi4, qi16, rank=range(9)), "perm": INT32}
 
     def meaning(self, input: Tensor, perm: Tensor) -> Tensor:
         return shaping.transpose(input, per_axis(input, perm, "a permutation"))
 
+    def verify(self) -> None:
+        input, perm = Tensor.of_type(self.input.type), Tensor.of_value(self.perm)
+        if input.is_static and self.type.static_shape is not None and perm.is_concrete:
+            checks.verify_results(self)
+        elif input.is_static or perm.is_concrete:
+            checks.verify_operands(self)
+        match self.input.type.element, self.type.element:
+            case UniformType(axis=int(before)), UniformType(axis=int(after)) if perm.is_concrete:
+                order = [axis % len(perm.ints()) for axis in perm.ints()]
+                if order[after : after + 1] != [before]:
+                    raise self.error(f"does not move the quantized axis {before} of its input to axis {after}")
 
-class ReverseV2(TFLOp, name="tfl.reverse_v2"):
+
+class ReverseV2(MovesElements, name="tfl.reverse_v2"):
     input: Value
-    axis: Value
+    axis: Vector
+
+    runtime_types = {"input": TensorOf(*COMMON, *FLOAT8, i1, i16, ui8, qi16), "axis": INT32}
 
     def meaning(self, input: Tensor, axis: Tensor) -> Tensor:
         return shaping.reverse(input, axis)
 
 
-class ReverseSequence(TFLOp, name="tfl.reverse_sequence"):
+class ReverseSequence(MovesElements, name="tfl.reverse_sequence"):
     input: Value
-    seq_lengths: Value
-    seq_dim: I32
-    batch_dim: I32
+    seq_lengths: Vector
+    seq_dim: NotNegative
+    batch_dim: NotNegative
+
+    runtime_types = {"input": TensorOf(*COMMON, qi16), "seq_lengths": INDICES}
 
     def meaning(self, input: Tensor, seq_lengths: Tensor) -> Tensor:
         return tiling.reverse_sequence(input, seq_lengths, self.seq_dim, self.batch_dim)
 
 
-class BroadcastTo(TFLOp, name="tfl.broadcast_to"):
+class BroadcastTo(MovesElements, name="tfl.broadcast_to"):
     input: Value
-    shape: Value
+    shape: Vector
+
+    runtime_types = {
+        "input": TensorOf(*COMMON, *FLOAT8, i1, i4, i8, i16, ui8, ui32, complex64, qi16, rank=range(9)),
+        "shape": INDICES,
+    }
 
     def meaning(self, input: Tensor, shape: Tensor) -> Tensor:
         return shaping.fill(shape, input)
 
+    def verify_runtime(self) -> None:
+        if (rank := self.shape.type.size or 0) > 8:
+            raise self.error(f"broadcasts to rank 8 at most, but has a shape of {rank} sizes")
 
-class Fill(TFLOp, name="tfl.fill"):
+
+class Fill(MovesElements, name="tfl.fill"):
     dims: Value
     input: Value
+
+    runtime_types = {"dims": INDICES, "input": TensorOf(*COMMON, *FLOAT8, f16, i1, qi16, string)}
 
     def meaning(self, dims: Tensor, input: Tensor) -> Tensor:
         return shaping.fill(dims, shaping.single(input, "its input"))
 
 
 class Range(TFLOp, name="tfl.range"):
-    start: Value
-    limit: Value
-    delta: Value
+    start: Scalar
+    limit: Scalar
+    delta: Scalar
+
+    runtime_types = {"output": TensorOf(f32, i32, i64)}
 
     def meaning(self, start: Tensor, limit: Tensor, delta: Tensor) -> Tensor:
         return vectors.arange(start, limit, delta)
+
+    def verify(self) -> None:
+        self.require_same_element("start limit delta output")
 
 
 class Bitcast(TFLOp, name="tfl.bitcast"):

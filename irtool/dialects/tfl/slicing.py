@@ -1,35 +1,78 @@
 """Ops that pick out part of a tensor by ranges."""
 
+from typing import Annotated
+
 import numpy as np
 
-from irtool.dialects.tfl.base import TFLOp
-from irtool.ir import I32, Value
-from irtool.semantics import Tensor, slicing
+from irtool.dialects import array_checks as checks
+from irtool.dialects.tf_type import string
+from irtool.dialects.tfl.array_base import (
+    COMMON,
+    FLOAT8,
+    INDICES,
+    INT32,
+    MovesElements,
+    NotNegative,
+    Positive,
+    Vector,
+    Vectors,
+)
+from irtool.dialects.tfl.base import qi4, qi8, qi16, qui8
+from irtool.ir import (
+    I32,
+    TensorOf,
+    Value,
+    bf16,
+    f16,
+    f32,
+    i1,
+    i4,
+    i8,
+    i16,
+    i32,
+    i64,
+    ui8,
+    ui32,
+)
+from irtool.semantics import ShapeChecked, Tensor, slicing
 from irtool.semantics.elementwise import elementwise
 from irtool.semantics.operands import entries, per_axis, scalar
 from irtool.semantics.slicing import SliceMasks
 
+_ScalarOrVector = Annotated[Value, TensorOf(rank=(0, 1))]
+_SPLIT = f32, *FLOAT8, i8, i16, i32, ui8, qi8, qui8, qi16
 
-class Slice(TFLOp, name="tfl.slice"):
+
+class Slice(MovesElements, name="tfl.slice"):
     input: Value
-    begin: Value
-    size: Value
+    begin: _ScalarOrVector
+    size: _ScalarOrVector
+
+    runtime_types = {
+        "input": TensorOf(*COMMON, f16, i1, i8, ui8, ui32, qi4, qi16, string, rank=range(7)),
+        "begin size": INDICES,
+    }
 
     def meaning(self, input: Tensor, begin: Tensor, size: Tensor) -> Tensor:
         return slicing.slice_of(input, begin, size)
 
+    def verify(self) -> None:
+        checks.verify_slice_bounds(self, self.input, self.begin, self.size)
 
-class StridedSlice(TFLOp, name="tfl.strided_slice"):
+
+class StridedSlice(MovesElements, name="tfl.strided_slice"):
     input: Value
-    begin: Value
-    end: Value
-    strides: Value
+    begin: Vector
+    end: Vector
+    strides: Vector
     begin_mask: I32
     end_mask: I32
     ellipsis_mask: I32
     new_axis_mask: I32
     shrink_axis_mask: I32
     offset: bool
+
+    runtime_types = {"input": TensorOf(*COMMON, f16, i1, i8, i16, ui8, ui32, qi16, string), "begin end strides": INT32}
 
     @property
     def masks(self) -> SliceMasks:
@@ -39,39 +82,80 @@ class StridedSlice(TFLOp, name="tfl.strided_slice"):
         stops = elementwise(np.add, begin, end) if self.offset else end
         return slicing.strided_slice(input, *slicing.slice_bounds(begin, stops, strides), self.masks)
 
+    def verify_runtime(self) -> None:
+        added = (self.new_axis_mask & 0xFF).bit_count()
+        if self.input.type.rank is not None and (rank := self.input.type.rank + added) > 6:
+            raise self.error(f"slices 6 axes at most, the new ones included, but has {rank}")
 
-class Split(TFLOp, name="tfl.split", results="*outputs"):
+
+class Split(MovesElements, name="tfl.split", results="*outputs"):
     split_dim: Value
     value: Value
-    num_splits: I32
+    num_splits: Positive
+
+    same_element = ""
+    runtime_types = {"split_dim": INT32, "value outputs": TensorOf(*_SPLIT)}
 
     def meaning(self, split_dim: Tensor, value: Tensor) -> list[Tensor]:
         return slicing.split(value, scalar(split_dim), self.num_splits)
 
+    def verify(self) -> None:
+        _verify_split(self)
 
-class SplitV(TFLOp, name="tfl.split_v", results="*outputs"):
+
+class SplitV(MovesElements, name="tfl.split_v", results="*outputs"):
     value: Value
     size_splits: Value
     split_dim: Value
-    num_splits: I32
+    num_splits: Positive
+
+    same_element = ""
+    runtime_types = {"size_splits split_dim": INT32, "value outputs": TensorOf(*_SPLIT, i64)}
 
     def meaning(self, value: Tensor, size_splits: Tensor, split_dim: Tensor) -> list[Tensor]:
         return slicing.split(value, scalar(split_dim), entries(size_splits, "'size_splits'", self.num_splits))
 
+    def verify(self) -> None:
+        checks.require_ranks(self, size_splits=1, split_dim=0)
+        _verify_split(self)
 
-class Unpack(TFLOp, name="tfl.unpack", results="*outputs"):
-    input: Value
-    num: I32
+
+class Unpack(ShapeChecked, MovesElements, name="tfl.unpack", results="*outputs"):
+    input: Vectors
+    num: NotNegative
     axis: I32
+
+    same_element = "input outputs"
+    runtime_types = {"input": TensorOf(*_SPLIT, f16, bf16, i1)}
 
     def meaning(self, input: Tensor) -> list[Tensor]:
         return slicing.unstack(input, self.axis, self.num)
 
+    def verify(self) -> None:
+        if self.input.type.size == 0:
+            raise self.error(f"needs an input with elements, but it is {self.input.type}")
 
-class DynamicUpdateSlice(TFLOp, name="tfl.dynamic_update_slice"):
+
+class DynamicUpdateSlice(MovesElements, name="tfl.dynamic_update_slice"):
     operand: Value
     update: Value
     start_indices: Value
 
+    same_element = "operand output"
+    runtime_types = {"operand update": TensorOf(*COMMON, f16, bf16, i1, i4, i8, i16, qi4), "start_indices": INDICES}
+
     def meaning(self, operand: Tensor, update: Tensor, start_indices: Tensor) -> Tensor:
         return slicing.dynamic_update_slice(operand, update, per_axis(operand, start_indices, "start indices"))
+
+
+def _verify_split(op: Split | SplitV) -> None:
+    if op.split_dim.type.shape not in ((), (1,)):
+        raise op.error(f"needs 'split_dim' to hold a single axis, but it is {op.split_dim.type}")
+    if op.num_splits != len(op.results):
+        raise op.error(f"splits into {op.num_splits} parts, but declares {len(op.results)} results")
+    value, axis = Tensor.of_type(op.value.type), Tensor.of_value(op.split_dim)
+    if axis.is_concrete:
+        with checks.blaming(op):
+            is_sized = isinstance(value.dims[value.axis(axis.item())], int)
+            if is_sized and (isinstance(op, Split) or Tensor.of_value(op.size_splits).is_concrete):
+                checks.verify_results(op)

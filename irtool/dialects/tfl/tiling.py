@@ -2,100 +2,189 @@
 
 from collections.abc import Sequence
 
+from irtool.dialects import array_checks as checks
+from irtool.dialects.quant.types import UniformType
+from irtool.dialects.tf_type import string
+from irtool.dialects.tfl.array_base import (
+    COMMON,
+    FLOAT8,
+    INDICES,
+    INT32,
+    Matrix,
+    MovesElements,
+    Positive,
+    Scalar,
+    Vector,
+)
 from irtool.dialects.tfl.attributes import MirrorPadMode
-from irtool.dialects.tfl.base import FusesActivation, TFLOp
-from irtool.ir import I32, Value
+from irtool.dialects.tfl.base import FusesActivation, TFLOp, qi4, qi16, storage_of
+from irtool.ir import (
+    I32,
+    TensorOf,
+    Value,
+    f16,
+    f32,
+    f64,
+    i1,
+    i8,
+    i16,
+    i32,
+    i64,
+    ui8,
+    ui16,
+    ui32,
+    ui64,
+)
 from irtool.semantics import Tensor, shaping, tiling
 from irtool.semantics.operands import per_axis
 
 
-class Concatenation(FusesActivation, name="tfl.concatenation"):
+class Concatenation(MovesElements, FusesActivation, name="tfl.concatenation"):
     values: Sequence[Value]
     axis: I32
+
+    same_element = ""
+    runtime_types = {"values output": TensorOf(*COMMON, *FLOAT8, f16, i1, i8, i16, ui8, ui32, qi4, qi16)}
 
     def meaning(self, values: Sequence[Tensor]) -> Tensor:
         return self.fused_activation_function(shaping.concatenate(values, self.axis))
 
+    def rescales(self, element: UniformType) -> bool:
+        return element.storage is ui8
 
-class Pack(TFLOp, name="tfl.pack"):
+    def verify(self) -> None:
+        _verify_first_element(self, self.values)
+        if (rank := self.type.rank) is not None:
+            with checks.blaming(self):
+                parts = [Tensor.of_type(each.type).with_rank(rank, "each input") for each in self.values]
+                checks.require_results(self, [shaping.concatenate(parts, self.axis)])
+
+
+class Pack(MovesElements, name="tfl.pack"):
     values: Sequence[Value]
-    values_count: I32
+    values_count: Positive
     axis: I32
+
+    same_element = ""
+    runtime_types = {"values output": TensorOf(*COMMON, *FLOAT8, i8, i16, ui8, ui32, qi16)}
 
     def meaning(self, values: Sequence[Tensor]) -> Tensor:
         return shaping.stack(values, self.axis)
 
+    def verify(self) -> None:
+        if self.values_count != len(self.values):
+            raise self.error(f"has {len(self.values)} inputs, but a 'values_count' of {self.values_count}")
+        _verify_first_element(self, self.values)
+        if self.values[0].type.rank is not None:
+            checks.verify_operands(self)
 
-class _Padding(TFLOp):
+
+class _Padding(MovesElements):
     input: Value
-    padding: Value
+    padding: Matrix
 
     def meaning(self, input: Tensor, padding: Tensor, constant_values: Tensor | None = None) -> Tensor:
         return tiling.pad_by(input, padding, constant_values)
 
+    def verify(self) -> None:
+        rank, shape = self.input.type.rank, self.padding.type.static_shape
+        if rank is not None and shape and shape[0] != rank:
+            raise self.error(f"needs a row of padding for each axis of {self.input.type}, but has {self.padding.type}")
+
+    def verify_runtime(self) -> None:
+        rows = (self.padding.type.shape or (0,))[0] or 0
+        if (rank := max(self.input.type.rank or 0, rows)) > 5:
+            raise self.error(f"pads 5 axes at most, but has {rank}")
+
 
 class Pad(_Padding, name="tfl.pad"):
-    pass
+    runtime_types = {"input": TensorOf(*COMMON, *FLOAT8, i1, qi16), "padding": INDICES}
 
 
 class PadV2(_Padding, name="tfl.padv2"):
-    constant_values: Value
+    constant_values: Scalar
+
+    same_element = "input constant_values output"
+    runtime_types = {"input": TensorOf(*COMMON, *FLOAT8, i1, ui8), "padding": INDICES}
 
 
-class MirrorPad(TFLOp, name="tfl.mirror_pad"):
+class MirrorPad(MovesElements, name="tfl.mirror_pad"):
     input: Value
-    pad: Value
+    pad: Matrix
     mode: MirrorPadMode
+
+    same_element = ""
+    runtime_types = {"input output": TensorOf(*COMMON, i8, ui8, qi16), "pad": INDICES}
 
     def meaning(self, input: Tensor, pad: Tensor) -> Tensor:
         return tiling.mirror_pad(input, pad, repeat_edge=self.mode is MirrorPadMode.SYMMETRIC)
 
 
-class Dilate(TFLOp, name="tfl.dilate"):
+class Dilate(MovesElements, name="tfl.dilate"):
     input: Value
     dilations: Value
-    padding_value: Value
+    padding_value: Scalar
+
+    same_element = "input padding_value output"
+    runtime_types = {"input": TensorOf(f32, f64, i8, i16, i32, i64, ui8, ui16, ui32, ui64), "dilations": INT32}
 
     def meaning(self, input: Tensor, dilations: Tensor, padding_value: Tensor) -> Tensor:
         return tiling.dilate(input, per_axis(input, dilations, "dilations"), padding_value)
 
 
-class Tile(TFLOp, name="tfl.tile"):
+class Tile(MovesElements, name="tfl.tile"):
     input: Value
     multiples: Value
+
+    runtime_types = {"input": TensorOf(*COMMON, i1, ui8, string), "multiples": INDICES}
 
     def meaning(self, input: Tensor, multiples: Tensor) -> Tensor:
         return tiling.tile(input, per_axis(input, multiples, "multiples"))
 
 
-class SpaceToBatchNd(TFLOp, name="tfl.space_to_batch_nd"):
+class SpaceToBatchNd(MovesElements, name="tfl.space_to_batch_nd"):
     input: Value
     block_shape: Value
     paddings: Value
+
+    runtime_types = {"input": TensorOf(*COMMON, qi16, rank=(3, 4)), "block_shape paddings": INT32}
 
     def meaning(self, input: Tensor, block_shape: Tensor, paddings: Tensor) -> Tensor:
         return tiling.space_to_batch(input, *tiling.blocks_and_margins(block_shape, paddings, "paddings"))
 
 
-class BatchToSpaceNd(TFLOp, name="tfl.batch_to_space_nd"):
+class BatchToSpaceNd(MovesElements, name="tfl.batch_to_space_nd"):
     input: Value
-    block_shape: Value
-    crops: Value
+    block_shape: Vector
+    crops: Matrix
+
+    runtime_types = {"input": TensorOf(*COMMON, ui8, qi16, rank=(3, 4)), "block_shape crops": INT32}
 
     def meaning(self, input: Tensor, block_shape: Tensor, crops: Tensor) -> Tensor:
         return tiling.batch_to_space(input, *tiling.blocks_and_margins(block_shape, crops, "crops"))
 
 
-class _MovesBlocks(TFLOp):
+class _MovesBlocks(MovesElements):
     input: Value
-    block_size: I32
+    block_size: Positive
 
 
 class SpaceToDepth(_MovesBlocks, name="tfl.space_to_depth"):
     def meaning(self, input: Tensor) -> Tensor:
         return tiling.space_to_depth(input, self.block_size)
 
+    runtime_types = {"input": TensorOf(*COMMON, rank=range(5))}
+
 
 class DepthToSpace(_MovesBlocks, name="tfl.depth_to_space"):
     def meaning(self, input: Tensor) -> Tensor:
         return tiling.depth_to_space(input, self.block_size)
+
+    runtime_types = {"input": TensorOf(*COMMON, i8, ui8, rank=range(5))}
+
+
+def _verify_first_element(op: TFLOp, values: Sequence[Value]) -> None:
+    if not values:
+        raise op.error("needs at least one input")
+    if storage_of(values[0].type) is not storage_of(op.type):
+        raise op.error(f"keeps the element type of {values[0].type}, but declares {op.type}")
