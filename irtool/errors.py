@@ -1,8 +1,10 @@
 """What irtool raises for a fault in its input, and how a message offers a way out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 _EXCERPT_WIDTH = 160
+_EXTRAS = {"tflite": "ai-edge-litert flatbuffers", "graphdef": "protobuf"}
 
 
 class Error(Exception):
@@ -18,6 +20,16 @@ class UsageError(Error):
 
     def render(self, file: str) -> str:
         return super().render("irtool")
+
+
+@contextmanager
+def needing_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Stands around the imports of an optional dependency."""
+    try:
+        yield
+    except ImportError as error:
+        install = f"`pip install '.[{extra}]'` in irtool's checkout, or `pip install {_EXTRAS[extra]}`"
+        raise Error(f"{purpose} need the extra irtool[{extra}] ({error}); run {install}") from None
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

@@ -60,6 +60,7 @@ def command(
     `irtool passes` lists the passes.
     """
     steps = parse_steps(passes)
+    formats.check_writable(output)
 
     def transformed(module: Op) -> Op:
         with instrumented(*[_dumping(printing)] * dump, *[_timed] * timing):
@@ -68,6 +69,7 @@ def command(
 
     if not (split_input_file or verify_diagnostics):
         module = transformed(formats.load(file))
+        printing["debug_info"] |= output != "-" and not formats.is_text(file)  # a model's names are in its locations
         if formats.is_text(output):
             write_text(output, to_text(module, **printing) + "\n")
         else:

@@ -29,7 +29,7 @@ def command(
     shapes = {which: map(int, text.split("x")) for which, text in inputs.items() if _SIZES.fullmatch(text)}
     arrays = {which: load_array(path) for which, path in inputs.items() if which not in shapes}
     keep = "all" if "all" in saved else saved
-    results = run(formats.load(file), arrays, function=function, shapes=shapes, seed=seed, keep=keep)  # type: ignore[arg-type]
+    results = run(formats.load(file), arrays, function=function, shapes=shapes, seed=seed, keep=keep)
     if output:
         # Not np.savez, whose own keywords a tensor's name could clash with.
         with replacing(output) as out, zipfile.ZipFile(out, "w") as archive:

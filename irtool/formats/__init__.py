@@ -1,20 +1,49 @@
 """Files: each format is chosen by its extension, and anything else is MLIR's text."""
 
 import os
+from collections.abc import Sequence
 
+from irtool.errors import UsageError
 from irtool.files import StrPath, read_text, write_text
 from irtool.formats.text import parse_source, to_text
 from irtool.ir import Op, Source
 
+_GRAPHDEF = (".pb", ".pbtxt")
+_TFLITE = (".tflite", ".lite")
 
-def load(path: StrPath) -> Op:
-    """The verified module in a file. `-` is text on standard input."""
+
+def load(path: StrPath, *, outputs: Sequence[str] = ()) -> Op:
+    """The verified module in a file. `-` is text on standard input.
+
+    `outputs` names the results of a GraphDef; by default they are the nodes that nothing uses.
+    """
+    if _extension(path) in _GRAPHDEF:
+        from irtool.formats import graphdef
+
+        return graphdef.read(path, outputs, as_text=_extension(path) == ".pbtxt")
+    if outputs:
+        raise UsageError("only a GraphDef takes a choice of outputs; `irtool extract` cuts other models")
+    if is_tflite(path):
+        from irtool.formats import tflite
+
+        return tflite.read(path)
     return parse_source(read_source(path))
 
 
 def save(module: Op, path: StrPath) -> None:
-    """Write `module`, whole or not at all. `-` is text on standard output."""
-    write_text(path, to_text(module, debug_info=True))
+    """Write `module`, whole or not at all. Text keeps the locations, which hold tensors' names. `-` is standard output."""
+    check_writable(path)
+    if is_tflite(path):
+        from irtool.formats import tflite
+
+        tflite.write(module, path)
+    else:
+        write_text(path, to_text(module, debug_info=True))
+
+
+def check_writable(path: StrPath) -> None:
+    if _extension(path) in _GRAPHDEF:
+        raise UsageError(f"irtool reads GraphDefs but writes none, so '{path}' must end in .mlir or .tflite")
 
 
 def read_source(path: StrPath) -> Source:
@@ -22,4 +51,12 @@ def read_source(path: StrPath) -> Source:
 
 
 def is_text(path: StrPath) -> bool:
-    return os.path.splitext(path)[1].lower() not in (".tflite", ".pb", ".pbtxt")
+    return _extension(path) not in (*_GRAPHDEF, *_TFLITE)
+
+
+def is_tflite(path: StrPath) -> bool:
+    return _extension(path) in _TFLITE
+
+
+def _extension(path: StrPath) -> str:
+    return os.path.splitext(path)[1].lower()

@@ -22,26 +22,32 @@ def verify(root: Op) -> None:
         raise IRError.of_all(verifier.errors)
 
 
+def check_signature(op: Op) -> None:
+    """Raise IRError unless `op` has as many operands, results, regions and successors as its class takes."""
+    signature = op.signature
+    if signature.sized_operands and op.operand_sizes is None:
+        raise op.error("needs the attribute 'operandSegmentSizes' to divide its operands")
+    if isinstance(op, UnknownOp):
+        return
+    try:
+        op.operand_groups()
+        op.result_groups()
+        group_sizes(signature.regions, len(op.regions), "region")
+        group_sizes(signature.successors, len(op.successors), "successor")
+    except ValueError as error:
+        raise op.error(str(error)) from None
+
+
 class _Verifier:
     def __init__(self) -> None:
         self.errors: list[IRError] = []
         self.accepted: set[object] = set()
 
     def check_signature(self, op: Op) -> None:
-        signature = op.signature
-        if signature.sized_operands and op.operand_sizes is None:
-            raise op.error("needs the attribute 'operandSegmentSizes' to divide its operands")
         shape = (type(op), len(op.operands), len(op.results), len(op.regions), len(op.successors), op.operand_sizes)
-        if isinstance(op, UnknownOp) or (shape in self.accepted and len(signature.results) < 2):
-            return
-        try:
-            op.operand_groups()
-            op.result_groups()
-            group_sizes(signature.regions, len(op.regions), "region")
-            group_sizes(signature.successors, len(op.successors), "successor")
-        except ValueError as error:
-            raise op.error(str(error)) from None
-        self.accepted.add(shape)
+        if shape not in self.accepted or len(op.signature.results) > 1:
+            check_signature(op)
+            self.accepted.add(shape)
 
     def check(self, op: Op, visible: set[Value]) -> None:
         typing = (type(op), op.operand_types, op.result_types, op.operand_sizes)

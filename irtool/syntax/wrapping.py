@@ -64,7 +64,7 @@ class Wraps(CustomSyntax, results="*outputs control"):
         if len(self.body.blocks) != 1 or self.body.entry.arguments:
             raise self.error("needs a body of one block without arguments")
         if (end := self.body.entry.terminator).op_name != self.terminator_name:
-            raise self.error(f"must end with '{self.terminator_name}', not with '{end.op_name}'")
+            raise end.error(f"cannot end '{self.op_name}', which needs '{self.terminator_name}'")
         if any(type is not self.control_type for type in (*self.operand_types, self.control.type)):
             raise self.error(f"needs its operands and its last result to be of type {self.control_type}")
         if end.operand_types != self.result_types[:-1]:

@@ -8,6 +8,7 @@ from irtool.dialects.tfl.convolutions import *
 from irtool.dialects.tfl.elementwise import *
 from irtool.dialects.tfl.images import *
 from irtool.dialects.tfl.indexing import *
+from irtool.dialects.tfl.legacy import *
 from irtool.dialects.tfl.linear_algebra import *
 from irtool.dialects.tfl.pooling import *
 from irtool.dialects.tfl.quantization import *

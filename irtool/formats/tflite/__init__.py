@@ -1,0 +1,17 @@
+"""TFLite's flatbuffers, through the schema classes that LiteRT ships."""
+
+from irtool.files import StrPath, replacing
+from irtool.formats.tflite.container import read_model, write_model
+from irtool.formats.tflite.exporter import export_module
+from irtool.formats.tflite.importer import import_model
+from irtool.ir import Op
+
+
+def read(path: StrPath) -> Op:
+    return import_model(*read_model(path))
+
+
+def write(module: Op, path: StrPath) -> None:
+    model, attachments = export_module(module)
+    with replacing(path) as file:
+        write_model(model, attachments, file)

@@ -1,0 +1,95 @@
+"""The ops that stand for tensors which no operator makes: constants and variables."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from irtool.dialects import tfl
+from irtool.dialects.quant import UniformType
+from irtool.errors import Error
+from irtool.formats.tflite.sparsity import sparsity_attribute
+from irtool.formats.tflite.tensors import read_contents, stored_element, type_of
+from irtool.ir import UNIT, Array, Constant, DenseElements, IntegerType, Op, OpaqueAttr, TensorType, Type, create, quote
+from irtool.syntax.literals import unquote
+
+VARIABLE = "tfl.is_variable"
+_WEIGHTED = (tfl.Conv2D, tfl.DepthwiseConv2D, tfl.TransposeConv, tfl.FullyConnected)
+_STRING = r'("(?:[^"\\]|\\.)*")'
+_EXTERNAL = re.compile(rf"group_name = {_STRING}, offset = (\d+), length = (\d+), packing = {_STRING}")
+
+
+def is_stored(op: object) -> bool:
+    """Whether `op` is a tensor of the file, rather than an operator."""
+    return isinstance(op, Constant | tfl.SparseConst | tfl.SparseQConst | tfl.ExternalConst)
+
+
+def constant_of(tensor: Any, data: Array, name: str) -> Op:
+    """`name` is the op for a constant that is neither quantized nor sparse."""
+    type = type_of(tensor, is_constant=True)
+    stored = type.with_element(_signless(type.element))
+    if tensor.sparsity is None:
+        return _dense(type, read_contents(stored, data), name)
+    compressed = read_contents(stored.with_shape([len(data) // stored.element.dtype.itemsize]), data)
+    attributes = {"s_param": sparsity_attribute(tensor.sparsity), "compressed_data": compressed}
+    attributes["value"] = DenseElements(stored, 0)
+    if type is stored:
+        return create("tfl.pseudo_sparse_const", (), [type], attributes)
+    return create("tfl.pseudo_sparse_qconst", (), [type := _narrowed(type)], {"qtype": type, **attributes})
+
+
+def variable_of(tensor: Any, number: int) -> Op:
+    """The contents mean nothing. They differ from variable to variable, so that no pass merges two."""
+    type = type_of(tensor, is_constant=True)
+    if type.element.dtype.hasobject:
+        raise Error(f"irtool cannot represent a variable of {type.element}")
+    op = _dense(type, DenseElements(type.with_element(_signless(type.element)), np.array(number)), "tfl.pseudo_const")
+    return op.with_attributes({VARIABLE: UNIT}) if isinstance(op, tfl.Const) else op
+
+
+def external_of(tensor: Any, group: str, buffer: Any) -> Op:
+    where = f"group_name = {quote(group)}, offset = {buffer.offset}, length = {buffer.length}"
+    attribute = OpaqueAttr(f"#tfl.external_buffer<{where}, packing = {quote(buffer.packing or b'')}>")
+    return create("tfl.external_const", (), [type_of(tensor, is_constant=True)], {"external_buffer": attribute})
+
+
+def external_place(op: tfl.ExternalConst) -> tuple[str, int, int, str]:
+    """The group, offset, length and packing of its buffer."""
+    if (found := _EXTERNAL.search(str(op.external_buffer))) is None:
+        raise Error("its buffer is in another model, so it cannot be written")
+    return unquote(found[1]), int(found[2]), int(found[3]), unquote(found[4])
+
+
+def narrow_weights(constant: Op) -> None:
+    """Eight-bit weights never hold their least value, which the file does not say but upstream's types do."""
+    if not isinstance(constant, tfl.QConst) or (narrow := _narrowed(constant.type)) is constant.type:
+        return
+
+    def takes_weights(user: Op) -> bool:
+        return user.next_op is None or (isinstance(user, _WEIGHTED) and user.operands[1] is constant)
+
+    if any(map(takes_weights, constant.uses)):
+        assert constant.parent
+        constant.parent.insert(weights := tfl.QConst(narrow, constant.value).typed(narrow).at(constant.location), constant)
+        constant.replace_uses(weights, where=takes_weights)
+        if constant.is_unused:
+            constant.erase()
+
+
+def _dense(type: Type, value: DenseElements, name: str) -> Op:
+    if isinstance(type.element, UniformType):
+        return tfl.QConst(type, value).typed(type)
+    return create("tfl.pseudo_const" if type.element.dtype.hasobject else name, (), [type], {"value": value})
+
+
+def _signless(element: Type) -> Type:
+    return IntegerType(element.width) if isinstance(element, UniformType) else stored_element(element)
+
+
+def _narrowed(type: Type) -> Any:
+    element = type.element
+    if not isinstance(element, UniformType) or element.width != 8:
+        return type
+    low, high = element.bounds
+    narrow = UniformType(8, element.signed, (low + 1, high), element.expressed, element.scales, element.zero_points, element.axis)
+    return TensorType(type.shape, narrow)
