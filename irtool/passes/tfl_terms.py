@@ -97,7 +97,7 @@ def pseudo_constant(values: ArrayLike, element: Type = i32) -> Value:
 
 
 def absent() -> Value:
-    return tfl.NoValue().typed(none)
+    return tfl.NoValue(True).typed(none)
 
 
 def shape_operand(shape: Iterable[int | None]) -> Array:

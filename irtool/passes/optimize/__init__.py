@@ -1,6 +1,8 @@
 """The tfl-optimize pass. Each module here holds the rules of one topic."""
 
+from irtool.dialects import tfl
 from irtool.dialects.func import Func
+from irtool.ir import Value
 from irtool.passes.canonicalize import canonical_rules
 from irtool.passes.canonicalize.tfl import identities
 from irtool.passes.optimize import (
@@ -18,7 +20,7 @@ from irtool.passes.optimize import (
     reductions,
     reshapes,
 )
-from irtool.rewrite import RuleSet, apply_rules, fold, register_pass
+from irtool.rewrite import RuleSet, apply_rules, fold, register_pass, rule
 
 # Where two rules match one op, the earlier wins: whole idioms go before the rules that would take them apart.
 _RULES = RuleSet(
@@ -28,12 +30,27 @@ _RULES = RuleSet(
 
 
 @register_pass("tfl-optimize")
-def optimize(function: Func, *, enable_canonicalization: bool = True, disable_fuse_mul_and_fc: bool = False) -> None:
+def optimize(
+    function: Func,
+    *,
+    enable_canonicalization: bool = True,
+    disable_fuse_mul_and_fc: bool = False,
+    enable_strict_qdq_mode: bool = False,
+) -> None:
     """Simplify TFLite ops and fuse them into their neighbours.
 
     enable-canonicalization also applies the rules of `canonicalize`. disable-fuse-mul-and-fc keeps a product out of
     the weights of the fully_connected that follows it, where it could widen the range that quantization must cover.
+    enable-strict-qdq-mode also removes each quantize that undoes a dequantize.
     """
     scale_input = affine.scale_input.given(spare_fully_connected=disable_fuse_mul_and_fc)
     rules = [scale_input if each is affine.scale_input else each for each in _RULES]
+    if enable_strict_qdq_mode:
+        rules.append(_drop_requantization)
     apply_rules(function, [canonical_rules(function) if enable_canonicalization else [fold, identities], rules])
+
+
+@rule
+def _drop_requantization(op: tfl.Quantize) -> Value | None:
+    """quantize(dequantize(x), x's type) -> x"""
+    return op.input.input if isinstance(op.input, tfl.Dequantize) and op.input.input.type is op.type else None

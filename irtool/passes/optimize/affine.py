@@ -3,12 +3,11 @@
 import numpy as np
 
 from irtool.dialects import tfl
-from irtool.ir import Array, Constant, Value, replace
+from irtool.ir import Array, Value, replace
 from irtool.ir.elements import compact
-from irtool.passes.optimize.weights import OUTPUT_AXIS, Affine, combined, is_affine, real_values, rescaled
+from irtool.passes.optimize.weights import combined, is_affine, real_values, rescaled
 from irtool.passes.tfl_terms import (
     broadcasts_into,
-    can_broadcast,
     constant,
     is_absent,
     is_determined,
@@ -45,7 +44,7 @@ def scale_output(op: tfl.Mul | tfl.Div) -> Value | None:
         return None
     (producer, factors), kernel = found, type(op).kernel
     bias = producer.bias if is_absent(producer.bias) else rescaled(producer.bias, kernel, factors, 0)
-    filter = bias and rescaled(producer.filter, kernel, factors, OUTPUT_AXIS[type(producer)])
+    filter = bias and rescaled(producer.filter, kernel, factors, producer.output_channel_axis)
     return _absorb(op, producer, filter=filter, bias=bias) if filter and bias else None
 
 
@@ -60,7 +59,7 @@ def shift_input(op: tfl.Conv2D | tfl.DepthwiseConv2D | tfl.FullyConnected) -> Va
     weights, bias = real_values(op.filter), _bias(op)
     if weights is None or bias is None or (products := combined(np.multiply, weights, shift)) is None:
         return None
-    others = tuple(axis for axis in range(weights.ndim) if axis != OUTPUT_AXIS[type(op)])
+    others = tuple(axis for axis in range(weights.ndim) if axis != op.output_channel_axis)
     sums = products.sum(others, np.float64)
     if sums.shape != bias.shape or (shifted := combined(type(source).kernel, bias, sums)) is None:
         return None
@@ -86,12 +85,12 @@ def scale_input(
     return replace(op, input=source.lhs, filter=spelled(scaled, op.type.element))
 
 
-def _follows_affine(op: tfl.Arithmetic) -> tuple[Affine, Array] | None:
+def _follows_affine(op: tfl.Arithmetic) -> tuple[tfl.Affine, Array] | None:
     """The op that `op` could be folded into, and `op`'s constant as a vector along its channels."""
     producer = op.lhs
-    if not is_affine(producer) or not is_plain(producer, tfl.TFLOp) or not used_once(producer):
+    if not is_affine(producer) or not is_plain(producer, tfl.Affine) or not used_once(producer):
         return None
-    if (array := real_values(op.rhs)) is None or (not can_broadcast(op.rhs) and compact(array).size == 1):
+    if (array := real_values(op.rhs)) is None:
         return None
     shape = producer.type.shape
     if not broadcasts_into(without_leading_ones(array.shape), shape):
@@ -101,7 +100,7 @@ def _follows_affine(op: tfl.Arithmetic) -> tuple[Affine, Array] | None:
     return None if (vector := _vector(array)) is None else (producer, vector)
 
 
-def _precedes_affine(source: tfl.Arithmetic, op: Affine) -> Array | None:
+def _precedes_affine(source: tfl.Arithmetic, op: tfl.Affine) -> Array | None:
     """The constant of `source` as a vector along the filter's last axis, which meets the input's channels."""
     array = numbers(source.rhs)
     if array is None or not is_affine(op) or not is_plain(source, tfl.Arithmetic) or not op.filter.type.shape:
@@ -119,18 +118,18 @@ def _vector(array: Array) -> Array | None:
     return array[(0,) * (array.ndim - 1)] if array.size and stored.size == stored.shape[-1] else None
 
 
-def _bias(op: Affine) -> Array | None:
+def _bias(op: tfl.Affine) -> Array | None:
     """The constant bias, with an element for each channel."""
     channels = op.type.shape[-1] if op.type.shape else None
     if is_absent(op.bias):
         return None if channels is None else np.zeros(channels, op.type.element.dtype)
-    array = numbers(op.bias) if isinstance(op.bias, Constant) and op.bias.type.element is op.type.element else None
+    array = numbers(op.bias) if op.bias.type.element is op.type.element else None
     if array is None or (bias := _vector(array)) is None:
         return None
     return np.broadcast_to(bias, channels) if len(bias) == 1 and channels else bias
 
 
-def _absorb(op: tfl.Arithmetic, producer: Affine, **operands: Value) -> Value:
+def _absorb(op: tfl.Arithmetic, producer: tfl.Affine, **operands: Value) -> Value:
     fused = replace(producer, fused_activation_function=op.fused_activation_function, **operands)
     if op.type.shape and producer.type.shape and len(op.type.shape) > len(producer.type.shape):
         return reshape(fused.typed(producer.type), op.type.shape)

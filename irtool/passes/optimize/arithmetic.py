@@ -5,15 +5,16 @@ import numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.quant import is_quantized
 from irtool.dialects.tfl import Activation
-from irtool.ir import Value, f32, replace
+from irtool.ir import Array, Value, f32, i32, i64, replace
 from irtool.ir.elements import compact
+from irtool.limits import MAX_FOLDED_ELEMENTS
+from irtool.passes.canonicalize.tfl.identities import is_neutral
 from irtool.passes.optimize.clamps import activated
 from irtool.passes.optimize.weights import combined
 from irtool.passes.tfl_terms import (
     broadcasts_into,
     can_broadcast,
     constant,
-    is_float,
     is_plain,
     numbers,
     scalar,
@@ -23,28 +24,28 @@ from irtool.rewrite import rule
 
 
 @rule
-def drop_zero(op: tfl.Add | tfl.Sub) -> Value | None:
-    """x + 0 -> x, x - 0 -> x, and 0 - x -> -x"""
+def keep_only_activation(op: tfl.Arithmetic) -> Value | None:
+    """x * 1 {RELU} -> relu(x), and likewise for the other neutral constants"""
+    return activated(op.lhs, op.fused_activation_function) if is_neutral(op) else None
+
+
+@rule
+def drop_computed_zero(op: tfl.Add | tfl.Sub) -> Value | None:
+    """x + z -> x, x - z -> x, and z - x -> -x, where z is zeros_like(y) or y - y"""
     if _is_zero(op.rhs, beside=op.lhs):
         return activated(op.lhs, op.fused_activation_function)
     if not _is_zero(op.lhs, beside=op.rhs):
         return None
     if isinstance(op, tfl.Add):
         return activated(op.rhs, op.fused_activation_function)
-    return tfl.Neg(op.rhs) if is_float(op) and is_plain(op, tfl.Sub) else None
+    return tfl.Neg(op.rhs) if op.type.element in (f32, i32, i64) and is_plain(op, tfl.Sub) else None
 
 
 def _is_zero(value: Value, beside: Value) -> bool:
-    if isinstance(value, tfl.ZerosLike) or (is_plain(value, tfl.Sub) and value.lhs is value.rhs):
-        fits = value.operands[0] is beside or broadcasts_into(value.type.shape, beside.type.shape)
-        return fits and not is_quantized(value.type)
-    return bool(scalar(value, beside) == 0)
-
-
-@rule
-def drop_one(op: tfl.Mul | tfl.Div) -> Value | None:
-    """x * 1 -> x, and x / 1 -> x"""
-    return activated(op.lhs, op.fused_activation_function) if scalar(op.rhs, beside=op.lhs) == 1 else None
+    if not (isinstance(value, tfl.ZerosLike) or (is_plain(value, tfl.Sub) and value.lhs is value.rhs)):
+        return False
+    fits = value.operands[0] is beside or broadcasts_into(value.type.shape, beside.type.shape)
+    return fits and not is_quantized(value.type)
 
 
 @rule
@@ -55,7 +56,7 @@ def gather_constants(op: tfl.Add | tfl.Mul) -> Value | None:
         return None
     if not used_once(inner) or not can_broadcast(inner.lhs, inner.rhs, op.rhs):
         return None
-    if not (broadcasts_into(a.shape, b.shape) or broadcasts_into(b.shape, a.shape)):
+    if not _are_compatible(a, b) or np.broadcast(a, b).size > max(a.size, b.size, MAX_FOLDED_ELEMENTS):
         return None
     both = combined(type(op).kernel, a, b)
     if both is None or (isinstance(op, tfl.Mul) and not _is_normal(both)):
@@ -74,7 +75,11 @@ def divide_by_constant(op: tfl.Div) -> Value | None:
     return tfl.Mul(op.lhs, constant(inverse, f32), fused_activation_function=op.fused_activation_function)
 
 
-def _is_normal(array: np.ndarray) -> bool:
+def _are_compatible(a: Array, b: Array) -> bool:
+    return all(m == n or 1 in (m, n) for m, n in zip(a.shape[::-1], b.shape[::-1], strict=False))
+
+
+def _is_normal(array: Array) -> bool:
     """Whether no element has lost digits to underflow."""
     return array.dtype.kind != "f" or bool((abs(compact(array)) >= np.finfo(array.dtype).tiny).all())
 

@@ -6,7 +6,6 @@ from typing import TypeAlias
 from irtool.dialects import tfl
 from irtool.dialects.tfl import Activation
 from irtool.ir import Op, Value, replace
-from irtool.passes.optimize.weights import OUTPUT_AXIS
 from irtool.passes.tfl_terms import is_float, scalar, used_once
 from irtool.rewrite import rule
 
@@ -28,7 +27,7 @@ _FUSED_BOUNDS: dict[Activation, Bounds] = {
 _OPS = {bounds: kind for kind, bounds in _OP_BOUNDS.items()}
 _ACTIVATIONS = {bounds: activation for activation, bounds in _FUSED_BOUNDS.items()}
 # Concatenation and l2_normalization have the attribute too, but their kernels do not apply it.
-_FUSING = (*OUTPUT_AXIS, tfl.Arithmetic, tfl.Pool2D)
+_FUSING = (tfl.Affine, tfl.Arithmetic, tfl.Pool2D)
 
 
 @rule

@@ -36,25 +36,27 @@ def drop_reshape_before(op: tfl.FullyConnected) -> Value | None:
 
 
 @rule
-def drop_reshape_after(op: tfl.Reshape) -> Value | None:
-    """reshape(fully_connected(x), x's leading axes) -> fully_connected(x) {keep_num_dims}"""
-    product, shape = op.input, op.type.shape
-    if not isinstance(product, tfl.FullyConnected) or not used_once(product) or not _same_rows(op, product):
+def keep_dims_before_reshape(op: tfl.Reshape) -> Value | None:
+    """reshape(fully_connected(x)) -> reshape(fully_connected(x) {keep_num_dims}), whose reshape may have no work left"""
+    product = op.input
+    if not isinstance(product, tfl.FullyConnected) or product.keep_num_dims or not used_once(product):
         return None
-    x = product.input
-    if not is_determined(shape) or shape[:-1] != (x.type.shape or ())[:-1] or not _same_rows(x, product.filter):
+    rows, shape = product.input.type.shape, product.type.shape
+    if not rows or len(rows) <= 2 or not shape or not _same_rows(product.input, product.filter):
         return None
-    return replace(product, keep_num_dims=True)
+    return replace(
+        op, input=replace(product, keep_num_dims=True).typed(product.type.with_shape((*rows[:-1], shape[-1])))
+    )
 
 
 @rule
 def gather_reshapes(op: tfl.Reshape) -> Value | None:
     """reshape(fully_connected(reshape(x))) -> fully_connected(reshape(reshape(x))), whose reshapes then merge"""
     match op.input:
-        case tfl.FullyConnected(tfl.Reshape() as rows, keep_num_dims=True) as product if used_once(product):
-            before, after = rows.type.shape, op.type.shape
-            if before and before[-1] and is_determined(after) and _same_rows(op, product) and used_once(rows):
-                return replace(product, input=reshape(rows, (*after[:-1], before[-1])))
+        case tfl.FullyConnected(tfl.Reshape() as rows, weights) as product if used_once(product) and used_once(rows):
+            if _same_rows(rows, weights) and _same_rows(op, product) and is_determined(shape := op.type.shape):
+                regrouped = reshape(rows, (*shape[:-1], *(rows.type.shape or ())[-1:]))
+                return replace(product, input=regrouped, keep_num_dims=True)
     return None
 
 
@@ -84,11 +86,15 @@ def constant_as_weights(op: tfl.FullyConnected) -> Value | None:
 def look_up_one_hot(op: tfl.FullyConnected) -> Value | None:
     """fully_connected(one_hot(i), w) -> embedding_lookup(i, transpose(w))"""
     hot = op.input
-    if not isinstance(hot, tfl.OneHot) or hot.indices.type.element is not i32 or hot.indices.type.rank != 1:
+    if not isinstance(hot, tfl.OneHot) or hot.indices.type.element is not i32 or not _is_bare(op):
         return None
-    if hot.axis not in (-1, 1) or scalar(hot.on_value) != 1 or scalar(hot.off_value) != 0 or not _is_bare(op):
+    if hot.axis not in (-1, hot.indices.type.rank) or scalar(hot.on_value) != 1 or scalar(hot.off_value) != 0:
         return None
-    return tfl.EmbeddingLookup(hot.indices, transpose(op.filter, (1, 0))) if _same_rows(hot, op.filter) else None
+    if not _same_rows(hot, op.filter) or not is_determined(shape := op.type.shape) or not shape or not shape[-1]:
+        return None
+    count = hot.indices.type.size
+    rows = tfl.EmbeddingLookup(reshape(hot.indices, [count]), transpose(op.filter, (1, 0)))
+    return reshape(rows.typed(op.type.with_shape((count, shape[-1]))), shape)
 
 
 def is_matrix_product(op: tfl.FullyConnected) -> bool:

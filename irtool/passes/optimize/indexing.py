@@ -5,7 +5,7 @@ import numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.quant import is_quantized
 from irtool.dialects.tfl import Activation
-from irtool.ir import Array, Constant, Op, Value, f32, i1, i32, i64, replace, ui8
+from irtool.ir import Array, Constant, Op, Value, f32, i1, i8, i16, i32, i64, replace, ui8
 from irtool.passes.tfl_terms import (
     constant,
     is_determined,
@@ -20,18 +20,10 @@ from irtool.passes.tfl_terms import (
 )
 from irtool.rewrite import ints, rule, splat
 
+_GATHERED = (f32, i1, i8, ui8, i16, i32, i64)
 _MAX_SLICE_RANK = 5
 _MAX_WINDOW = 16
 """A sliding window takes two ops for each of its positions."""
-
-
-@rule
-def drop_slice(op: tfl.Slice) -> Value | None:
-    """slice(x, 0, x's shape) -> x"""
-    sizes, shape = ints(op.size), op.input.type.shape
-    if splat(op.begin) != 0 or sizes is None or shape is None or len(sizes) != len(shape):
-        return None
-    return op.input if all(size in (-1, dim) for size, dim in zip(sizes, shape, strict=True)) else None
 
 
 @rule
@@ -138,12 +130,12 @@ def _row_indices(indices: Value) -> Array | None:
 
 @rule
 def gather_before_cast(op: tfl.Gather) -> Value | None:
-    """gather(cast(x)) -> cast(gather(x)), where the cast widens"""
+    """gather(cast(x)) -> cast(gather(x)), unless the cast narrows"""
     cast = op.params
     if not isinstance(cast, tfl.Cast) or not used_once(cast):
         return None
     narrow = cast.input.type.element
-    if narrow.dtype.itemsize >= op.type.element.dtype.itemsize or (narrow.dtype.kind not in "bi" and narrow is not ui8):
+    if narrow not in _GATHERED or narrow.dtype.itemsize > op.type.element.dtype.itemsize:
         return None
     return tfl.Cast(replace(op, params=cast.input).typed(op.type.with_element(narrow)))
 

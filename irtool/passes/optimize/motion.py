@@ -14,6 +14,7 @@ from irtool.passes.tfl_terms import (
 )
 from irtool.rewrite import rule
 
+_MAX_ELEMENTWISE_RANK = 5
 _MOVES = (tfl.Reshape, tfl.Transpose, tfl.Squeeze, tfl.ExpandDims, tfl.DepthToSpace)
 _MAPS = (
     *(tfl.Relu, tfl.Relu6, tfl.ReluN1To1, tfl.Tanh, tfl.Logistic),
@@ -36,7 +37,7 @@ def constant_before_reshape(op: tfl.Binary) -> Value | None:
     move, tail = op.lhs, op.rhs.type.static_shape
     if not isinstance(move, tfl.Reshape) or not isinstance(op.rhs, Constant) or tail is None or not used_once(move):
         return None
-    if not can_broadcast(move.input, move) or op.type.element is not move.input.type.element or not broadcasts(op):
+    if not can_broadcast(move.input, move) or not broadcasts(op):
         return None
     if not all(_ends_with(each, tail) for each in (move, move.input)):
         return None
@@ -75,11 +76,11 @@ def bias_before_transpose(op: tfl.Arithmetic) -> Value | None:
 def combine_before_reshapes(op: tfl.Binary) -> Value | None:
     """reshape(x) + reshape(y) -> reshape(x + y)"""
     a, b = op.operands
-    if not isinstance(a, tfl.Reshape) or not isinstance(b, tfl.Reshape) or not used_once(a) or not used_once(b):
+    if not isinstance(a, tfl.Reshape) or not isinstance(b, tfl.Reshape) or len(a.uses) + len(b.uses) > 2:
         return None
-    if a.type is not b.type or a.input.type is not b.input.type or op.type.element is not a.input.type.element:
+    if a.type is not b.type or a.input.type is not b.input.type or a.parent is not op.parent:
         return None
-    if None in (a.type.size, a.input.type.size) or not can_broadcast(a.input):
+    if None in (a.type.size, a.input.type.size) or (a.input.type.rank or 0) > _MAX_ELEMENTWISE_RANK:
         return None
     return _ahead_of(a, op, b.input)
 
@@ -90,4 +91,4 @@ def _ends_with(value: Value, tail: tuple[int | None, ...]) -> bool:
 
 
 def _ahead_of(move: tfl.Reshape | tfl.Transpose, op: tfl.Binary, rhs: Value) -> Value:
-    return replace(move, input=replace(op, lhs=move.input, rhs=rhs).typed(move.input.type))
+    return replace(move, input=replace(op, lhs=move.input, rhs=rhs).typed(op.type.with_shape(move.input.type.shape)))

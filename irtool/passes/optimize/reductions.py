@@ -1,9 +1,19 @@
 """Reductions, and the normalizations that are built from them."""
 
+import math
+
 from irtool.dialects import tfl
 from irtool.dialects.tfl import Activation
 from irtool.ir import Value, replace
-from irtool.passes.tfl_terms import is_determined, is_float, is_last_axis, is_plain, scalar, used_once
+from irtool.passes.tfl_terms import (
+    is_determined,
+    is_float,
+    is_last_axis,
+    is_plain,
+    scalar,
+    used_once,
+    without_leading_ones,
+)
 from irtool.rewrite import ints, rule
 
 _L2_EPSILON = 1.001e-12
@@ -40,6 +50,21 @@ def keep_dims(op: tfl.Reshape | tfl.ExpandDims) -> Value | None:
     else:
         restores = kept == op.type.shape and is_determined(kept)
     return replace(reduction, keep_dims=True) if restores else None
+
+
+@rule
+def recognize_mean(op: tfl.Mul | tfl.Div) -> Value | None:
+    """sum(x) / n -> mean(x), where it sums n elements"""
+    total = op.lhs
+    if not isinstance(total, tfl.Sum) or not used_once(total) or not is_plain(op, tfl.Arithmetic) or not is_float(op):
+        return None
+    factor, axes, shape = scalar(op.rhs, beside=total), ints(total.axes), total.input.type.shape
+    if not factor or not axes or not shape:
+        return None
+    count = math.prod(dim or 0 for axis, dim in enumerate(shape) if axis in axes or axis - len(shape) in axes)
+    if not math.isclose(count, factor if isinstance(op, tfl.Div) else 1 / factor, rel_tol=1e-6):
+        return None
+    return tfl.Mean(total.input, total.axes, total.keep_dims)
 
 
 @rule
@@ -101,5 +126,6 @@ def recognize_l2_normalization(op: tfl.Mul | tfl.Div) -> Value | None:
 def _rows_reduced(value: Value, kind: type[tfl.Reduction], reshaped: bool = False) -> Value | None:
     """x, if `value` reduces each row of x to a number that broadcasts along that row again."""
     if isinstance(value, kind) and is_last_axis(value.axes, value.input):
-        return value.input if value.keep_dims or reshaped or value.input.type.rank == 1 else None
+        is_one_row = len(without_leading_ones(value.input.type.shape or (None, None))) <= 1
+        return value.input if value.keep_dims or reshaped or is_one_row else None
     return None

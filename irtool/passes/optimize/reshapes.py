@@ -1,12 +1,22 @@
 """Chains of reshapes and transposes."""
 
+import math
 from collections.abc import Sequence
 
 from irtool.dialects import tfl
 from irtool.dialects.quant import is_quantized
 from irtool.ir import Value
 from irtool.ir.types import Shape
-from irtool.passes.tfl_terms import constant, is_determined, permutation, reshape, shape_operand, transpose, used_once
+from irtool.passes.tfl_terms import (
+    constant,
+    is_determined,
+    permutation,
+    reshape,
+    shape_operand,
+    transpose,
+    used_once,
+    without_leading_ones,
+)
 from irtool.rewrite import rule
 
 
@@ -66,7 +76,8 @@ def transpose_to_reshape(op: tfl.Transpose) -> Value | None:
 def unit_axes_to_reshape(op: tfl.Squeeze | tfl.ExpandDims) -> Value | None:
     """squeeze(x) -> reshape(x), and expand_dims(x) -> reshape(x)"""
     shape = op.type.shape if isinstance(op, tfl.Squeeze) else op.type.static_shape
-    return tfl.Reshape(op.input, constant(shape_operand(shape))) if is_determined(shape) else None
+    x = op.input.input if isinstance(op.input, tfl.Reshape) else op.input
+    return tfl.Reshape(x, constant(shape_operand(shape))) if is_determined(shape) else None
 
 
 def _long(shape: Shape) -> list[int | None]:
@@ -94,15 +105,19 @@ def _split_before_transpose(value: Value, shape: Shape | None) -> tuple[Value, l
 def _split_axes(before: Shape, after: Shape) -> list[list[int]] | None:
     """For each axis of `before`, the axes of `after` that it is split into. None if any are merged."""
     groups, position = [], 0
-    for dim in before:
-        start, size = position, 1
-        if dim is None:
-            position = next((axis + 1 for axis in range(start, len(after)) if after[axis] != 1), start)
-            if _long(after[start:position]) != [None]:
-                return None
-        while dim is not None and position < len(after) and (part := after[position]) and size * part <= dim:
-            position, size = position + 1, size * part
-        if dim not in (None, size):
+    for axis, dim in enumerate(before):
+        start = position
+        while position < len(after) and _product(after[start:position]) != dim:
+            position += 1
+        if _product(after[start:position]) != dim:
             return None
+        if dim == 1 or before[axis + 1 : axis + 2] != (1,):
+            position = len(after) - len(without_leading_ones(after[position:]))
         groups.append(list(range(start, position)))
     return groups if position == len(after) else None
+
+
+def _product(dims: Shape) -> int | None:
+    """The size of one axis that holds all of `dims`. None stands for the one unknown size, and -1 for a multiple."""
+    known = math.prod(dim for dim in dims if dim is not None)
+    return known if None not in dims else None if known == 1 else -1

@@ -1,7 +1,7 @@
 """The ops that compute weights * input + bias, and their constant weights."""
 
 from dataclasses import replace as replace_fields
-from typing import TypeAlias, TypeGuard
+from typing import TypeGuard
 
 import numpy as np
 
@@ -12,28 +12,14 @@ from irtool.ir.elements import compact
 from irtool.passes.tfl_terms import constant, is_float, numbers, permutation
 from irtool.semantics import Kernel
 
-Affine: TypeAlias = (
-    tfl.Conv2D | tfl.DepthwiseConv2D | tfl.TransposeConv | tfl.Conv3D | tfl.Conv3DTranspose | tfl.FullyConnected
-)
-
-OUTPUT_AXIS: dict[type, int] = {
-    tfl.Conv2D: 0,
-    tfl.DepthwiseConv2D: 3,
-    tfl.TransposeConv: 0,
-    tfl.Conv3D: 4,
-    tfl.Conv3DTranspose: 3,
-    tfl.FullyConnected: 0,
-}
-"""The axis of the filter that runs along the output's channels."""
-
 _MAX_REWRITTEN_WEIGHTS = 1 << 27
 
 
-def is_affine(value: Value) -> TypeGuard[Affine]:
+def is_affine(value: Value) -> TypeGuard[tfl.Affine]:
     """Whether `value` is such an op on floats, with weights in their plain order."""
-    if type(value) not in OUTPUT_AXIS or getattr(value, "weights_format", "DEFAULT") != "DEFAULT":
+    if not isinstance(value, tfl.Affine) or getattr(value, "weights_format", "DEFAULT") != "DEFAULT":
         return False
-    return len(value.results) == 1 and is_float(value)  # type: ignore[attr-defined]
+    return len(value.results) == 1 and is_float(value)
 
 
 def real_values(value: Value) -> Array | None:

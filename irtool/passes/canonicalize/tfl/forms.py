@@ -4,9 +4,11 @@ import numpy as np
 
 from irtool.dialects import arith, tfl
 from irtool.dialects.quant import is_quantized
-from irtool.ir import Op, Value, i32, i64, replace
+from irtool.ir import Constant, Op, Value, i32, i64, replace
 from irtool.passes.tfl_terms import absent, constant, is_determined, numbers, permutation, reshape, scalar, transpose
 from irtool.rewrite import rule
+from irtool.semantics import ShapeError
+from irtool.symbolic import NotKnown
 
 _MAX_TRANSPOSE_RANK = 6
 _INDEX_OPERANDS: dict[type[Op], tuple[str, ...]] = {
@@ -25,6 +27,21 @@ _OPTIONAL_BIASES: dict[type[Op], str] = {
 def respell_constant(op: tfl.Const) -> Value | None:
     """tfl.pseudo_const -> arith.constant"""
     return arith.Constant(op.value) if op.value.type is op.type else None
+
+
+@rule
+def fold_in_declared_shape(op: tfl.Rank | tfl.FullyConnected) -> Value | None:
+    """op(constants) -> constant, where the result is declared with more or fewer axes of one element than it has"""
+    shape = op.results[0].type.static_shape
+    if shape is None or len(op.results) != 1 or not (op.reads_only_shapes or isinstance(op.operands[0], Constant)):
+        return None
+    try:
+        (result,) = op.evaluate_locally()
+    except (NotKnown, ShapeError):
+        return None
+    if not result.is_concrete or result.rank == len(shape) or result.element is not op.type.element:
+        return None
+    return constant(result.data.reshape(shape), result.element) if result.size == op.type.size else None
 
 
 @rule

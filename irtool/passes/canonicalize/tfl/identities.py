@@ -4,17 +4,35 @@ import numpy as np
 
 from irtool.dialects import tfl
 from irtool.ir import BlockArgument, Commutative, Constant, Terminator, Value, replace
-from irtool.passes.tfl_terms import is_determined, is_float, is_plain, permutation, scalar
+from irtool.passes.tfl_terms import broadcasts_into, is_determined, is_float, is_plain, numbers, permutation, scalar
 from irtool.rewrite import ints, rule, splat
 
 
 @rule
 def move_constant_right(op: Commutative) -> Value | None:
     """c + x -> x + c"""
-    if isinstance(op, tfl.Binary) and isinstance(op.lhs, Constant) and not isinstance(op.rhs, Constant):
+    if isinstance(op, tfl.Binary) and numbers(op.lhs) is not None and not isinstance(op.rhs, Constant):
         op.set_operands(reversed(op.operands))
         return op
     return None
+
+
+@rule
+def drop_neutral(op: tfl.Arithmetic) -> Value | None:
+    """x + 0 -> x, x - 0 -> x, x * 1 -> x, and x / 1 -> x"""
+    return op.lhs if is_neutral(op) and is_plain(op, tfl.Arithmetic) else None
+
+
+def is_neutral(op: tfl.Arithmetic) -> bool:
+    """Whether `op` does no more to its left operand than to apply its activation."""
+    return bool(scalar(op.rhs, beside=op.lhs) == (1 if isinstance(op, tfl.Mul | tfl.Div) else 0))
+
+
+@rule
+def multiply_by_zero(op: tfl.Mul) -> Value | None:
+    """x * 0 -> 0"""
+    is_whole = broadcasts_into(op.lhs.type.shape, op.rhs.type.shape)
+    return op.rhs if scalar(op.rhs) == 0 and is_whole and is_plain(op, tfl.Mul) else None
 
 
 @rule
@@ -50,10 +68,19 @@ def drop_padding(op: tfl.Pad | tfl.PadV2 | tfl.MirrorPad) -> Value | None:
 
 
 @rule
+def drop_slice(op: tfl.Slice) -> Value | None:
+    """slice(x, 0, x's shape) -> x"""
+    sizes, shape = ints(op.size), op.input.type.shape
+    if splat(op.begin) != 0 or sizes is None or shape is None or len(sizes) != len(shape):
+        return None
+    return op.input if all(size in (-1, dim) for size, dim in zip(sizes, shape, strict=True)) else None
+
+
+@rule
 def drop_strided_slice(op: tfl.StridedSlice) -> Value | None:
     """x[:, :, ...] -> x"""
     keeps_shape = op.type is op.input.type and op.type.static_shape is not None
-    return op.input if keeps_shape and splat(op.strides) == 1 else None
+    return op.input if keeps_shape and splat(op.strides) == 1 and ints(op.begin) is not None else None
 
 
 @rule
@@ -67,9 +94,11 @@ def drop_empty_parts(op: tfl.Concatenation) -> Value | None:
 
 @rule
 def drop_unreachable_bound(op: tfl.Maximum | tfl.Minimum) -> Value | None:
-    """max(x, -inf) -> x, and min(x, inf) -> x"""
-    bound = -np.inf if isinstance(op, tfl.Maximum) else np.inf
-    return op.lhs if is_float(op) and scalar(op.rhs, beside=op.lhs) == bound else None
+    """max(x, the least finite float) -> x, and likewise for min"""
+    if (bound := scalar(op.rhs, beside=op.lhs)) is None or not is_float(op) or op.type.element.dtype.kind != "f":
+        return None
+    greatest = float(np.finfo(op.type.element.dtype).max)
+    return op.lhs if (-bound if isinstance(op, tfl.Maximum) else bound) >= greatest else None
 
 
 @rule

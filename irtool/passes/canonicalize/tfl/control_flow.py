@@ -1,8 +1,21 @@
-"""A tfl.while carries only the values that change."""
+"""A tfl.if has a choice to make, and a tfl.while carries only the values that change."""
 
 from irtool.dialects import tfl
 from irtool.ir import Terminator, Value
-from irtool.rewrite import rule
+from irtool.rewrite import rule, splat
+
+
+@rule
+def take_known_branch(op: tfl.If) -> list[Value] | None:
+    """if true { a } else { b } -> a"""
+    if (truth := splat(op.cond)) is None or len(blocks := (op.then_region if truth else op.else_region).blocks) != 1:
+        return None
+    *body, end = blocks[0].ops
+    if blocks[0].arguments or end.operand_types != op.result_types:
+        return None
+    for each in body:
+        each.move_before(op)
+    return list(end.operands)
 
 
 @rule
@@ -33,8 +46,8 @@ def drop_unused_state(op: tfl.While) -> list[Value] | None:
     for block in (op.cond.entry, op.body.entry):
         block.arguments = [block.arguments[position] for position in kept]
     op.body.entry.terminator.set_operands(carried[position][3] for position in kept)
-    regions, op.regions = op.regions, ()
-    loop = tfl.While([op.operands[position] for position in kept], *regions, **op.written_fields())
+    (cond, body), op.regions = op.regions, ()
+    loop = tfl.While([op.operands[position] for position in kept], cond, body, **op.written_fields())
     loop.with_attributes(op.attributes).typed(*(op.results[position].type for position in kept))
     assert op.parent
     op.parent.insert(loop.at(op.location), before=op)
