@@ -21,6 +21,8 @@ class Facts:
     """The ops whose shapes do not add up. A message goes on from the op's name."""
     obstacles: dict[Op, str] = field(default_factory=dict)
     """The ops of whose results nothing could be inferred, and why."""
+    first_losses: set[Op] = field(default_factory=set)
+    """The ops that gave an unknown size though all their operands' sizes were known."""
     sources: dict[Value, dict[Value, None]] = field(default_factory=dict)
     """Where a value comes from if it enters or leaves a region."""
     regions: dict[Region, None] = field(default_factory=dict)

@@ -10,7 +10,16 @@ from itertools import zip_longest
 
 from irtool.analysis.shapes import executor, functions, handles  # noqa: F401  (they register their rules)
 from irtool.analysis.shapes.facts import Facts
-from irtool.analysis.shapes.lattice import contradicts, expressions, for_another_run, join, meet, summary, unknowns
+from irtool.analysis.shapes.lattice import (
+    contradicts,
+    expressions,
+    for_another_run,
+    is_determined,
+    join,
+    meet,
+    summary,
+    unknowns,
+)
 from irtool.analysis.shapes.rules import RULES
 from irtool.analysis.symbols import references_in
 from irtool.dialects.func import Func
@@ -52,6 +61,23 @@ class Inference:
             if each not in mentioned or (each.is_public and (not closed or _is_exported(each)))
         ]
         self.assumed: dict[Hashable, Tensor] = {}
+
+    def reachable(self, start: Func) -> list[Func]:
+        """`start`, and the functions that it may run."""
+        named: dict[Func | None, list[Func]] = {}
+        for op, function in self.mentions:
+            named.setdefault(op.ancestor(Func), []).append(function)
+        order, seen = [start], {start}
+        for function in order:
+            order += (new := [each for each in dict.fromkeys(named.get(function, ())) if each not in seen])
+            seen.update(new)
+        return order
+
+    def confine(self, entry: Func) -> None:
+        """Look only at what happens when `entry` is called from outside."""
+        self.entries, self.functions = [entry], self.reachable(entry)
+        within = set(self.functions)
+        self.mentions = [pair for pair in self.mentions if pair[0].ancestor(Func) in within]
 
     def run(self, rounds: int = MAX_ROUNDS, entries: Iterable[Func] = ()) -> Facts:
         self.entries = list(dict.fromkeys([*entries, *self.entries]))
@@ -154,7 +180,7 @@ class Inference:
             given = arguments if block is region.entry else [self.assume(each) for each in block.arguments]
             if block.arguments:
                 with keep_ledger() as ledger:
-                    self._bind(op, block.arguments, given, "passes")
+                    self._bind(op, block.arguments, given, "gets the shape {} for an argument declared as {}")
                 self._book(op, ledger)
             for each in block:
                 self.allowance -= 1
@@ -229,18 +255,23 @@ class Inference:
 
     def _run_op(self, op: Op) -> None:
         results: Sequence[Tensor] = ()
+        operands = [self.known(each) for each in op.operands]
         with keep_ledger() as ledger:
             try:
-                results = self.evaluate(op, [self.known(each) for each in op.operands])
+                results = self.evaluate(op, operands)
             except NotKnown as error:
                 self.facts.obstacles[op] = str(error)
                 self._skip_regions(op)
             except ShapeError as error:
-                self.facts.contradictions.setdefault(op, str(error))
+                shapes = "" if "[" in str(error) else " and ".join(spell(each.shape) for each in operands)
+                self.facts.contradictions.setdefault(op, f"{error}{shapes and f'; its operands are {shapes}'}")
+                self._skip_regions(op)
             if any(is_unwieldy(dim) for each in results for dim in (*(each.shape or ()), *expressions(each))):
                 self.facts.obstacles[op] = "the expression for a size grows too large"
                 results = [_pruned(each) for each in results]
-            self._bind(op, op.results, results, "gives")
+            elif not all(map(is_determined, results)) and all(map(is_determined, operands)):
+                self.facts.first_losses.add(op)
+            self._bind(op, op.results, results, "gives the shape {}, but declares {}")
         self._book(op, ledger)
 
     def _skip_regions(self, op: Op) -> None:
@@ -251,15 +282,14 @@ class Inference:
                     self.facts.unfollowed.add(region)
                     self.pending.append(region)
 
-    def _bind(self, op: Op, values: Sequence[Value], tensors: Sequence[Tensor | None], verb: str) -> None:
+    def _bind(self, op: Op, values: Sequence[Value], tensors: Sequence[Tensor | None], complaint: str) -> None:
         recorded = self.facts.tensors
         for value, tensor in zip_longest(values, tensors[: len(values)]):
             type = self.declared(value)
             if tensor is None:
                 tensor = Tensor.of_type(type)
             elif contradicts(tensor, type):
-                place = "for a result declared as" if verb == "gives" else "to an argument declared as"
-                self.facts.contradictions.setdefault(op, f"{verb} the shape {spell(tensor.shape)} {place} {type}")
+                self.facts.contradictions.setdefault(op, complaint.format(spell(tensor.shape), type))
                 tensor = Tensor.of_type(type)
             else:
                 tensor = meet(tensor, type)

@@ -6,7 +6,7 @@ from irtool.dialects.tf_type import HandleType, VariantType
 from irtool.ir import Op, TensorType, Type
 from irtool.semantics import Dims, Tensor
 from irtool.semantics.ledger import require_one_of
-from irtool.symbolic import Dim, Expr, provably_differ, unknown
+from irtool.symbolic import Dim, Expr, is_known, provably_differ, unknown
 
 
 class TensorList(Tensor):
@@ -129,6 +129,11 @@ def expressions(tensor: Tensor) -> Iterator[Expr]:
     if isinstance(tensor, TensorList):
         dims = (*(tensor.member.shape or ()), tensor.length)
     return (dim for dim in dims if isinstance(dim, Expr))
+
+
+def is_determined(tensor: Tensor) -> bool:
+    """Whether the named sizes determine its shape."""
+    return tensor.shape is not None and all(map(is_known, tensor.shape))
 
 
 def unknowns(tensor: Tensor) -> set[str]:

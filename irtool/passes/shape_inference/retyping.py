@@ -28,12 +28,12 @@ from irtool.semantics import Call, ControlFlow
 _CASTS = ("tf.Cast", "tensor.cast")
 
 
-def retype(facts: Facts, fixed: Collection[Value] = (), *, overwrite: bool = False) -> None:
+def retype(facts: Facts, fixed: Collection[Value] = (), overwritten: Collection[Func] = ()) -> None:
     """Refine the types in the functions that `facts` cover; those of the `fixed` arguments even if that takes casts.
 
-    With `overwrite`, the declared shapes no longer hold, so no user is given a value of its old type.
+    In the `overwritten` functions the declared shapes no longer hold, so no user is given a value of its old type.
     """
-    _Retyping(facts, fixed, overwrite).run()
+    _Retyping(facts, fixed, overwritten).run()
 
 
 def _is_flexible(op: Op) -> bool:
@@ -49,8 +49,8 @@ def _returns(function: Func) -> list[Return]:
 
 
 class _Retyping:
-    def __init__(self, facts: Facts, fixed: Collection[Value], overwrite: bool) -> None:
-        self.facts, self.fixed, self.overwrite = facts, fixed, overwrite
+    def __init__(self, facts: Facts, fixed: Collection[Value], overwritten: Collection[Func]) -> None:
+        self.facts, self.fixed, self.overwritten = facts, fixed, overwritten
         self.functions = {each.parent: each.walk() for each in facts.regions if isinstance(each.parent, Func)}
         self.old: dict[Value, Type] = {}
         self.casts: dict[tuple[Value, Type, Block | None], Op] = {}
@@ -61,7 +61,7 @@ class _Retyping:
 
     def run(self) -> None:
         for function, ops in self.functions.items():  # callees come first
-            self.function = function
+            self.function, self.overwrite = function, function in self.overwritten
             for argument in self.function.arguments:
                 self._refine(argument)
             self._refine_within(self.function.body)
@@ -74,6 +74,8 @@ class _Retyping:
 
     def _refine_within(self, region: Region) -> None:
         for block in region.blocks:
+            for argument in block.arguments if self.overwrite and block is not region.entry else ():
+                self._refine(argument)
             for op in block:
                 flexible = self.overwrite or _is_flexible(op)
                 for inner in op.regions:
@@ -89,8 +91,6 @@ class _Retyping:
                 elif flexible and (self.overwrite or op.op_name not in _CASTS or any(map(_is_flexible, op.uses))):
                     for result in op.results:
                         self._refine(result)
-            for argument in block.arguments if self.overwrite and block is not region.entry else ():
-                self._refine(argument)
 
     def _refine(self, value: Value) -> None:
         if value not in self.facts.tensors or not isinstance(value.type, TensorType):

@@ -1,0 +1,151 @@
+"""Asking for shapes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from irtool.analysis.shapes import Facts, Inference, given_shapes, named_shapes
+from irtool.analysis.shapes.explain import explain
+from irtool.analysis.shapes.inputs import Inputs
+from irtool.analysis.symbols import entry_function
+from irtool.dialects.func import Func
+from irtool.errors import Error, did_you_mean
+from irtool.ir import Diagnostic, IRError, Op, Region, TensorType, Type, Value
+from irtool.ir.crashes import internal_error
+from irtool.semantics import Dims
+from irtool.symbolic import is_known
+from irtool.syntax import Wraps
+from irtool.syntax.naming import Names
+
+Sizes = tuple[int | str | None, ...]
+"""Integers, Python expressions over the named sizes, and None for what those do not determine."""
+
+
+@dataclass(frozen=True)
+class ValueShape:
+    function: str
+    value: str
+    op: str | None
+    """The name of the op that makes the value; None for an argument."""
+    type: Type
+    """As the program declares it."""
+    shape: Sizes | None
+    """None if even the rank is not known, or the value is no tensor."""
+    elements: Sizes | None = None
+    """Those of a shape computation's result, where any is known."""
+
+    def as_json(self) -> dict[str, Any]:
+        shape = None if self.shape is None else list(self.shape)
+        return {"function": self.function, "value": self.value, "op": self.op, "type": str(self.type), "shape": shape}
+
+
+class Shapes:
+    """The shape of every value. Iterate for all in program order, or index by a `Value` or a name such as `"%5"`."""
+
+    def __init__(self, module: Op, facts: Facts, function: str | None) -> None:
+        self._module, self._facts, self._function = module, facts, function
+
+    def __iter__(self) -> Iterator[ValueShape]:
+        return iter(self._rows.values())
+
+    def __getitem__(self, value: Value | str) -> ValueShape:
+        return self._rows[self._find(value)]
+
+    def why(self, value: Value | str) -> list[tuple[ValueShape, str | None]]:
+        """The chain from an input to `value`. A link at which sizes were lost comes with the reason."""
+        return [(self._rows[each], reason) for each, reason in explain(self._facts, self._find(value))]
+
+    @cached_property
+    def requirements(self) -> dict[str, Op]:
+        """The conditions on the named sizes, as Python, each with the first op that needs it."""
+        found: dict[str, Op] = {}
+        for requirement, op in self._facts.requirements.items():
+            found.setdefault(str(requirement), op)
+        return found
+
+    @property
+    def contradictions(self) -> list[Diagnostic]:
+        """A warning at each op whose shapes do not add up."""
+        found = self._facts.contradictions.items()
+        return [Diagnostic("warning", f"'{op.op_name}' {message}", op.location) for op, message in found]
+
+    @cached_property
+    def _rows(self) -> dict[Value, ValueShape]:
+        functions = [each for each in self._module.walk(Func) if each.body in self._facts.regions]
+        values = [(function, value) for function in functions for value in _values(function.body)]
+        # A used value without a name shows that the program is not as some text had it; then it gets the printer's.
+        used = [value for _, value in values if value.uses and not _is_wrapped(value)]
+        as_written = all(value.ssa_name for value in used) and any(value.ssa_name for _, value in values)
+        names = (
+            {value: _written_name(value) for _, value in values} if as_written else Names(self._module, False).values
+        )
+        return {value: self._row(function, value, names[value]) for function, value in values}
+
+    def _row(self, function: Func, value: Value, name: str) -> ValueShape:
+        tensor, op = self._facts[value], value.defining_op
+        shape = _sizes(tensor.shape) if isinstance(value.type, TensorType) and tensor.shape is not None else None
+        is_vector = tensor.can_hold_dims and tensor.rank <= 1 and (tensor.is_symbolic or tensor.is_concrete)
+        elements = _sizes(tensor.elements()) if is_vector else ()
+        told = any(each is not None for each in elements)
+        return ValueShape(function.sym_name, name, op and op.op_name, value.type, shape, elements if told else None)
+
+    def _find(self, wanted: Value | str) -> Value:
+        if isinstance(wanted, Value):
+            return wanted
+        function, name = entry_function(self._module, self._function), f"%{wanted.removeprefix('%')}"
+        # Regions side by side may reuse a name; the outermost, and then the first, has it.
+        rows = [(value, row) for value, row in self._rows.items() if row.function == function.sym_name]
+        if found := [value for value, row in rows if row.value in (name, f"{name}#0")]:
+            return min(found, key=lambda value: (op := value.defining_op) is not None and op.parent_op is not function)
+        advice = did_you_mean(name, [row.value for _, row in rows])
+        raise Error(f"{function.reference} has no value {name}{advice}")
+
+
+def shapes(module: Op, inputs: Inputs | None = None, *, function: str | None = None, strict: bool = False) -> Shapes:
+    """Infer the shape of every value, without changing `module`.
+
+    `inputs` gives or names the sizes of the function's arguments, as in `{0: "BxTx32"}`; each `?` that is left gets
+    a symbol of its own. With `function`, only it and what it calls are looked at. With `strict`, shapes that do not
+    add up are an error.
+    """
+    entries = [entry_function(module, function)] if inputs or function else []
+    given = given_shapes(entries[0], inputs) if inputs else {}
+    inference = Inference(module, named_shapes(module, given, entries), closed=True)
+    if function:
+        inference.confine(entries[0])
+    try:
+        facts = inference.run(entries=entries)
+    except (Error, MemoryError):
+        raise
+    except Exception as error:
+        raise internal_error(error, "shape analysis") from error
+    if strict and facts.contradictions:
+        raise IRError.of_all([op.error(message) for op, message in facts.contradictions.items()])
+    return Shapes(module, facts, function)
+
+
+def _sizes(dims: Dims) -> Sizes:
+    return tuple(dim if isinstance(dim, int) else str(dim) if is_known(dim) else None for dim in dims)
+
+
+def _values(region: Region) -> Iterator[Value]:
+    for block in region.blocks:
+        yield from block.arguments
+        for op in block:
+            yield from op.results
+            for inner in op.regions:
+                yield from _values(inner)
+
+
+def _is_wrapped(value: Value) -> bool:
+    holder = value.defining_op and value.defining_op.parent_op
+    return isinstance(holder, Wraps) and holder.wrapped is value.defining_op
+
+
+def _written_name(value: Value) -> str:
+    """The result of an op that an island wraps goes by the island's name, and an unnamed one by `_`."""
+    if not value.ssa_name and _is_wrapped(value):
+        op: Any = value.defining_op
+        value = op.parent_op.results[op.results.index(value)]
+    return value.ssa_name or "_"

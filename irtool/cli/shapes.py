@@ -1,0 +1,74 @@
+import json
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+import click
+
+import irtool
+from irtool.api.shapes import Sizes, ValueShape, shapes
+from irtool.cli.parameters import file_argument, function_option, per_argument
+from irtool.ir import Diagnostic, Op, TensorType
+
+_WIDEST_COLUMN = 40
+
+
+@click.command("shapes")
+@file_argument
+@per_argument("--input", "inputs", "DIMS", "An argument's sizes, as numbers or names: 0=BxTx32.")
+@function_option
+@click.option("--value", metavar="%NAME", help="Show only this value.")
+@click.option("--why", metavar="%NAME", help="Trace this value's shape from the inputs, and say where sizes were lost.")
+@click.option("--json", "as_json", is_flag=True, help="Print a JSON list instead of a table.")
+@click.option("--strict", is_flag=True, help="Fail if shapes do not add up.")
+@click.pass_context
+def command(
+    ctx: click.Context,
+    file: str,
+    inputs: dict[str, str],
+    function: str | None,
+    value: str | None,
+    why: str | None,
+    as_json: bool,
+    strict: bool,
+) -> None:
+    """Print the shape of each value, in terms of the inputs' sizes."""
+    if value and why:
+        raise click.UsageError("give --value or --why, not both")
+    found = shapes(irtool.load(file), inputs, function=function, strict=strict)
+    rows = found.why(why) if why else [(row, None) for row in ([found[value]] if value else found)]
+    for warning in found.contradictions:
+        click.echo(warning.render(ctx.meta["file"]), err=True)
+    if as_json:
+        entries = (json.dumps(row.as_json() | ({"reason": reason} if why else {})) for row, reason in rows)
+        click.echo("[" + ",\n ".join(entries) + "]")
+    else:
+        for name, group in groupby(rows, lambda pair: pair[0].function):
+            click.echo(click.style(f"@{name}", bold=True) + "\n" + _table([_cells(*pair) for pair in group]))
+    if found.requirements:
+        conditions = [(text, _place(op)) for text, op in found.requirements.items()]
+        click.echo(click.style("requires", bold=True) + "\n" + _table(conditions), err=as_json)
+
+
+def _cells(row: ValueShape, reason: str | None) -> Sequence[str]:
+    shape = "" if not isinstance(row.type, TensorType) else "*" if row.shape is None else f"[{_listed(row.shape)}]"
+    if row.elements:
+        shape += f" = [{_listed(row.elements)}]" if row.shape else f" = {_listed(row.elements)}"
+    element = str(row.type.element)
+    element = element if len(element) <= _WIDEST_COLUMN else f"{element.partition(':')[0]}:...>"
+    return row.value, row.op or "argument", element, shape, f"<- lost here: {reason}" if reason else ""
+
+
+def _listed(sizes: Sizes) -> str:
+    return ", ".join("?" if size is None else str(size) for size in sizes)
+
+
+def _place(op: Op) -> str:
+    at = Diagnostic("note", "", op.location).position
+    where = f" at {at.file}:{at.line}:{at.column}" if at else op.location.label and f" at '{op.location.label}'"
+    return f"for '{op.op_name}'{where or ''}"
+
+
+def _table(rows: Iterable[Sequence[str]]) -> str:
+    rows = list(rows)
+    widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in zip(*rows, strict=True)]
+    return "\n".join(("  " + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows)
