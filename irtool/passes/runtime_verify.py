@@ -13,7 +13,7 @@ def runtime_verify(root: Op) -> None:
     errors = []
     for op in root.walk():
         try:
-            for check in runtime_verifiers(type(op)):
+            for check in runtime_verifiers(type(op)):  # type: ignore[arg-type]
                 check(op)
         except IRError as error:
             errors.append(error)
@@ -22,6 +22,6 @@ def runtime_verify(root: Op) -> None:
 
 
 @cache
-def runtime_verifiers(kind: type) -> list[Callable[[Op], None]]:
+def runtime_verifiers(kind: type[Op]) -> list[Callable[[Op], None]]:
     """Each `verify_runtime` along the bases, so none needs `super()`."""
     return [vars(base)["verify_runtime"] for base in reversed(kind.__mro__) if "verify_runtime" in vars(base)]

@@ -15,6 +15,7 @@ from irtool.dialects.tf.images import *
 from irtool.dialects.tf.indexing import *
 from irtool.dialects.tf.linear_algebra import *
 from irtool.dialects.tf.lists import *
+from irtool.dialects.tf.matrices import *
 from irtool.dialects.tf.normalization import *
 from irtool.dialects.tf.pooling import *
 from irtool.dialects.tf.quantization import *
@@ -30,6 +31,7 @@ from irtool.dialects.tf.tiling import *
 from irtool.dialects.tf.uniform import *
 from irtool.dialects.tf.values import *
 from irtool.dialects.tf.xla import *
+from irtool.dialects.tf.xla_windows import *
 from irtool.ir import dialect, op_class
 
 __all__ = ["TFOp"]

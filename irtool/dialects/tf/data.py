@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from irtool.dialects.func import callee_of
 from irtool.dialects.tf.base import TFOp, declare_ops
-from irtool.ir import I64, SymbolRef, Value
+from irtool.ir import I64, SymbolRef, Value, ui8
 from irtool.semantics import Tensor
+from irtool.symbolic import unknown
 
 
 class ParseExampleV2(TFOp, name="tf.ParseExampleV2"):
@@ -34,6 +35,19 @@ class BatchFunction(TFOp, name="tf.BatchFunction"):
 
     def verify(self) -> None:
         callee_of(self, self.f)
+
+
+class _DecodesImage(TFOp):
+    channels: I64 = 0
+    """0 keeps the number that the image has."""
+
+    only_shapes = True
+
+    def meaning(self, contents: Tensor, *crop_window: Tensor) -> Tensor:
+        return Tensor(self.result_element(ui8), (unknown(), unknown(), self.channels or unknown()))
+
+
+declare_ops(_DecodesImage, "DecodeJpeg DecodeAndCropJpeg DecodePng")
 
 
 class _OnEachElement(TFOp):

@@ -8,11 +8,11 @@ import numpy as np
 
 from irtool.dialects.tf.base import TFOp
 from irtool.dialects.tf_type import held_type
-from irtool.ir import I64, Type, Value, i32, shapes_compatible
+from irtool.ir import I64, Type, Value, i32, i64, shapes_compatible
 from irtool.limits import MAX_LOOP_ITERATIONS
 from irtool.semantics import ShapeError, Tensor
 from irtool.semantics.elementwise import same_shape
-from irtool.semantics.shaping import stack
+from irtool.semantics.shaping import concatenate, stack
 from irtool.semantics.state import is_running
 from irtool.semantics.tensor import Dims, spell
 from irtool.symbolic import Dim, NotKnown, provably_le, unknown
@@ -216,6 +216,21 @@ class TensorListGather(_ListOp, name="tf.TensorListGather"):
     def meaning(self, input_handle: Tensor, indices: Tensor, element_shape: Tensor) -> Tensor:
         (count,) = indices.with_rank(1, "indices").dims
         return self.stacked(input_handle, indices.ints() if is_running() else None, count, element_shape)
+
+
+class TensorListConcatV2(_ListOp, name="tf.TensorListConcatV2"):
+    input_handle: Value
+    element_shape: Value
+    leading_dims: Value
+
+    def meaning(self, input_handle: Tensor, element_shape: Tensor, leading_dims: Tensor) -> Sequence[Tensor]:
+        if not is_running():
+            item = self.declared_item(input_handle, element_shape)
+            return Tensor(item.element, item.shape and (unknown(), *item.shape[1:])), Tensor(i64, [unknown()])
+        items = input_handle.item().items
+        if not items or None in items:
+            raise NotKnown("the list is empty, or has items that are not set")
+        return concatenate(items, 0), Tensor.of([item.dims[0] for item in items], i64)
 
 
 class TensorListLength(TFOp, name="tf.TensorListLength"):

@@ -1,4 +1,4 @@
-"""Ops that expose XLA's own."""
+"""XLA's reductions, sorts, dynamic sizes and embedded modules."""
 
 from collections.abc import Sequence
 
@@ -6,59 +6,12 @@ from irtool.dialects.func import Func, callee_of
 from irtool.dialects.tf.base import TFOp
 from irtool.dialects.tf.control_flow import Functions
 from irtool.errors import counted
-from irtool.ir import Constant, Effects, I64s, IRError, Op, Source, SymbolRef, SymbolTable, Value, i1, shapes_compatible
+from irtool.ir import Constant, Effects, I64s, IRError, Op, Source, SymbolRef, SymbolTable, Value, shapes_compatible
 from irtool.ir.types import spell_types
 from irtool.semantics import ShapeChecked, ShapeError, Tensor
 from irtool.semantics.elementwise import same_shape
 from irtool.symbolic import unknown
 from irtool.syntax import parse_module
-
-
-class _Windowed(TFOp):
-    """Its window is given by operands, which are checked where they are constants."""
-
-    def verify_window(self, names: str, rank: int | None) -> None:
-        wanted = {**dict.fromkeys(names.split(), (rank,)), "padding": (None, 2)}
-        for name, shape in wanted.items():
-            operand = getattr(self, name)
-            if isinstance(operand, Constant) and not shapes_compatible(operand.type.shape, shape):
-                form = "a matrix of two columns" if name == "padding" else "a vector with an element for each axis"
-                raise self.error(f"needs '{name}' to be {form}, but it is {operand.type}")
-
-    def binary_function(self, name: str) -> Func:
-        function = callee_of(self, getattr(self, name))
-        if (count := len(function.function_type.inputs)) != 2:
-            raise self.error(f"needs '{name}' to take 2 arguments, but {function.reference} takes {count}")
-        return function
-
-
-class XlaConvV2(_Windowed, name="tf.XlaConvV2"):
-    def verify(self) -> None:
-        if all(isinstance(operand, Constant) for operand in self.operands[2:]):
-            self.verify_window("window_strides lhs_dilation rhs_dilation", None)
-            self.require_rank("feature_group_count", 0)
-
-
-class XlaReduceWindow(_Windowed, name="tf.XlaReduceWindow"):
-    def verify(self) -> None:
-        self.verify_window(
-            "window_dimensions window_strides base_dilations window_dilations", self.operands[0].type.rank
-        )
-        self.binary_function("computation")
-
-
-class XlaSelectAndScatter(_Windowed, name="tf.XlaSelectAndScatter"):
-    only_shapes = True
-
-    def meaning(self, operand: Tensor, *others: Tensor) -> Tensor:
-        return operand.without_contents()
-
-    def verify(self) -> None:
-        self.verify_window("window_dimensions window_strides", self.operands[0].type.rank)
-        selected = self.binary_function("select").function_type.results
-        if [type.element for type in selected] != [i1]:
-            raise self.error(f"needs 'select' to give one boolean, but it gives ({spell_types(selected)})")
-        self.binary_function("scatter")
 
 
 def _verify_columns(op: Op, inputs: Sequence[Value], function: SymbolRef) -> None:

@@ -1,0 +1,72 @@
+"""Decompositions and inverses of batches of matrices."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from irtool.dialects.tf.base import TFOp
+from irtool.ir import Array, Value
+from irtool.semantics import Dims, Kernel, ShapeError, Tensor
+from irtool.semantics.elementwise import same_shape
+from irtool.semantics.ledger import unify
+from irtool.semantics.tensor import derive, spell
+from irtool.symbolic import minimum
+
+
+def _matrices(x: Tensor) -> Dims:
+    if x.rank < 2:
+        raise ShapeError(f"needs matrices, which have rank 2 or more, but has the shape {spell(x.dims)}")
+    return x.dims
+
+
+def _squares(x: Tensor) -> Dims:
+    *batch, rows, columns = _matrices(x)
+    return (*batch, *[unify(rows, columns, "the rows and columns of its matrices")] * 2)
+
+
+def _solved(routine: Kernel, shape: Dims, *inputs: Tensor, adjoint: bool = False) -> Tensor:
+    def kernel(*arrays: Array) -> Array:
+        matrix, *others = (each.astype(np.complex128 if each.dtype.kind == "c" else np.float64) for each in arrays)
+        try:
+            return routine(matrix.conj().swapaxes(-1, -2) if adjoint else matrix, *others)
+        except np.linalg.LinAlgError as error:
+            raise ShapeError(f"has no result: {str(error).lower()}") from None
+
+    return derive(inputs[0].element, shape, kernel, *inputs)
+
+
+class Cholesky(TFOp, name="tf.Cholesky"):
+    def meaning(self, input: Tensor) -> Tensor:
+        return _solved(np.linalg.cholesky, _squares(input), input)
+
+
+class MatrixInverse(TFOp, name="tf.MatrixInverse"):
+    adjoint: bool = False
+
+    def meaning(self, input: Tensor) -> Tensor:
+        return _solved(np.linalg.inv, _squares(input), input, adjoint=self.adjoint)
+
+
+class MatrixSolve(TFOp, name="tf.MatrixSolve"):
+    adjoint: bool = False
+
+    def meaning(self, matrix: Tensor, rhs: Tensor) -> Tensor:
+        rows = same_shape([_squares(matrix)[:-1], _matrices(rhs)[:-1]], "the batches and rows of its operands") or ()
+        return _solved(np.linalg.solve, (*rows, rhs.dims[-1]), matrix, rhs, adjoint=self.adjoint)
+
+
+class Qr(TFOp, name="tf.Qr"):
+    input: Value
+    full_matrices: bool = False
+
+    only_shapes = True
+
+    def meaning(self, input: Tensor) -> Sequence[Tensor]:
+        *batch, rows, columns = _matrices(input)
+        inner = rows if self.full_matrices else minimum(rows, columns)
+        return Tensor(input.element, (*batch, rows, inner)), Tensor(input.element, (*batch, inner, columns))
+
+    def verify(self) -> None:
+        for type in (self.input.type, *self.result_types):
+            if type.rank in (0, 1):
+                raise self.error(f"takes and gives matrices, which have rank 2 or more, but has {type}")
