@@ -88,7 +88,9 @@ class Shapes:
         is_vector = tensor.can_hold_dims and tensor.rank <= 1 and (tensor.is_symbolic or tensor.is_concrete)
         elements = _sizes(tensor.elements()) if is_vector else ()
         told = any(each is not None for each in elements)
-        return ValueShape(function.sym_name, name, op and op.op_name, value.type, shape, elements if told else None)
+        return ValueShape(
+            function.sym_name, name, op.op_name if op else None, value.type, shape, elements if told else None
+        )
 
     def _find(self, wanted: Value | str) -> Value:
         if isinstance(wanted, Value):

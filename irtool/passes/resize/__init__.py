@@ -44,7 +44,7 @@ def resize(module: Op, inputs: Inputs, function: str | None = None) -> None:
         retype(facts, fixed=shapes.keys())
     else:
         plan = Plan(module, entry, shapes)
-        if plan.may_mix_samples:
+        if plan.may_mix_samples():
             _try_on_a_copy(module, plan)
         plan.apply()
     fold_shape_computations(module)
@@ -55,6 +55,6 @@ def _try_on_a_copy(module: Op, plan: Plan) -> None:
     copies: dict[Value, Value] = {}
     copy = clone(module, copies)
     entry = copy.walk(Func)[module.walk(Func).index(plan.entry)]
-    doubled: Mapping[Value, Dims] = {copies[argument]: dims for argument, dims in plan.doubled_shapes().items()}
+    doubled = {copies[argument]: dims for argument, dims in plan.old_shapes(batches=2).items()}
     Plan(copy, entry, doubled).apply()
     check_samples_stay_apart(plan, entry, copies)

@@ -99,7 +99,7 @@ class BakedSizes:
         x, target = operands[0].without_contents(), operands[1].elements()
         if not any(map(self._changes, x.dims)) or any(map(self._changes, target)):
             return None
-        if not all(map(is_known, (*x.dims, *target))):
+        if not all(map(is_known, target)):
             raise NotKnown("it depends on data")
         dims = [factor for dim in x.dims for factor in self.factors.get(dim) or [dim]]
         try:
@@ -133,7 +133,7 @@ class BakedSizes:
         return tuple(new)
 
     def _home_of_one(self, dim: Dim, outer: Sequence[Dim], before: Dims) -> int | None:
-        """A size that was 1 takes its turn of the ones at its place. Failing that, only a batch may join a neighbour."""
+        """A size that was 1 takes its turn of the ones at its place. Failing that, a batch joins a neighbour."""
         place, starts = product(outer), _starts(before)
         ones = [axis for axis, size in enumerate(before) if size == 1 and starts[axis] == place]
         turn = sum(size == 1 and start == place for size, start in zip(outer, _starts(outer), strict=False))
@@ -143,9 +143,7 @@ class BakedSizes:
             return None
         if ones or not before:
             return ones[-1] if ones else None
-        if before[starts.index(place) if place in starts[:-1] else 0 :].count(1) and before[-1] != 1:
-            return None  # a one has moved, so this may be a transposition that was folded into a reshape
-        return 0 if place == 1 else _home(outer[:-1], outer[-1], before)
+        return max(sum(provably_le(start + 1, place) for start in starts[:-1]) - 1, 0)
 
 
 def _starts(dims: Sequence[Dim]) -> list[Dim]:

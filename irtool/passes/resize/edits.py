@@ -79,12 +79,13 @@ class _Builder:
     def vector(self, dims: Sequence[Dim], axes: Mapping[Any, tuple[Value, int]]) -> Value:
         parts: list[Value] = []
         for is_static, run in groupby(dims, lambda dim: isinstance(dim, int)):
-            parts += [self._constant(list(run))] if is_static else [self._size(*axes[dim]) for dim in run]
+            sizes = list(run)
+            parts += [self._constant(sizes)] if is_static else [self._size(*axes[dim]) for dim in sizes]
         if len(parts) < 2:
             return parts[0] if parts else self._constant([])
         if self.is_tf:
             return create("tf.ConcatV2", [*parts, self._constant(0)], [self._type(len(dims))])
-        attributes = {"axis": IntegerAttr(0, i32), "fused_activation_function": "NONE"}
+        attributes: dict[str, Any] = {"axis": IntegerAttr(0, i32), "fused_activation_function": "NONE"}
         return create("tfl.concatenation", parts, [self._type(len(dims))], attributes)
 
     def _size(self, value: Value, axis: int) -> Value:

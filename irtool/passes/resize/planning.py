@@ -59,19 +59,23 @@ class Plan:
             for name in _STATED_SHAPES:
                 op.attributes.pop(name, None)
 
-    @property
     def may_mix_samples(self) -> bool:
-        """Whether constants change for a new batch alone, and the batch does not keep an axis to itself throughout."""
-        if not self.edits or len(self.old) != 1 or not self.batch:
+        """Whether constants change, and the batch does not keep an axis to itself from the arguments to the results."""
+        if not self.edits or not self.batch:
             return False
-        batch = symbol(*self.batch)
-        sizes = {dim for tensor in self.symbolic.tensors.values() for dim in tensor.shape or () if self.changes(dim)}
-        return sizes != {batch} or any(batch not in (self.symbolic[each].shape or ()) for each in self.entry.returned)
+        whole = set(map(symbol, self.batch))
+        sizes = {dim for tensor in self.symbolic.tensors.values() for dim in tensor.shape or ()}
+        merged = any(isinstance(dim, Expr) and dim.names & self.batch for dim in sizes - whole)
+        if merged and len(whole) > 1:
+            raise prevented(next(iter(self.edits)), "the leading sizes of the arguments change in different ways")
+        dropped = any(whole.isdisjoint(self.symbolic[each].shape or ()) for each in self.entry.returned)
+        return len(whole) == 1 and (merged or dropped)
 
-    def doubled_shapes(self) -> dict[Value, Dims]:
-        doubled = {name: 2 * size for name, size in self.old.items()}
-        changed = {each: dims for each, dims in self.shapes.items() if any(map(self.changes, dims))}
-        return {each: tuple(evaluate(dim, doubled) for dim in dims) for each, dims in changed.items()}
+    def old_shapes(self, batches: int = 1) -> dict[Value, Dims]:
+        """The arguments' shapes before resizing, but with `batches` times the batch."""
+        sizes = {name: size * batches if name in self.batch else size for name, size in self.old.items()}
+        ranked = (each for each in self.entry.arguments if each in self.shapes and isinstance(each.type, TensorType))
+        return {each: tuple(evaluate(dim, sizes) for dim in self.shapes[each]) for each in ranked}
 
     def changes(self, dim: Dim) -> bool:
         return isinstance(dim, Expr) and not dim.names.isdisjoint(self.old)

@@ -13,24 +13,25 @@ from irtool.passes.resize.planning import Plan, prevented
 from irtool.semantics import Tensor
 from irtool.symbolic import symbol
 
+_OPEN_SIZE = 8
+
 
 def check_samples_stay_apart(plan: Plan, doubled: Func, copies: Mapping[Value, Value]) -> None:
     """`doubled` is a copy of the plan's function for twice its batch, and `copies` leads to its values."""
-    rng, batched = np.random.default_rng(0), plan.doubled_shapes()
+    rng, batch, shapes = np.random.default_rng(0), symbol(*plan.batch), plan.old_shapes()
     try:
-        first = [random_tensor(each.type, rng) for each in plan.entry.arguments]
-        pairs = list(zip(plan.entry.arguments, first, strict=True))
-        second = [random_tensor(each.type, rng) if each in batched else x for each, x in pairs]
-        both = [
-            Tensor.of(np.concatenate([x.data, y.data]), x.element) if each in batched else x
-            for (each, x), y in zip(pairs, second, strict=True)
-        ]
+        first, second, both = list[Tensor](), list[Tensor](), list[Tensor]()
+        for argument in plan.entry.arguments:
+            type = Tensor(argument.type.element, shapes[argument]).type if argument in shapes else argument.type
+            x, y = (random_tensor(type, rng, sizes=[_OPEN_SIZE]) for _ in range(2))
+            is_batched = plan.shapes.get(argument, ())[:1] == (batch,)
+            first.append(x)
+            second.append(y if is_batched else x)
+            both.append(Tensor.of(np.concatenate([x.data, y.data]), x.element) if is_batched else x)
         alone, together = (_trace(plan.entry, first), _trace(plan.entry, second)), _trace(doubled, both)
     except Error as error:
-        op = next(iter(plan.edits))
         why = f"the batch shares an axis, and the function cannot be run to check that samples stay apart:\n{error}"
-        raise prevented(op, why) from None
-    batch = symbol(*plan.batch)
+        raise prevented(next(iter(plan.edits)), why) from None
     for value, array in alone[0].items():
         tensor, op = plan.symbolic[value], value.defining_op
         if op is None or tensor.is_symbolic or array.dtype.hasobject or value not in alone[1]:
