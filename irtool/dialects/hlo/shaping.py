@@ -77,7 +77,7 @@ class Broadcast(_Repeats, name="stablehlo.broadcast"):
         return shaping.broadcast_to(operand, (*self.broadcast_sizes, *operand.dims))
 
 
-class BroadcastsInDim(_Repeats):
+class _BroadcastsInDim(_Repeats):
     """Axis i of the operand becomes axis `broadcast_dimensions[i]` of the result."""
 
     clauses = (Clause("dims", "broadcast_dimensions"),)
@@ -95,14 +95,14 @@ class BroadcastsInDim(_Repeats):
         return rearrange(sizes, lambda array: array.transpose(np.argsort(axes)).reshape(lifted), x)
 
 
-class BroadcastInDim(BroadcastsInDim, name="stablehlo.broadcast_in_dim"):
+class BroadcastInDim(_BroadcastsInDim, name="stablehlo.broadcast_in_dim"):
     broadcast_dimensions: Numbers
 
     def meaning(self, operand: Tensor) -> Tensor:
         return self._broadcast(operand, self.broadcast_dimensions, self.declared_shape())
 
 
-class DynamicBroadcastInDim(BroadcastsInDim, name="stablehlo.dynamic_broadcast_in_dim"):
+class DynamicBroadcastInDim(_BroadcastsInDim, name="stablehlo.dynamic_broadcast_in_dim"):
     output_dimensions: Operand
     broadcast_dimensions: Numbers
     known_expanding_dimensions: Numbers | None = None

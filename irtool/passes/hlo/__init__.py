@@ -1,0 +1,1 @@
+"""The passes on stablehlo and mhlo. Each works on both dialects alike."""
