@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from irtool.dialects import tf, tfl
-from irtool.ir import Block, TensorType, bf16, f16, f32, i1, i8, i32, i64, ui8
+from irtool.ir import UNIT, Block, DenseElements, TensorType, bf16, f16, f32, i1, i8, i32, i64, ui8
 from irtool.semantics import Tensor
 from irtool.symbolic import NotKnown, maximum, symbol
 
@@ -106,3 +106,9 @@ def test_casts_keep_symbols():
 @pytest.mark.parametrize("kind", [tf.Equal, tf.NotEqual, tf.Less])
 def test_an_unprovable_comparison_has_no_value(kind):
     assert not evaluate(kind, ints(B), ints(T))[0].is_concrete
+
+
+def test_a_state_starts_at_zero_and_is_no_constant():
+    state = tfl.Const(DenseElements.of([7, 7], f32)).with_attributes({"tfl.is_variable": UNIT})
+    assert state.contents is None
+    assert state.evaluate([])[0].data.tolist() == [0, 0]

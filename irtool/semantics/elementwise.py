@@ -114,12 +114,12 @@ def elementwise(kernel: Kernel, *inputs: Tensor, element: Type | None = None) ->
     return derive(element or inputs[0].element, shape, on_stored, *inputs, on_dims=on_dims)
 
 
-def zipwise(kernel: Kernel, *inputs: Tensor) -> Tensor:
+def zipwise(kernel: Kernel, *inputs: Tensor, element: Type | None = None) -> Tensor:
     """As `elementwise`, for inputs that must all have one shape."""
     if not inputs:
         raise ShapeError("needs at least one input")
     shape = same_shape(each.shape for each in inputs)
-    result = elementwise(kernel, *inputs)
+    result = elementwise(kernel, *inputs, element=element)
     return result if result.is_static and not result.element.dtype.hasobject else Tensor(result.element, shape)
 
 

@@ -17,8 +17,8 @@ class Cast(Unary, name="tf.Cast"):
 
     def meaning(self, x: Tensor) -> Tensor:
         old, new = x.element, self.result_element()
-        if self.Truncate and isinstance(old, FloatType) and isinstance(new, FloatType):
-            excess = max(old.precision - new.precision, 0)
+        if self.Truncate and isinstance(old, FloatType) and isinstance(new, FloatType) and new.width < old.width:
+            excess = old.precision - new.precision
             x = elementwise(lambda array: kernels.drop_low_bits(array, excess), x)
         return cast(x, new)
 

@@ -306,16 +306,6 @@ class _SpecialFunction(Elementwise):
         return Tensor(operands[0].element, broadcast_shapes(*(each.shape for each in operands)))
 
 
-for _name in (
-    "BesselI0e",
-    "BesselI1e",
-    "Betainc",
-    "Digamma",
-    "Erfinv",
-    "Igamma",
-    "Igammac",
-    "Ndtri",
-    "Polygamma",
-    "Zeta",
-):
+_WITHOUT_KERNEL = "BesselI0e BesselI1e Betainc Digamma Erfinv Igamma Igammac Ndtri Polygamma Zeta"
+for _name in _WITHOUT_KERNEL.split():
     new_class(_name, (_SpecialFunction,), {"name": f"tf.{_name}"})

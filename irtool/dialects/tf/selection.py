@@ -7,7 +7,8 @@ from irtool.dialects.tf.elementwise import Binary, Elementwise, Unary
 from irtool.ir import F32, Commutative, F32s, Value, i1, i32
 from irtool.semantics import Tensor, kernels
 from irtool.semantics.checks import OperandsChecked
-from irtool.semantics.elementwise import compare, elementwise, select, select_rows
+from irtool.semantics.elementwise import compare, elementwise, select, select_rows, zipwise
+from irtool.symbolic import provably_differ
 
 
 class Comparison(Binary):
@@ -40,9 +41,11 @@ class _Equality(Comparison, Commutative):
             return super().meaning(x, y)
         if x.shape is None or y.shape is None:
             return Tensor(i1, None)
-        if all(a == b or 1 in (a, b) for a, b in zip(x.shape[::-1], y.shape[::-1], strict=False)):
+        pairs = list(zip(x.shape[::-1], y.shape[::-1], strict=False))
+        if all(a == b or 1 in (a, b) for a, b in pairs):
             return super().meaning(x, y)
-        return Tensor.of(type(self).kernel(0, 1)) if x.is_static and y.is_static else Tensor(i1, None)
+        clash = any(provably_differ(a, b) and provably_differ(a, 1) and provably_differ(b, 1) for a, b in pairs)
+        return Tensor.of(type(self).kernel(0, 1)) if clash else Tensor(i1, None)
 
     def verify(self) -> None:
         if self.incompatible_shape_error:
@@ -61,7 +64,7 @@ class ApproximateEqual(Binary, Commutative, name="tf.ApproximateEqual"):
     tolerance: F32 = 1e-5
 
     def meaning(self, x: Tensor, y: Tensor) -> Tensor:
-        return elementwise(lambda a, b: np.abs(a - b) < self.tolerance, x, y, element=i1)
+        return zipwise(lambda a, b: np.abs(a - b) < self.tolerance, x, y, element=i1)
 
 
 class _Predicate(Unary):

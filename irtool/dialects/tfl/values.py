@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+from irtool.dialects.quant import UniformType
 from irtool.dialects.tfl.base import TFLOp
 from irtool.ir import (
     I32,
     AnyAttribute,
+    Array,
     Constant,
     Elements,
     Flag,
@@ -15,13 +17,28 @@ from irtool.ir import (
     none,
 )
 from irtool.semantics import Tensor, TensorConstant
+from irtool.semantics.elementwise import filled_like
 
 
-class Const(TensorConstant, TFLOp, name="tfl.pseudo_const"):
+class _ConstantOrState(TensorConstant, TFLOp):
+    """With the attribute `tfl.is_variable` it is a recurrent op's state, which starts at zero whatever `value` says."""
+
+    @property
+    def contents(self) -> Array | None:
+        return None if "tfl.is_variable" in self.attributes else super().contents
+
+    def meaning(self) -> Tensor:
+        if "tfl.is_variable" not in self.attributes:
+            return super().meaning()
+        element = self.type.element
+        return filled_like(Tensor.of_type(self.type), element.zero_points[0] if isinstance(element, UniformType) else 0)
+
+
+class Const(_ConstantOrState, name="tfl.pseudo_const"):
     value: Elements
 
 
-class QConst(TensorConstant, TFLOp, name="tfl.pseudo_qconst"):
+class QConst(_ConstantOrState, name="tfl.pseudo_qconst"):
     """`value` holds the stored integers."""
 
     qtype: Type
