@@ -6,18 +6,24 @@ import numpy as np
 
 from irtool.ir import Array
 from irtool.semantics.contraction import widened
+from irtool.semantics.elementwise import same_shape
 from irtool.semantics.ledger import unify
-from irtool.semantics.tensor import Kernel, Tensor, derive, product
+from irtool.semantics.tensor import Dims, Kernel, Tensor, derive, product
 from irtool.symbolic import Dim
 
 
-def with_channels(x: Tensor, axis: int, **vectors: Tensor) -> tuple[Tensor, Dim]:
-    """`x` and its size along `axis`, refined by vectors that each have one value for every channel."""
+def refined(x: Tensor, shape: Dims | None) -> Tensor:
+    """`x`, with a shape that tells at least as much as its own."""
+    return x if x.is_static else Tensor(x.element, shape)
+
+
+def with_channels(x: Tensor, axis: int, **vectors: Tensor) -> Tensor:
+    """`x`, with its size along `axis` refined by vectors that each have one value for every channel."""
     channels = x.dims[axis := x.axis(axis)]
     for name, vector in vectors.items():
         length = vector.with_rank(1, f"its {name}").size
         channels = unify(channels, length, f"the number of channels and the length of its {name}")
-    return x if x.is_static else Tensor(x.element, (*x.dims[:axis], channels, *x.dims[axis + 1 :])), channels
+    return refined(x, (*x.dims[:axis], channels, *x.dims[axis + 1 :]))
 
 
 def per_channel(kernel: Kernel, x: Tensor, axis: int, *others: Tensor) -> Tensor:
@@ -55,7 +61,8 @@ def local_response_norm_gradient(
         norm = bias + alpha * _sums_within(input**2, radius)
         return dy * norm**-beta - 2 * alpha * beta * input * _sums_within(dy * output / norm, radius)
 
-    return derive(x.element, x.shape, kernel, gradient, x, y)
+    shape = same_shape(each.shape for each in (gradient, x, y))
+    return derive(x.element, shape, kernel, gradient, x, y)
 
 
 def _sums_within(array: Array, radius: int) -> Array:

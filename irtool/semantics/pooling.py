@@ -9,7 +9,7 @@ import numpy as np
 from irtool.ir import Array
 from irtool.semantics.contraction import widened
 from irtool.semantics.elementwise import same_shape
-from irtool.semantics.tensor import Dims, ShapeError, Tensor, derive, spell
+from irtool.semantics.tensor import Dims, ShapeError, Tensor, derive, product, spell
 from irtool.semantics.window import Window
 
 
@@ -57,6 +57,16 @@ def select_at_maxima(x: Tensor, values: Tensor, extent: Sequence[int], window: W
 
     shape = same_shape([x.shape, values.shape], "the input and the gradient")
     return derive(values.element, _pooled(Tensor(x.element, shape), extent, window), kernel, x, values)
+
+
+def patches(x: Tensor, extent: Sequence[int], window: Window) -> Tensor:
+    """Each window's elements side by side along the last axis."""
+    *leading, channels = _pooled(x, extent, window)
+
+    def kernel(array: Array) -> Any:
+        return np.concatenate([met for _, met in window.taps(array, extent)], -1)
+
+    return derive(x.element, (*leading, channels * product(extent)), kernel, x)
 
 
 def _pooled(x: Tensor, extent: Sequence[int], window: Window) -> Dims:

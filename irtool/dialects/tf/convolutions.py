@@ -4,11 +4,13 @@ from dataclasses import KW_ONLY
 from typing import ClassVar
 
 from irtool.dialects.tf.base import DataFormat
-from irtool.dialects.tf.layouts import AnyPadding, HasDataFormat, VolumeFormat, Windowed  # noqa: F401
+from irtool.dialects.tf.layouts import AnyPadding, HasDataFormat, PerVolumeAxis, VolumeFormat, Windowed  # noqa: F401
+from irtool.dialects.tf_type import compatible
 from irtool.ir import I64s, Value
 from irtool.semantics import Tensor
 from irtool.semantics.elementwise import same_shape
-from irtool.semantics.ledger import unify
+from irtool.semantics.ledger import divide_evenly, unify
+from irtool.semantics.shape_checks import checks_shapes, dims_of, require_declared
 from irtool.semantics.shaping import reshape
 from irtool.semantics.tensor import Dims, rearrange
 from irtool.semantics.window import Window, conv, conv_filter_gradient, conv_transpose, requested_sizes
@@ -78,6 +80,7 @@ class Convolution2D(Convolution):
 
 class Convolution3D(Convolution):
     _: KW_ONLY
+    strides: PerVolumeAxis
     data_format: VolumeFormat = "NDHWC"
     dilations: I64s = (1, 1, 1, 1, 1)
 
@@ -137,12 +140,32 @@ class _GradientByExample(Convolution):
         return self._filter_gradient(input, filter.with_rank(rank, "a filter").dims, out_backprop)
 
 
-class Conv2D(Convolution2D, ForwardConvolution, name="tf.Conv2D"):
+class _CheckedConvolution(ForwardConvolution):
+    @checks_shapes
+    def verify(self) -> None:
+        """Upstream lets the groups share the outputs unevenly."""
+        rank, window = len(self.data_format), self.window
+        shape = list(dims_of(self.input, rank, "an input"))
+        *extent, inputs, outputs = dims_of(self.filter, rank, "a filter")
+        divide_evenly(shape[self.channel_axis], inputs, "the number of input channels")
+        spatial = slice(self.spatial_axes[0], self.spatial_axes[-1] + 1)
+        shape[spatial], shape[self.channel_axis] = window.output(shape[spatial], extent), outputs
+        require_declared(self, tuple(shape))
+        if not compatible(self.input.type.element, self.type.element):
+            raise self.error(f"keeps the element type of {self.input.type}, but declares {self.type}")
+
+
+class Conv2D(Convolution2D, _CheckedConvolution, name="tf.Conv2D"):
     pass
 
 
 class Conv2DBackpropInput(Convolution2D, InputGradient, name="tf.Conv2DBackpropInput"):
-    pass
+    @checks_shapes
+    def verify(self) -> None:
+        for value, role in ((self.out_backprop, "a gradient"), (self.filter, "a filter"), (self, "a result")):
+            dims_of(value, 4, role)
+        self._per_axis("strides", self.strides)
+        self._per_axis("dilations", self.dilations)
 
 
 class Conv2DBackpropFilter(Convolution2D, FilterGradient, name="tf.Conv2DBackpropFilter"):
@@ -169,7 +192,7 @@ class DepthwiseConv2dNativeBackpropFilter(Convolution2D, FilterGradient, name="t
     is_depthwise = True
 
 
-class Conv3D(Convolution3D, ForwardConvolution, name="tf.Conv3D"):
+class Conv3D(Convolution3D, _CheckedConvolution, name="tf.Conv3D"):
     pass
 
 

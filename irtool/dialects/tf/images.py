@@ -1,10 +1,14 @@
 """Resizing and other ops on images."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY
 
 from irtool.dialects.tf.base import TFOp
+from irtool.dialects.tf.layouts import PerImageAxis
 from irtool.ir import Value, f32
 from irtool.semantics import Tensor
+from irtool.semantics.boxes import non_max_suppression
+from irtool.semantics.pooling import patches
 from irtool.semantics.resampling import (
     Grid,
     resize_bilinear,
@@ -12,7 +16,7 @@ from irtool.semantics.resampling import (
     resize_nearest,
     resize_nearest_gradient,
 )
-from irtool.semantics.window import requested_sizes
+from irtool.semantics.window import Padding, Window, requested_sizes
 
 
 class _OnGrid(TFOp):
@@ -50,3 +54,46 @@ class ResizeBilinearGrad(_OnGrid, name="tf.ResizeBilinearGrad"):
 class ResizeNearestNeighborGrad(_OnGrid, name="tf.ResizeNearestNeighborGrad"):
     def meaning(self, grads: Tensor, size: Tensor) -> Tensor:
         return resize_nearest_gradient(grads, requested_sizes(size, 2, "the size"), self.grid)
+
+
+class ExtractImagePatches(TFOp, name="tf.ExtractImagePatches"):
+    images: Value
+    ksizes: PerImageAxis
+    strides: PerImageAxis
+    rates: PerImageAxis
+    padding: Padding
+
+    def meaning(self, images: Tensor) -> Tensor:
+        return patches(images, self.ksizes, Window(self.strides, self.padding, self.rates))
+
+
+class _Suppression(TFOp):
+    boxes: Value
+    scores: Value
+    max_output_size: Value
+    iou_threshold: Value
+    score_threshold: Value
+
+    def _chosen(self, operands: Sequence[Tensor], pad: bool) -> tuple[Tensor, Tensor, Tensor]:
+        """Where overlaps lower the scores, no overlap drops a box outright."""
+        return non_max_suppression(*operands, pad=pad, exceeds=lambda iou, most, sigma: (iou > most) & (sigma <= 0))
+
+
+class NonMaxSuppressionV3(_Suppression, name="tf.NonMaxSuppressionV3"):
+    def meaning(self, *operands: Tensor) -> Tensor:
+        return self._chosen(operands, pad=False)[0]
+
+
+class NonMaxSuppressionV4(_Suppression, name="tf.NonMaxSuppressionV4"):
+    pad_to_max_output_size: bool = False
+
+    def meaning(self, *operands: Tensor) -> Sequence[Tensor]:
+        return self._chosen(operands, self.pad_to_max_output_size)[::2]
+
+
+class NonMaxSuppressionV5(_Suppression, name="tf.NonMaxSuppressionV5"):
+    soft_nms_sigma: Value
+    pad_to_max_output_size: bool = False
+
+    def meaning(self, *operands: Tensor) -> Sequence[Tensor]:
+        return self._chosen(operands, self.pad_to_max_output_size)

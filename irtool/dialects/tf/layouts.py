@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY
 from typing import Annotated, ClassVar
 
 from irtool.dialects.tf.base import TFOp
-from irtool.ir import kinds
+from irtool.ir import i64, kinds
 from irtool.semantics import ShapeError
 from irtool.semantics.window import Padding, Window
 from irtool.symbolic import NotKnown
@@ -15,6 +15,12 @@ def string_among(*cases: str) -> kinds.Kind:
     return kinds.instance_of(str).where("that is one of " + ", ".join(f'"{c}"' for c in cases), cases.__contains__)
 
 
+def _at_least(count: int) -> kinds.Kind:
+    return kinds.array_of(kinds.integer(i64)).where(f"and of which there are {count}", lambda each: len(each) >= count)
+
+
+PerImageAxis = Annotated[tuple[int, ...], _at_least(4)]
+PerVolumeAxis = Annotated[tuple[int, ...], _at_least(5)]
 VolumeFormat = Annotated[str, string_among("NDHWC", "NCDHW")]
 ImplicitPadding = Annotated[str, string_among("SAME", "VALID")]
 AnyPadding = Annotated[str, string_among("SAME", "VALID", "EXPLICIT")]
@@ -43,7 +49,10 @@ class Windowed(HasDataFormat):
         if self.data_format == "NCHW_VECT_C":
             raise NotKnown("irtool has no rule for the format NCHW_VECT_C")
         rank = len(self.data_format)
-        steps = self._per_axis("strides", strides), self._per_axis("dilations", dilations or [1] * rank)
+        steps = (
+            self._per_axis("strides", strides),
+            self._per_axis("dilations", [1] * rank if dilations is None else dilations),
+        )
         strides, dilations = ([each[axis] for axis in axes] for each in steps)
         if self.padding != "EXPLICIT":
             return Window(strides, Padding(self.padding), dilations)

@@ -5,16 +5,11 @@ from dataclasses import KW_ONLY
 from typing import Annotated
 
 from irtool.dialects.tf.base import DataFormat
-from irtool.dialects.tf.layouts import AnyPadding, VolumeFormat, Windowed, string_among
+from irtool.dialects.tf.layouts import AnyPadding, PerImageAxis, PerVolumeAxis, VolumeFormat, Windowed, string_among
 from irtool.ir import I64s, Value
 from irtool.semantics import Tensor
-from irtool.semantics.pooling import (
-    average_pool,
-    average_pool_gradient,
-    max_pool,
-    max_pool_gradient,
-    select_at_maxima,
-)
+from irtool.semantics.pooling import average_pool, average_pool_gradient, max_pool, max_pool_gradient, select_at_maxima
+from irtool.semantics.shape_checks import checks_shapes, dims_of
 from irtool.semantics.window import Window, requested_sizes
 from irtool.symbolic import unknown
 
@@ -31,8 +26,8 @@ class Pool(_AnyPool):
     """A pool, or a gradient of one, whose attributes give the window."""
 
     _: KW_ONLY
-    ksize: I64s
-    strides: I64s
+    ksize: PerImageAxis
+    strides: PerImageAxis
     data_format: DataFormat = DataFormat.NHWC
 
     @property
@@ -43,6 +38,8 @@ class Pool(_AnyPool):
 
 class Pool3D(Pool):
     _: KW_ONLY
+    ksize: PerVolumeAxis
+    strides: PerVolumeAxis
     data_format: VolumeFormat = "NDHWC"  # type: ignore[assignment]
 
 
@@ -114,6 +111,11 @@ class MaxPoolGrad(_MaxGradient, name="tf.MaxPoolGrad"):
     _: KW_ONLY
     padding: AnyPadding
     explicit_paddings: I64s = ()
+
+    @checks_shapes
+    def verify(self) -> None:
+        for field, operand in zip(self.signature.operands, self.operands, strict=True):
+            dims_of(operand, 4, f"'{field.name}'")
 
 
 class MaxPool3DGrad(Pool3D, _MaxGradient, name="tf.MaxPool3DGrad"):

@@ -1,1 +1,177 @@
-"""Fake quantization and the ops on quantized integers."""
+"""Fake quantization: rounding reals as if they were stored in a few bits."""
+
+from dataclasses import KW_ONLY
+from functools import partial
+from typing import Annotated, Any
+
+import numpy as np
+
+from irtool.dialects.tf.base import TFOp
+from irtool.dialects.tf.layouts import string_among
+from irtool.ir import F32, I64, Array, Value, f32
+from irtool.semantics import ShapeError, Tensor
+from irtool.semantics.channels import with_channels
+from irtool.semantics.checks import OperandsChecked
+from irtool.semantics.contraction import widened
+from irtool.semantics.elementwise import same_shape
+from irtool.semantics.fake_quantization import fake_quantize, levels, nudged, round_symmetrically
+from irtool.semantics.tensor import derive
+
+
+class _FakeQuantized(TFOp):
+    _: KW_ONLY
+    num_bits: I64 = 8
+    narrow_range: bool = False
+
+    @property
+    def stored_range(self) -> tuple[int, int]:
+        return levels(self.num_bits, self.narrow_range)
+
+    def _within(self, x: Tensor, low: Tensor, high: Tensor) -> Tensor:
+        """`x`, checked against its range."""
+        low.with_rank(0, "a minimum")
+        high.with_rank(0, "a maximum")
+        return x
+
+    def _rounded(self, x: Tensor, low: Tensor, high: Tensor) -> Tensor:
+        x = self._within(x, low, high)
+        return derive(x.element, x.shape, partial(fake_quantize, stored=self.stored_range), x, low, high)
+
+    def _gradients(self, gradient: Tensor, x: Tensor, low: Tensor, high: Tensor) -> list[Tensor]:
+        """What lies within the range passes to the input, and the rest to the end that it lies past."""
+        shape = same_shape([gradient.shape, self._within(x, low, high).shape], "the gradient and the input")
+        stored = self.stored_range
+
+        def part(side: int) -> Tensor:
+            def kernel(dy: Array, array: Array, least: Array, most: Array) -> Any:
+                start, end, _ = nudged(least, most, stored)
+                passed = dy * ((array > end).astype(int) - (array < start) == side)
+                return passed.sum(tuple(range(dy.ndim - least.ndim))) if side else passed
+
+            return derive(f32, low.shape if side else shape, kernel, gradient, x, low, high)
+
+        return [part(0), part(-1), part(1)]
+
+
+class _PerChannel(_FakeQuantized):
+    def _within(self, x: Tensor, low: Tensor, high: Tensor) -> Tensor:
+        if x.shape is None:
+            same_shape([low.with_rank(1, "its minimum").shape, high.with_rank(1, "its maximum").shape], "the ranges")
+            return x
+        if not x.shape:
+            raise ShapeError("needs an input of rank 1 or more, but it is a scalar")
+        return with_channels(x, -1, minimum=low, maximum=high)
+
+
+class _FixedRange(_FakeQuantized):
+    _: KW_ONLY
+    min: F32 = -6.0
+    max: F32 = 6.0
+
+    def _range(self) -> tuple[Tensor, Tensor]:
+        if self.min >= self.max:
+            raise ShapeError(f"needs a minimum below its maximum, but has {self.min:g} and {self.max:g}")
+        return Tensor.of(self.min, f32), Tensor.of(self.max, f32)
+
+
+class FakeQuant(OperandsChecked, _FakeQuantized):
+    """Rounds to the values that `num_bits` can hold between `min` and `max`, which are attributes or operands."""
+
+    inputs: Value
+
+
+class FakeQuantWithMinMaxArgs(FakeQuant, _FixedRange, name="tf.FakeQuantWithMinMaxArgs"):
+    def meaning(self, inputs: Tensor) -> Tensor:
+        return self._rounded(inputs, *self._range())
+
+
+class FakeQuantByOperands(FakeQuant):
+    min: Value
+    max: Value
+
+    def meaning(self, inputs: Tensor, min: Tensor, max: Tensor) -> Tensor:
+        return self._rounded(inputs, min, max)
+
+
+class FakeQuantWithMinMaxVars(FakeQuantByOperands, name="tf.FakeQuantWithMinMaxVars"):
+    pass
+
+
+class FakeQuantWithMinMaxVarsPerChannel(FakeQuantByOperands, _PerChannel, name="tf.FakeQuantWithMinMaxVarsPerChannel"):
+    pass
+
+
+class FakeQuantWithMinMaxArgsGradient(_FixedRange, name="tf.FakeQuantWithMinMaxArgsGradient"):
+    def meaning(self, gradients: Tensor, inputs: Tensor) -> Tensor:
+        return self._gradients(gradients, inputs, *self._range())[0]
+
+
+class FakeQuantWithMinMaxVarsGradient(_FakeQuantized, name="tf.FakeQuantWithMinMaxVarsGradient"):
+    meaning = _FakeQuantized._gradients
+
+
+class FakeQuantWithMinMaxVarsPerChannelGradient(_PerChannel, name="tf.FakeQuantWithMinMaxVarsPerChannelGradient"):
+    meaning = _FakeQuantized._gradients
+
+
+class _QuantizeAndDequantize(TFOp):
+    input: Value
+    input_min: Value
+    input_max: Value
+    _: KW_ONLY
+    signed_input: bool = True
+    range_given: bool = False
+    narrow_range: bool = False
+    axis: I64 = -1
+    """-1 is no axis: one range serves the whole tensor."""
+
+    def _rounded(self, x: Tensor, low: Tensor, high: Tensor, bits: int, half_up: bool = False) -> Tensor:
+        if not 0 < bits < 63:
+            raise ShapeError(f"needs 1 to 62 bits, but has {bits}")
+        half = 1 << bits - 1
+        stored = (self.narrow_range - half, half - 1) if self.signed_input else (0, 2 * half - 1)
+        axis = None if self.axis == -1 or x.shape is None else x.axis(self.axis)
+        if axis is not None and self.range_given:
+            x = with_channels(x, axis, minimum=low, maximum=high)
+        elif self.axis == -1:
+            low, high = low.with_rank(0, "a minimum"), high.with_rank(0, "a maximum")
+
+        def kernel(array: Array, *ends: Array) -> Any:
+            others = tuple(each for each in range(array.ndim) if each != axis)
+            array = widened(array)
+            if not self.range_given:
+                ends = array.min(others, initial=np.inf), array.max(others, initial=-np.inf)
+            least, most = (np.expand_dims(each, others) for each in ends)
+            return round_symmetrically(
+                array, least, most, stored, (lambda a: np.floor(a + 0.5)) if half_up else np.rint
+            )
+
+        return derive(x.element, x.shape, kernel, x, low, high)
+
+
+class _WithFixedBits(_QuantizeAndDequantize):
+    _: KW_ONLY
+    num_bits: I64 = 8
+    round_mode: Annotated[str, string_among("HALF_TO_EVEN", "HALF_UP")] = "HALF_TO_EVEN"
+
+    def meaning(self, input: Tensor, input_min: Tensor, input_max: Tensor) -> Tensor:
+        return self._rounded(input, input_min, input_max, self.num_bits, self.round_mode == "HALF_UP")
+
+
+class QuantizeAndDequantizeV2(_WithFixedBits, name="tf.QuantizeAndDequantizeV2"):
+    pass
+
+
+class QuantizeAndDequantizeV4(_WithFixedBits, name="tf.QuantizeAndDequantizeV4"):
+    pass
+
+
+class QuantizeAndDequantizeV3(_QuantizeAndDequantize, name="tf.QuantizeAndDequantizeV3"):
+    num_bits: Value
+    _: KW_ONLY
+    range_given: bool = True
+
+    def meaning(self, input: Tensor, input_min: Tensor, input_max: Tensor, num_bits: Tensor) -> Tensor:
+        if not num_bits.is_concrete:
+            return input.without_contents()
+        return self._rounded(input, input_min, input_max, num_bits.item())

@@ -1,14 +1,20 @@
 """Convolutions, and what they share with the other ops that have weights."""
 
 from dataclasses import KW_ONLY
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Annotated, ClassVar
 
-from irtool.dialects.tfl.base import FusesActivation
-from irtool.ir import I32, Value
+from irtool.dialects.tfl.base import FusesActivation, qi2, qi4, qi8, qi16, qui8
+from irtool.dialects.tfl.operands import AnyTensor, OptionalTensor, Rank4, Vector
+from irtool.ir import I32, TensorOf, Value, f32, i32, kinds, none
 from irtool.semantics import Tensor
 from irtool.semantics.elementwise import add_bias
 from irtool.semantics.ledger import unify
+from irtool.semantics.shape_checks import checks_shapes, dims_of, require_declared
 from irtool.semantics.window import Padding, Window, conv, conv_transpose, requested_sizes
+from irtool.symbolic import provably_differ
+
+_ACTIVATIONS = TensorOf(f32, qi8, qui8, qi16)
+_Positive = Annotated[int, kinds.integer(i32).where("above 0", lambda value: value > 0)]
 
 
 class Affine(FusesActivation):
@@ -43,10 +49,12 @@ class Convolution(Affine):
 
 
 class TransposedConvolution(Convolution):
-    output_shape: Value
+    output_shape: Vector
     filter: Value
     input: Value
-    bias: Value
+    bias: OptionalTensor
+
+    same_element = "input output"
 
     def meaning(self, output_shape: Tensor, filter: Tensor, input: Tensor, bias: Tensor | None) -> Tensor:
         rank = self.layout.index(",")
@@ -57,14 +65,20 @@ class TransposedConvolution(Convolution):
 
 
 class Convolution2D(Convolution):
-    input: Value
-    filter: Value
-    bias: Value
+    input: AnyTensor
+    filter: AnyTensor
+    bias: OptionalTensor
     padding: Padding
     stride_h: I32
     stride_w: I32
     dilation_h_factor: I32
     dilation_w_factor: I32
+
+    runtime_types = {"input output": _ACTIVATIONS, "filter": TensorOf(f32, qi2, qi4, qi8, qui8)}
+
+    def verify_runtime(self) -> None:
+        if self.bias.type is not none and self.bias.type.rank != 1:
+            raise self.error(f"needs a bias of rank 1, or none, but it is {self.bias.type}")
 
     @property
     def window(self) -> Window:
@@ -73,6 +87,14 @@ class Convolution2D(Convolution):
 
 class Conv2D(Convolution2D, name="tfl.conv_2d"):
     layout = "NHWC,OHWI"
+
+    @checks_shapes
+    def verify(self) -> None:
+        """Upstream does not compare the channels."""
+        batch, *sizes, _ = dims_of(self.input, 4, "an input")
+        outputs, *extent, _ = dims_of(self.filter, 4, "a filter")
+        if self.input.type.rank and self.filter.type.rank:
+            require_declared(self, (batch, *self.window.output(sizes, extent), outputs))
 
 
 class DepthwiseConv2D(Convolution2D, name="tfl.depthwise_conv_2d"):
@@ -83,11 +105,22 @@ class DepthwiseConv2D(Convolution2D, name="tfl.depthwise_conv_2d"):
 
 
 class TransposeConv(TransposedConvolution, name="tfl.transpose_conv"):
+    filter: Rank4
+    input: Rank4
     padding: Padding
-    stride_h: I32
-    stride_w: I32
+    stride_h: _Positive
+    stride_w: _Positive
 
     layout = "NHWC,IHWO"
+    runtime_types = {"output_shape": TensorOf(i32), "input filter output": _ACTIVATIONS}
+
+    @checks_shapes
+    def verify(self) -> None:
+        sizes = Tensor.of_value(self.output_shape)
+        if sizes.is_static and self.type.rank is not None:
+            unify(sizes.size, self.type.rank, "the length of the output shape and the result's rank")
+        if sizes.is_concrete:
+            require_declared(self, sizes.ints())
 
     @property
     def window(self) -> Window:
@@ -105,6 +138,17 @@ class Convolution3D(Convolution):
     dilation_w_factor: I32
 
     layout = "NDHWC,DHWIO"
+    same_element = "input bias output"
+    runtime_types = {"input filter output": TensorOf(f32)}
+
+    @checks_shapes
+    def verify(self) -> None:
+        filter = dims_of(self.filter, 5, "a filter")
+        inputs, outputs = filter[3:] if self.output_channel_axis == 4 else filter[:2:-1]
+        unify(dims_of(self.input, 5, "an input")[-1], inputs, "the channels of input and filter")
+        # Of a transposed convolution, upstream wants a bias as long as the filter's last axis, and the kernel does not.
+        if self.bias.type.size is not None and provably_differ(self.bias.type.size, filter[-1]):
+            unify(self.bias.type.size, outputs, "the size of the bias and the filter's outputs")
 
     @property
     def window(self) -> Window:
@@ -113,12 +157,18 @@ class Convolution3D(Convolution):
 
 
 class Conv3D(Convolution3D, name="tfl.conv_3d"):
-    input: Value
-    filter: Value
-    bias: Value
+    input: AnyTensor
+    filter: AnyTensor
+    bias: OptionalTensor
 
     output_channel_axis = 4
 
 
 class Conv3DTranspose(TransposedConvolution, Convolution3D, name="tfl.conv_3d_transpose"):
     output_channel_axis = 3
+    same_element = Convolution3D.same_element
+    runtime_types = {"output_shape": TensorOf(i32), **Convolution3D.runtime_types}
+
+    def verify(self) -> None:
+        if self.output_shape.type.size not in (None, 5):
+            raise self.error(f"needs 5 sizes as its output shape, but has {self.output_shape.type}")

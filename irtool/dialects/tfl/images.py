@@ -1,16 +1,31 @@
-"""Resizing, moving blocks between axes, and choosing among boxes."""
+"""Resizing images, and choosing among boxes."""
 
-from irtool.dialects.tfl.base import TFLOp
-from irtool.ir import Value
+from collections.abc import Sequence
+
+from irtool.dialects.tf_type import quint8
+from irtool.dialects.tfl.base import TFLOp, qi8, qi16, qui8
+from irtool.dialects.tfl.operands import Matrix, Rank4, Scalar, Vector
+from irtool.ir import TensorOf, f32, i32
 from irtool.semantics import Tensor
+from irtool.semantics.boxes import non_max_suppression
+from irtool.semantics.ledger import unify
 from irtool.semantics.resampling import Grid, resize_bilinear, resize_nearest
+from irtool.semantics.shape_checks import checks_shapes, dims_of
 
 
 class Resize(TFLOp):
-    input: Value
-    size: Value
+    input: Rank4
+    size: Vector
     align_corners: bool
     half_pixel_centers: bool = False
+
+    same_element = "input output"
+    runtime_types = {"input output": TensorOf(f32, qi8, qui8, qi16, quint8), "size": TensorOf(i32)}
+
+    def verify(self) -> None:
+        self.require_same_scale("input output")
+        if self.size.type.size not in (None, 2):
+            raise self.error(f"needs a height and a width as its size, but has {self.size.type}")
 
     @property
     def grid(self) -> Grid:
@@ -27,20 +42,34 @@ class ResizeNearestNeighbor(Resize, name="tfl.resize_nearest_neighbor"):
         return resize_nearest(input, size, self.grid)
 
 
-class NonMaxSuppressionV4(TFLOp, name="tfl.non_max_suppression_v4", results="selected_indices valid_outputs"):
-    boxes: Value
-    scores: Value
-    max_output_size: Value
-    iou_threshold: Value
-    score_threshold: Value
+class _Suppression(TFLOp):
+    boxes: Matrix
+    scores: Vector
+    max_output_size: Scalar
+    iou_threshold: Scalar
+    score_threshold: Scalar
+
+    runtime_types = {
+        "boxes scores iou_threshold score_threshold": TensorOf(f32),
+        "max_output_size selected_indices valid_outputs": TensorOf(i32),
+    }
+
+    def meaning(self, *operands: Tensor) -> Sequence[Tensor]:
+        return non_max_suppression(*operands, pad=True, exceeds=lambda overlap, most, _: overlap >= most)
+
+    @checks_shapes
+    def verify(self) -> None:
+        unify(dims_of(self.boxes, 2, "boxes")[1], 4, "the last size of the boxes and 4")
+
+
+class NonMaxSuppressionV4(_Suppression, name="tfl.non_max_suppression_v4", results="selected_indices valid_outputs"):
+    def meaning(self, *operands: Tensor) -> Sequence[Tensor]:
+        return super().meaning(*operands)[::2]
 
 
 class NonMaxSuppressionV5(
-    TFLOp, name="tfl.non_max_suppression_v5", results="selected_indices selected_scores valid_outputs"
+    _Suppression, name="tfl.non_max_suppression_v5", results="selected_indices selected_scores valid_outputs"
 ):
-    boxes: Value
-    scores: Value
-    max_output_size: Value
-    iou_threshold: Value
-    score_threshold: Value
-    soft_nms_sigma: Value
+    soft_nms_sigma: Scalar
+
+    runtime_types = {**_Suppression.runtime_types, "soft_nms_sigma selected_scores": TensorOf(f32)}

@@ -1,19 +1,43 @@
 """Matrix products and Fourier transforms."""
 
-from irtool.dialects.tfl.base import TFLOp
+from typing import Annotated
+
+from irtool.dialects.tfl.base import TFLOp, qi2, qi4, qi8, qi16, qui4, qui8, qui16
 from irtool.dialects.tfl.convolutions import Affine
-from irtool.ir import Value, always
+from irtool.dialects.tfl.operands import AnyTensor, Matrix, OptionalTensor
+from irtool.ir import TensorOf, always, complex64, f16, f32, i8, i32, kinds
 from irtool.semantics import Tensor
 from irtool.semantics.contraction import dense, matmul
+from irtool.semantics.fourier import real_fft
+from irtool.semantics.ledger import divide_evenly, unify
+from irtool.semantics.shape_checks import checks_shapes, dims_of, require_declared_product
+from irtool.semantics.window import requested_sizes
+
+_FORMATS = ("DEFAULT", "SHUFFLED4x16INT8")
 
 
 class FullyConnected(Affine, name="tfl.fully_connected", results="*output"):
-    input: Value
-    filter: Value
-    bias: Value
+    input: AnyTensor
+    filter: Matrix
+    bias: OptionalTensor
     keep_num_dims: bool
-    weights_format: str
+    weights_format: Annotated[str, kinds.instance_of(str).where(f"in {_FORMATS}", _FORMATS.__contains__)]
     asymmetric_quantize_inputs: bool | None = None
+
+    runtime_types = {
+        "input": TensorOf(f32, f16, qi8, qui8, qi16, qui16),
+        "filter": TensorOf(f32, f16, qi2, qi4, qui4, qi8, qui8, qi16),
+    }
+
+    @checks_shapes
+    def verify(self) -> None:
+        """Upstream compares only the numbers of elements."""
+        if self.input.type.size is None or not self.filter.type.size:
+            return
+        units, depth = dims_of(self.filter, 2, "a filter")
+        rows = divide_evenly(self.input.type.size, depth, "the size of the input")
+        if self.weights_format == "DEFAULT" and self.results and (size := self.results[0].type.size) is not None:
+            unify(rows, divide_evenly(size, units, "the size of the result"), "the rows of input and result")
 
     def meaning(self, input: Tensor, filter: Tensor, bias: Tensor | None) -> list[Tensor]:
         """Shuffled weights add a second result, which is scratch space."""
@@ -22,16 +46,31 @@ class FullyConnected(Affine, name="tfl.fully_connected", results="*output"):
 
 
 class BatchMatMul(TFLOp, name="tfl.batch_matmul"):
-    x: Value
-    y: Value
+    x: AnyTensor
+    y: AnyTensor
     adj_x: bool = always(False)
     adj_y: bool = always(False)
     asymmetric_quantize_inputs: bool | None = None
 
+    runtime_types = {
+        "x y": TensorOf(f32, f16, qi8, qi16, i8),
+        "output": TensorOf(f32, f16, qi8, qi16, i32),
+    }
+
     def meaning(self, x: Tensor, y: Tensor) -> Tensor:
         return matmul(x, y, self.adj_x, self.adj_y, self.result_element(x.element))
 
+    @checks_shapes
+    def verify(self) -> None:
+        require_declared_product(self, self.adj_x, self.adj_y)
+
 
 class RFFT2d(TFLOp, name="tfl.rfft2d"):
-    input: Value
-    fft_length: Value
+    input: AnyTensor
+    fft_length: AnyTensor
+
+    runtime_types = {"input": TensorOf(f32), "fft_length": TensorOf(i32), "output": TensorOf(complex64)}
+
+    def meaning(self, input: Tensor, fft_length: Tensor) -> Tensor:
+        lengths = requested_sizes(fft_length, 2, "'fft_length'")
+        return Tensor(complex64, None) if input.shape is None else real_fft(input, lengths)

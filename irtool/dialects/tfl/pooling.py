@@ -1,19 +1,24 @@
 """Pools."""
 
-from irtool.dialects.tfl.base import FusesActivation
-from irtool.ir import I32, Value
+from irtool.dialects.tf_type import quint8
+from irtool.dialects.tfl.base import FusesActivation, qi8, qi16, qui8
+from irtool.dialects.tfl.operands import AnyTensor, Rank4
+from irtool.ir import I32, TensorOf, f32
 from irtool.semantics import Tensor
 from irtool.semantics.pooling import average_pool, max_pool
 from irtool.semantics.window import Padding, Window
 
 
 class Pool2D(FusesActivation):
-    input: Value
+    input: AnyTensor
     filter_height: I32
     filter_width: I32
     padding: Padding
     stride_h: I32
     stride_w: I32
+
+    def verify(self) -> None:
+        self.require_same_scale("input output")
 
     @property
     def extent(self) -> tuple[int, ...]:
@@ -26,10 +31,17 @@ class Pool2D(FusesActivation):
 
 
 class AveragePool2D(Pool2D, name="tfl.average_pool_2d"):
+    runtime_types = {"input output": TensorOf(f32, qi8, qui8, qi16)}
+
     def meaning(self, input: Tensor) -> Tensor:
         return self.fused_activation_function(average_pool(input, self.extent, self.window))
 
 
 class MaxPool2D(Pool2D, name="tfl.max_pool_2d"):
+    input: Rank4
+
+    same_element = "input output"
+    runtime_types = {"input output": TensorOf(f32, qi8, qui8, qi16, quint8)}
+
     def meaning(self, input: Tensor) -> Tensor:
         return self.fused_activation_function(max_pool(input, self.extent, self.window))

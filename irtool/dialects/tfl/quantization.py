@@ -1,51 +1,141 @@
 """Ops between real and quantized numbers."""
 
-from collections.abc import Sequence
+from dataclasses import KW_ONLY
+from typing import Annotated
 
-from irtool.dialects.tfl.base import TFLOp
+from irtool.dialects.tf_type import quint8
+from irtool.dialects.tfl.base import KeepsShape, TFLOp, qi2, qi4, qi8, qi16, qui4, qui8
+from irtool.dialects.tfl.operands import AnyTensor, OptionalTensor
 from irtool.ir import (
     F32,
-    I32,
+    DenseElements,
     Effects,
+    FloatType,
+    I64s,
+    IntegerType,
+    TensorOf,
+    TensorType,
     Type,
     Value,
+    always,
+    any_tensor,
+    bf16,
+    f16,
+    f32,
+    i32,
+    kinds,
+    shapes_compatible,
+    tensor_or_none,
 )
 from irtool.semantics import Tensor
+from irtool.semantics.elementwise import cast, elementwise
+from irtool.semantics.fake_quantization import fake_quantize, levels
+
+_QUANTIZED = qi2, qi4, qui4, qi8, qui8, qi16, quint8
+_BLOCK_VALUES = TensorOf(*map(IntegerType, (2, 4, 8, 16)))
+_BLOCK_SCALES = TensorOf(f32, f16, bf16, FloatType("f8E8M0FNU"))
 
 
-class Quantize(TFLOp, name="tfl.quantize"):
-    input: Value
-    qtype: Type
+class Quantize(KeepsShape, name="tfl.quantize"):
+    input: AnyTensor
+    qtype: Annotated[Type, kinds.instance_of(TensorType)]
+
+    only_shapes = True
+    runtime_types = {"input": TensorOf(f32, *_QUANTIZED), "output": TensorOf(*_QUANTIZED)}
 
     def meaning(self, input: Tensor) -> Tensor:
         return Tensor(self.qtype.element, input.shape)
 
 
 class Dequantize(TFLOp, name="tfl.dequantize"):
-    input: Value
+    input: AnyTensor
+
+    runtime_types = {
+        "input": TensorOf(*_QUANTIZED, f16, FloatType("f8E4M3FN"), FloatType("f8E5M2")),
+        "output": TensorOf(f32),
+    }
 
     def meaning(self, input: Tensor) -> Tensor:
-        return Tensor(self.result_element(getattr(input.element, "expressed", None)), input.shape)
+        element = self.result_element(getattr(input.element, "expressed", f32))
+        return cast(input, element) if isinstance(input.element, FloatType) else Tensor(element, input.shape)
+
+    def constant(self, value: DenseElements, type: Type) -> None:
+        """Never folded: the narrow constant is there to keep the model small."""
 
 
 class FakeQuant(TFLOp, name="tfl.fake_quant"):
-    input: Value
+    input: AnyTensor
     min: F32
     max: F32
-    num_bits: I32
-    narrow_range: bool
+    num_bits: Annotated[int, kinds.integer(i32).where("from 2 to 16", lambda bits: 2 <= bits <= 16)]
+    narrow_range: Annotated[bool, kinds.instance_of(bool).where("that is false", lambda narrow: not narrow)]
+
+    runtime_types = {"input output": TensorOf(f32)}
+
+    def meaning(self, input: Tensor) -> Tensor:
+        stored = levels(self.num_bits, self.narrow_range)
+        return elementwise(lambda array: fake_quantize(array, self.min, self.max, stored), input)
 
 
-class BlockwiseQuantize(TFLOp, name="tfl.blockwise_quantize", results="*outputs"):
-    inputs: Sequence[Value]
+class _Blockwise(TFLOp):
+    """It has a scale, and maybe a zero point, for each block. Along an axis of size 1, all blocks share them."""
+
+    _: KW_ONLY
+    block_shape: I64s
+    symmetric: bool
+
+    def _verify_grid(self, whole: Value, **parameters: Value) -> None:
+        if (shape := whole.type.static_shape) is None:
+            raise self.error(f"needs an input of a static shape, but has {whole.type}")
+        blocks = self.block_shape
+        if len(blocks) != len(shape) or any(b < 1 or size % b for size, b in zip(shape, blocks, strict=True)):
+            raise self.error(f"needs blocks that tile {whole.type}, but they are {list(blocks)}")
+        grid = [size // block for size, block in zip(shape, blocks, strict=True)]
+        for name, value in parameters.items():
+            given = value.type.shape
+            if given is not None and (
+                len(given) != len(grid) or any(a not in (1, b) for a, b in zip(given, grid, strict=True))
+            ):
+                raise self.error(f"needs its {name} for a grid of {grid} blocks, but has {value.type}")
 
 
-class BlockwiseDequantize(TFLOp, name="tfl.blockwise_dequantize"):
-    inputs: Sequence[Value]
+class BlockwiseQuantize(
+    _Blockwise,
+    name="tfl.blockwise_quantize",
+    results={"output": _BLOCK_VALUES, "scale": any_tensor, "zero_point": tensor_or_none},
+):
+    input: AnyTensor
+    scale_type: Type
+    range_dilation: F32 = always(0.0)
+
+    runtime_types = {"input": TensorOf(f32), "scale": _BLOCK_SCALES}
+
+    def verify(self) -> None:
+        _, scale, zero_point = self.results
+        self._verify_grid(self.input, scale=scale, zero_point=zero_point)
+        if scale.type.element is not self.scale_type:
+            raise self.error(f"needs scales of its scale_type {self.scale_type}, but declares {scale.type}")
+
+
+class BlockwiseDequantize(_Blockwise, name="tfl.blockwise_dequantize"):
+    input: Annotated[Value, _BLOCK_VALUES]
+    scales: AnyTensor
+    zero_points: OptionalTensor
+
+    runtime_types = {"scales": _BLOCK_SCALES, "output": TensorOf(f32)}
+
+    def verify(self) -> None:
+        self._verify_grid(self.input, scales=self.scales, zero_points=self.zero_points)
 
 
 class NumericVerify(TFLOp, name="tfl.NumericVerify", effects=Effects.WRITES):
-    input: Value
-    ref: Value
+    input: AnyTensor
+    ref: AnyTensor
     tolerance: F32 = 0.1
     log_if_failed: bool = False
+
+    runtime_types = {"input": TensorOf(qi8, qui8, qi16, f16, quint8), "ref output": TensorOf(f32)}
+
+    def verify(self) -> None:
+        if not shapes_compatible(self.input.type.shape, self.ref.type.shape):
+            raise self.error(f"needs operands of one shape, but has {self.input.type} and {self.ref.type}")

@@ -1,0 +1,39 @@
+"""Rounding real numbers to those that a few bits can hold."""
+
+from typing import Any
+
+import numpy as np
+
+from irtool.ir import Array
+from irtool.semantics.tensor import Kernel, ShapeError
+
+
+def levels(bits: int, narrow_range: bool) -> tuple[int, int]:
+    """The least and greatest stored value."""
+    if not 2 <= bits <= 16:
+        raise ShapeError(f"needs 2 to 16 bits, but has {bits}")
+    return int(narrow_range), (1 << bits) - 1
+
+
+def nudged(low: Any, high: Any, stored: tuple[int, int]) -> tuple[Array, Array, Array]:
+    """The range, moved so that a stored value stands for zero exactly, and the step between two values."""
+    low, high, least, greatest = (np.asarray(each, np.float32) for each in (low, high, *stored))
+    step = (high - low) / (greatest - least)
+    zero_point = np.floor(np.clip(least - low / step, least, greatest).astype(np.float64) + 0.5).astype(np.float32)
+    return (least - zero_point) * step, (greatest - zero_point) * step, step
+
+
+def fake_quantize(x: Array, low: Any, high: Any, stored: tuple[int, int]) -> Array:
+    """A range of [0, 0], as an untrained one is, gives zeros."""
+    start, end, step = nudged(low, high, stored)
+    result = np.floor((np.clip(x, start, end) - start) * (1 / step) + 0.5) * step + start
+    return np.where((low == 0) & (high == 0), 0, result)
+
+
+def round_symmetrically(x: Array, low: Array, high: Array, stored: tuple[int, int], rounding: Kernel) -> Any:
+    """Scale with no zero point, by as much as keeps both ends of the range within `stored`."""
+    least, greatest = (x.dtype.type(each) for each in stored)
+    largest = np.finfo(x.dtype).max
+    by_low, by_high = (np.where(end * real > 0, end / real, largest) for end, real in ((least, low), (greatest, high)))
+    step = np.where(by_low < by_high, low / least, high / greatest)
+    return rounding(np.clip(x, least * step, greatest * step) * np.minimum(by_low, by_high)) * step
