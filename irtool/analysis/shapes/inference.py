@@ -96,7 +96,7 @@ class Inference:
         """The first of the op's results, or all of them."""
         if (rule := RULES.get(op.op_name)) and (results := rule(op, operands, self)) is not None:
             return results
-        if isinstance(op, ControlFlow) and (results := self._follow(op)) is not None:
+        if isinstance(op, ControlFlow) and (results := self._follow(op, operands)) is not None:
             return results
         if isinstance(op, Constant) and (op.type.size or 0) > _LARGEST_READ_CONSTANT:
             return []
@@ -201,8 +201,8 @@ class Inference:
             for argument, value in zip(block.arguments, values, strict=True):
                 self.observe(argument, self.known(value))
 
-    def _follow(self, op: ControlFlow) -> list[Tensor] | None:
-        passed = [self.known(each) for each in op.passed]
+    def _follow(self, op: ControlFlow, operands: list[Tensor]) -> list[Tensor] | None:
+        passed = list(operands) if op.passed is op.operands else [self.known(each) for each in op.passed]
         if isinstance(op, Call):
             return self._call(op, op.target(), passed)
         if isinstance(op, Branch):

@@ -1,6 +1,6 @@
 """Gives a function's arguments other shapes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from irtool.analysis.shapes import Inference, given_shapes
 from irtool.analysis.shapes.inputs import Inputs
@@ -14,7 +14,7 @@ from irtool.passes.resize.samples import check_samples_stay_apart
 from irtool.passes.shape_inference import fold_shape_computations
 from irtool.passes.shape_inference.retyping import retype
 from irtool.rewrite import register_pass
-from irtool.semantics import Dims, Tensor
+from irtool.semantics import Tensor
 
 __all__ = ["resize"]
 

@@ -9,11 +9,11 @@ from operator import mul
 from typing import Any
 
 from irtool.ir import Op
-from irtool.passes.resize.edits import Edit, NewEndMask, NewSizes
+from irtool.passes.resize.edits import Edit, NewEndMask, NewSizes, Repeats
 from irtool.semantics import Dims, ShapeError, Tensor
 from irtool.semantics.shaping import reshape
 from irtool.semantics.tensor import product, spell
-from irtool.symbolic import Dim, Expr, NotKnown, evaluate, is_known, provably_le
+from irtool.symbolic import Dim, Expr, NotKnown, evaluate, is_known, provably_le, symbol
 
 
 class BakedSizes:
@@ -28,6 +28,7 @@ class BakedSizes:
             "tf.StridedSlice tfl.strided_slice": self._strided_slice,
             "tf.Conv2DBackpropInput tf.Conv3DBackpropInputV2": self._transposed_convolution,
             "tfl.transpose_conv tfl.conv_3d_transpose": self._transposed_convolution,
+            "tf.ConcatV2 tf.Pack tfl.concatenation tfl.pack": self._join,
             "tfl.fully_connected": self._fully_connected,
         }
         self.finders = {name: finder for names, finder in finders.items() for name in names.split()}
@@ -35,6 +36,20 @@ class BakedSizes:
     def edit(self, op: Op, operands: list[Tensor]) -> Edit | None:
         finder = self.finders.get(op.op_name)
         return finder(op, operands) if finder else None
+
+    def repeats(self, operands: Sequence[Tensor], models: Sequence[Tensor], but: int | None = None) -> Edit | None:
+        """Each operand gets the batch on the axes where it has a 1 and its model the batch, `but` for one axis."""
+        batches = [symbol(name) for name in self.batch if self.old[name] == 1]
+        shapes = {}
+        for position, (x, model) in enumerate(zip(operands, models, strict=False)):
+            if x.shape and model.shape and x.rank == model.rank and not any(map(self._has_batch, x.shape)):
+                axes = enumerate(zip(x.shape, model.shape, strict=True))
+                shapes[position] = tuple(b if a == 1 and b in batches and at != but else a for at, (a, b) in axes)
+        shapes = {position: dims for position, dims in shapes.items() if dims != operands[position].shape}
+        return Repeats(shapes) if shapes else None
+
+    def _has_batch(self, dim: Dim) -> bool:
+        return isinstance(dim, Expr) and not dim.names.isdisjoint(self.batch)
 
     def _before(self, dim: Dim) -> Dim:
         return evaluate(dim, self.old)
@@ -51,6 +66,13 @@ class BakedSizes:
         aligned = [1] * (len(target) - len(dims)) + list(dims)
         new = tuple(dim if self._is_baked(size, dim) else size for size, dim in zip(target, aligned, strict=False))
         return None if new == target else NewSizes(1, new)
+
+    def _join(self, op: Any, operands: list[Tensor]) -> Edit | None:
+        """A part that does not depend on the sample, such as a class token, is there for each."""
+        parts, axis = (operands[:-1], operands[-1].item()) if op.op_name == "tf.ConcatV2" else (operands, op.axis)
+        model = next((part for part in parts if any(map(self._has_batch, part.dims))), None)
+        along = None if model is None or op.op_name.lower().endswith("pack") else model.axis(axis)
+        return self.repeats(parts, [model] * len(parts), but=along) if model else None
 
     def _slice(self, op: Op, operands: list[Tensor]) -> Edit | None:
         """An axis that was taken whole still is."""
@@ -139,7 +161,7 @@ class BakedSizes:
         turn = sum(size == 1 and start == place for size, start in zip(outer, _starts(outer), strict=False))
         if turn < len(ones):
             return ones[turn]
-        if not isinstance(dim, Expr) or dim.names.isdisjoint(self.batch):
+        if not self._has_batch(dim):
             return None
         if ones or not before:
             return ones[-1] if ones else None

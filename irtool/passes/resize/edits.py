@@ -2,85 +2,141 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
-from typing import Any, Self
+from typing import Any
 
 from irtool.analysis.shapes import Facts
-from irtool.ir import DenseElements, IntegerAttr, Op, TensorType, Type, Value, create, i32, place, replace
+from irtool.ir import (
+    Constant,
+    DenseElements,
+    IntegerAttr,
+    IRError,
+    Op,
+    TensorType,
+    Type,
+    Value,
+    captured_values,
+    create,
+    i32,
+    place,
+    replace,
+)
 from irtool.semantics import Dims, Tensor
 from irtool.semantics.tensor import spell
-from irtool.symbolic import Dim, evaluate
+from irtool.symbolic import Dim, evaluate, unknown
+
+Change = Callable[[], None]
+
+
+class Edit:
+    def at(self, sizes: Mapping[str, Dim]) -> "Edit":
+        """This edit with `sizes` put in for symbols."""
+        return self
+
+    def preview(self, op: Op, operands: list[Tensor]) -> tuple[Op, list[Tensor]]:
+        """The op and its operands as they will be."""
+        raise NotImplementedError
+
+    def prepare(self, op: Op, facts: Facts) -> Change:
+        """What makes the change. Whatever could go wrong does so now."""
+        raise NotImplementedError
 
 
 @dataclass(frozen=True)
-class NewEndMask:
+class NewEndMask(Edit):
     mask: int
 
-    def at(self, sizes: Mapping[str, Dim]) -> Self:
-        return self
+    def preview(self, op: Op, operands: list[Tensor]) -> tuple[Op, list[Tensor]]:
+        return replace(op, end_mask=self.mask).typed(op.type), operands
 
-    def evaluate(self, op: Any, operands: list[Tensor]) -> Sequence[Tensor]:
-        return replace(op, end_mask=self.mask).typed(op.type).evaluate(operands)
-
-    def prepare(self, op: Op, facts: Facts) -> Callable[[], None]:
+    def prepare(self, op: Op, facts: Facts) -> Change:
         return lambda: setattr(op, "end_mask", self.mask)
 
 
 @dataclass(frozen=True)
-class NewSizes:
+class NewSizes(Edit):
     """The operand at `position` becomes the vector `dims`."""
 
     position: int
     dims: Dims
     one_may_be_open: bool = False
 
-    def at(self, sizes: Mapping[str, Dim]) -> "NewSizes":
-        return NewSizes(self.position, tuple(evaluate(dim, sizes) for dim in self.dims), self.one_may_be_open)
+    def at(self, sizes: Mapping[str, Dim]) -> Edit:
+        return NewSizes(self.position, _at(self.dims, sizes), self.one_may_be_open)
 
-    def evaluate(self, op: Any, operands: list[Tensor]) -> Sequence[Tensor]:
-        operands = list(operands)
-        operands[self.position] = Tensor.of_dims(self.dims, operands[self.position].element)
-        return [each.without_contents() for each in op.evaluate(operands)]
+    def preview(self, op: Op, operands: list[Tensor]) -> tuple[Op, list[Tensor]]:
+        vector = Tensor.of_dims(self.dims, operands[self.position].element)
+        return op, [*operands[: self.position], vector, *operands[self.position + 1 :]]
 
-    def prepare(self, op: Op, facts: Facts) -> Callable[[], None]:
-        """What makes the change. Whatever could go wrong does so now."""
-        axes = {
-            dim: (operand, axis)
-            for operand in reversed(op.operands)
-            for axis, dim in enumerate(facts[operand].shape or ())
-            if not isinstance(dim, int)
-        }
-        dims = list(self.dims)
+    def prepare(self, op: Op, facts: Facts) -> Change:
+        builder, dims = _Builder(op, facts, op.operands[self.position].type.element), list(self.dims)
         dynamic = [at for at, dim in enumerate(dims) if not isinstance(dim, int)]
         if self.one_may_be_open and dynamic:
-            dims[min(dynamic, key=lambda at: dims[at] in axes)] = -1
-        if any(not isinstance(dim, int) and dim not in axes for dim in dims):
-            sizes = spell(Tensor.of_type(Tensor(i32, self.dims).type).shape)
-            raise op.error(f"prevents resizing: it needs the sizes {sizes}, which its operands' shapes do not tell")
-
-        def change() -> None:
-            assert op.parent
-            vector = _Builder(op, op.operands[self.position].type.element).vector(dims, axes)
-            place([vector], op.parent, op, op.location)
-            op.set_operand(self.position, vector)
-
-        return change
+            dims[min(dynamic, key=lambda at: dims[at] in builder.axes)] = -1
+        return partial(_set_operands, op, {self.position: builder.vector(dims)})
 
 
-Edit = NewEndMask | NewSizes
+@dataclass(frozen=True)
+class Repeats(Edit):
+    """Operands that are the same for each sample are broadcast to these shapes, by position."""
+
+    shapes: Mapping[int, Dims]
+
+    def at(self, sizes: Mapping[str, Dim]) -> Edit:
+        return Repeats({position: _at(dims, sizes) for position, dims in self.shapes.items()})
+
+    def preview(self, op: Op, operands: list[Tensor]) -> tuple[Op, list[Tensor]]:
+        return op, [Tensor(x.element, self.shapes[at]) if at in self.shapes else x for at, x in enumerate(operands)]
+
+    def prepare(self, op: Op, facts: Facts) -> Change:
+        builder = _Builder(op, facts, i32)
+        repeated = {at: builder.broadcast(op.operands[at], dims) for at, dims in self.shapes.items()}
+        return partial(_set_operands, op, repeated)
+
+
+def prevented(op: Op, why: str) -> IRError:
+    return op.error(f"prevents resizing: {why}")
+
+
+def _at(dims: Dims, sizes: Mapping[str, Dim]) -> Dims:
+    return tuple(evaluate(dim, sizes) for dim in dims)
+
+
+def _set_operands(op: Op, values: Mapping[int, Value]) -> None:
+    assert op.parent
+    place(values.values(), op.parent, op, op.location)
+    op.set_operands(values.get(position, operand) for position, operand in enumerate(op.operands))
 
 
 class _Builder:
     """Makes shape computations in the dialect of an op."""
 
-    def __init__(self, op: Op, element: Type) -> None:
-        self.is_tf, self.element = op.op_name.startswith("tf."), element
+    def __init__(self, op: Op, facts: Facts, element: Type) -> None:
+        self.op, self.is_tf, self.element = op, op.op_name.startswith("tf."), element
+        self.axes = {
+            dim: (operand, axis, facts[operand].rank)
+            for operand in reversed([*op.operands, *captured_values(*op.regions)])
+            for axis, dim in enumerate(facts[operand].shape or ())
+        }
+        """Where each size can be read."""
 
-    def vector(self, dims: Sequence[Dim], axes: Mapping[Any, tuple[Value, int]]) -> Value:
+    def broadcast(self, value: Value, dims: Dims) -> Value:
+        type = Tensor(value.type.element, dims).type
+        held = getattr(value, "value", None) if isinstance(value, Constant) else None
+        if isinstance(held, DenseElements) and held.is_splat and held.type is value.type and type.static_shape:
+            assert isinstance(value, Op)
+            return replace(value, value=DenseElements(type, held.array.flat[0])).typed(type)
+        return create("tf.BroadcastTo" if self.is_tf else "tfl.broadcast_to", [value, self.vector(dims)], [type])
+
+    def vector(self, dims: Sequence[Dim]) -> Value:
+        if any(not isinstance(dim, int) and dim not in self.axes for dim in dims):
+            sizes = spell(dim if isinstance(dim, int) else unknown() for dim in dims)
+            raise prevented(self.op, f"it needs the sizes {sizes}, which its operands' shapes do not tell")
         parts: list[Value] = []
         for is_static, run in groupby(dims, lambda dim: isinstance(dim, int)):
             sizes = list(run)
-            parts += [self._constant(sizes)] if is_static else [self._size(*axes[dim]) for dim in sizes]
+            parts += [self._constant(sizes)] if is_static else [self._size(*self.axes[dim]) for dim in sizes]
         if len(parts) < 2:
             return parts[0] if parts else self._constant([])
         if self.is_tf:
@@ -88,8 +144,8 @@ class _Builder:
         attributes: dict[str, Any] = {"axis": IntegerAttr(0, i32), "fused_activation_function": "NONE"}
         return create("tfl.concatenation", parts, [self._type(len(dims))], attributes)
 
-    def _size(self, value: Value, axis: int) -> Value:
-        shape = create("tf.Shape" if self.is_tf else "tfl.shape", [value], [self._type(value.type.rank)])
+    def _size(self, value: Value, axis: int, rank: int) -> Value:
+        shape = create("tf.Shape" if self.is_tf else "tfl.shape", [value], [self._type(rank)])
         operands = [shape, self._constant([axis]), self._constant([1])]
         return create("tf.Slice" if self.is_tf else "tfl.slice", operands, [self._type(1)])
 
@@ -97,5 +153,5 @@ class _Builder:
         value = DenseElements.of(values, self.element)
         return create("tf.Const" if self.is_tf else "tfl.pseudo_const", [], [value.type], {"value": value})
 
-    def _type(self, length: int | None) -> Type:
+    def _type(self, length: int) -> Type:
         return TensorType((length,), self.element)

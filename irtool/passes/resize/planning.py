@@ -9,11 +9,11 @@ from collections.abc import Mapping, Sequence
 from irtool.analysis.shapes import Facts, Inference, named_shapes
 from irtool.analysis.shapes.lattice import expressions, meet_types
 from irtool.dialects.func import Func
-from irtool.ir import BlockArgument, IRError, Op, TensorType, Type, Value
+from irtool.ir import BlockArgument, Op, TensorType, Type, Value
 from irtool.passes.resize.baked import BakedSizes
-from irtool.passes.resize.edits import Edit
+from irtool.passes.resize.edits import Edit, prevented
 from irtool.passes.shape_inference.retyping import retype
-from irtool.semantics import ControlFlow, Dims, Tensor
+from irtool.semantics import ControlFlow, Dims, Loop, ShapeError, Tensor
 from irtool.semantics.tensor import spell
 from irtool.symbolic import Dim, Expr, NotKnown, evaluate, is_known, provably_differ, symbol
 
@@ -23,10 +23,6 @@ _STATED_SHAPES = ("_output_shapes", "output_shapes", "tf._input_shapes")
 def reject_contradictions(facts: Facts) -> None:
     for op, message in facts.contradictions.items():
         raise prevented(op, f"it {message}")
-
-
-def prevented(op: Op, why: str) -> IRError:
-    return op.error(f"prevents resizing: {why}")
 
 
 class Plan:
@@ -121,7 +117,7 @@ class _Resized(Inference):
     def evaluate(self, op: Op, operands: list[Tensor]) -> Sequence[Tensor]:
         edit = self.edits.get(op)
         try:
-            return edit.evaluate(op, operands) if edit else super().evaluate(op, operands)
+            return super().evaluate(*edit.preview(op, operands) if edit else (op, operands))
         except NotKnown as error:
             if op not in self.stale or isinstance(op, ControlFlow):
                 raise
@@ -145,11 +141,23 @@ class _Finding(_Resized):
 
     def evaluate(self, op: Op, operands: list[Tensor]) -> Sequence[Tensor]:
         try:
-            edit = self.baked.edit(op, operands)
-        except NotKnown:
+            if isinstance(op, Loop):
+                edit = self.baked.repeats(operands, self._after_one_iteration(op, operands))
+            else:
+                edit = self.baked.edit(op, operands)
+        except (NotKnown, ShapeError):
             return super().evaluate(op, operands)
         except ValueError as error:
             raise prevented(op, str(error)) from None
         if self.edits.setdefault(op, edit) != edit:
             raise prevented(op, "it runs on operands of several shapes, which would need different constants")
         return super().evaluate(op, operands)
+
+    def _after_one_iteration(self, op: Loop, state: list[Tensor]) -> list[Tensor]:
+        """Found on the side, since the state may yet be edited."""
+        kept = self.facts, self.edits, self.results_of_calls, self.pending
+        self.facts, self.edits, self.results_of_calls, self.pending = Facts(), {}, {}, []
+        try:
+            return self.enter(op, op.condition_and_body()[1], state)
+        finally:
+            self.facts, self.edits, self.results_of_calls, self.pending = kept

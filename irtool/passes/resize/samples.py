@@ -9,7 +9,8 @@ from irtool.analysis.samples import random_tensor
 from irtool.dialects.func import Func
 from irtool.errors import Error
 from irtool.ir import Array, Value
-from irtool.passes.resize.planning import Plan, prevented
+from irtool.passes.resize.edits import prevented
+from irtool.passes.resize.planning import Plan
 from irtool.semantics import Tensor
 from irtool.symbolic import symbol
 
