@@ -37,7 +37,7 @@ def drop_reshape_before(op: tfl.FullyConnected) -> Value | None:
 
 @rule
 def keep_dims_before_reshape(op: tfl.Reshape) -> Value | None:
-    """reshape(fully_connected(x)) -> reshape(fully_connected(x) {keep_num_dims}), whose reshape may have no work left"""
+    """reshape(fully_connected(x)) -> reshape(fully_connected(x) {keep_num_dims}), where the reshape may then vanish"""
     product = op.input
     if not isinstance(product, tfl.FullyConnected) or product.keep_num_dims or not used_once(product):
         return None

@@ -84,7 +84,8 @@ def gather_to_slices(op: tfl.GatherNd) -> Value | None:
 
     if rows.ndim == 1:
         return run(rows[0])
-    if rows.shape[1] > _MAX_WINDOW or (np.diff(rows[0]) != 1).any() or not is_determined(sizes):
+    width = rows.shape[1]
+    if width > min(len(rows), _MAX_WINDOW) or (rows[0] != np.arange(width)).any() or not is_determined(sizes):
         return None
     columns = [reshape(run(start), (len(rows), 1, *shape[1:])) for start in rows[0]]
     return tfl.Concatenation(columns, axis=1, fused_activation_function=Activation.NONE)

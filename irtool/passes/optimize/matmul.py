@@ -3,7 +3,7 @@
 import math
 
 from irtool.dialects import arith, tfl
-from irtool.dialects.quant import is_quantized
+from irtool.dialects.quant import UniformType, is_quantized
 from irtool.dialects.tfl import Activation
 from irtool.ir import Constant, Op, Value, replace
 from irtool.passes.optimize.fully_connected import is_matrix_product
@@ -102,6 +102,10 @@ def fully_connected(x: Value, weights: Value, asymmetric_quantize_inputs: bool |
 
 
 def has_fully_connected_types(op: tfl.BatchMatMul) -> bool:
+    """Whether the kernel of fully_connected takes `op`'s types. Its signed weights have no zero point."""
+    weights = op.y.type.element
+    if isinstance(weights, UniformType) and weights.signed and any(weights.zero_points):
+        return False
     return all(is_float(each) or is_quantized(each.type) for each in (op.x, op.y, op))
 
 

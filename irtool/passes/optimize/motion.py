@@ -14,7 +14,6 @@ from irtool.passes.tfl_terms import (
 )
 from irtool.rewrite import rule
 
-_MAX_ELEMENTWISE_RANK = 5
 _MOVES = (tfl.Reshape, tfl.Transpose, tfl.Squeeze, tfl.ExpandDims, tfl.DepthToSpace)
 _MAPS = (
     *(tfl.Relu, tfl.Relu6, tfl.ReluN1To1, tfl.Tanh, tfl.Logistic),
@@ -80,7 +79,7 @@ def combine_before_reshapes(op: tfl.Binary) -> Value | None:
         return None
     if a.type is not b.type or a.input.type is not b.input.type or a.parent is not op.parent:
         return None
-    if None in (a.type.size, a.input.type.size) or (a.input.type.rank or 0) > _MAX_ELEMENTWISE_RANK:
+    if None in (a.type.size, a.input.type.size):
         return None
     return _ahead_of(a, op, b.input)
 
