@@ -18,9 +18,9 @@ def load(path: StrPath, *, outputs: Sequence[str] = ()) -> Op:
     `outputs` names the results of a GraphDef; by default they are the nodes that nothing uses.
     """
     if _extension(path) in _GRAPHDEF:
-        from irtool.formats import graphdef
+        from irtool.formats.graphdef import read
 
-        return graphdef.read(path, outputs, as_text=_extension(path) == ".pbtxt")
+        return read(path, outputs, as_text=_extension(path) == ".pbtxt")
     if outputs:
         raise UsageError("only a GraphDef takes a choice of outputs; `irtool extract` cuts other models")
     if is_tflite(path):

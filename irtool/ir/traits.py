@@ -58,6 +58,9 @@ class Commutative(Op):
 class Constant(Op, effects=Effects.NONE):
     """Gives its field `value`."""
 
+    is_hoisted: ClassVar[bool] = True
+    """The driver merges it with its equals, and moves it to the start of its function."""
+
     @property
     def contents(self) -> Array | None:
         value = getattr(self, "value", None)

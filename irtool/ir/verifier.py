@@ -38,6 +38,12 @@ def check_signature(op: Op) -> None:
         raise op.error(str(error)) from None
 
 
+def check_types(op: Op) -> None:
+    """Raise IRError unless the operands and results have types that the signature allows."""
+    _check_constraints(op, "operand", op.signature.operands, op.operand_groups())
+    _check_constraints(op, "result", op.signature.results, op.result_groups())
+
+
 class _Verifier:
     def __init__(self) -> None:
         self.errors: list[IRError] = []
@@ -52,8 +58,7 @@ class _Verifier:
     def check(self, op: Op, visible: set[Value]) -> None:
         typing = (type(op), op.operand_types, op.result_types, op.operand_sizes)
         if typing not in self.accepted:
-            _check_constraints(op, "operand", op.signature.operands, op.operand_groups())
-            _check_constraints(op, "result", op.signature.results, op.result_groups())
+            check_types(op)
             self.accepted.add(typing)
         for region in op.regions:
             _check_terminators(op, region)

@@ -26,7 +26,8 @@ def splat(value: Value) -> Any:
 
 def structure(op: Op) -> Hashable:
     """A key that two ops without regions share just when they differ in nothing but operands and location."""
-    return op.op_name, op.result_types, op.operand_sizes, hash_key(op.written_fields()), hash_key(op.attributes)
+    fields = tuple([getattr(op, field.name) for field in op.signature.attributes.values()])
+    return op.op_name, op.result_types, op.operand_sizes, hash_key(fields), hash_key(op.attributes)
 
 
 def hoist_constants(root: Op) -> None:
@@ -34,7 +35,7 @@ def hoist_constants(root: Op) -> None:
     kept: dict[tuple[Block, Hashable], Op] = {}
     hoisted: set[Op] = set()
     for constant in root.walk(Constant):
-        if (home := _home(constant, root)) is None:
+        if not constant.is_hoisted or (home := _home(constant, root)) is None:
             continue
         if (first := kept.setdefault((home, structure(constant)), constant)) is not constant:
             constant.replace_uses(first)

@@ -13,12 +13,13 @@ Listener = Callable[[Rule, Op], None]
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
-def apply_rules(root: Op, rules: Rules, *, hoist: bool = True) -> bool:
+def apply_rules(root: Op, rules: Rules, *, hoist: bool = True, erase_dead: bool = True) -> bool:
     """Rewrite the ops within `root`, from the top down, to a fixed point. Tells whether anything changed.
 
-    With `hoist`, equal constants are merged and moved to the start of their function.
+    With `hoist`, equal constants are merged and moved to the start of their function. Without `erase_dead`, unused
+    ops stay and are rewritten too, as in a conversion.
     """
-    driver = _Driver(root, rules if isinstance(rules, RuleSet) else RuleSet(rules))
+    driver = _Driver(root, rules if isinstance(rules, RuleSet) else RuleSet(rules), erase_dead)
     changed = False
     while True:
         if hoist:
@@ -56,7 +57,8 @@ def can_retype(value: Value, type: Type) -> bool:
 
 
 class _Driver:
-    def __init__(self, root: Op, rules: RuleSet) -> None:
+    def __init__(self, root: Op, rules: RuleSet, erase_dead: bool) -> None:
+        self.erase_dead = erase_dead
         self.root = root
         self.rules = rules
         self.listener = _listener.get()
@@ -70,7 +72,7 @@ class _Driver:
             op, _ = self.worklist.popitem()
             if op.parent is None:
                 continue
-            if is_dead(op):
+            if self.erase_dead and is_dead(op):
                 self._erase(op)
                 changed = True
             else:

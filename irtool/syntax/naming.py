@@ -38,15 +38,15 @@ class Names:
             self._name_within(holders, own, (*outer, taken))
 
     def _name_region(self, region: Region, counters: _Counters, taken: set[str], outer: Sequence[set[str]]) -> list[Op]:
-        holders = []
+        holders, stem = [], None if self.generic else getattr(region.parent, "argument_name", None)
         for number, block in enumerate(region.blocks):
             self.blocks[block] = f"^bb{number}"
             for argument in block.arguments:
-                if number == 0:
+                if number == 0 and stem is None:
                     self.values[argument] = f"%arg{counters.argument}"
                     counters.argument += 1
                 else:
-                    self.values[argument] = self._fresh(None, counters, taken, outer)
+                    self.values[argument] = self._fresh(stem if number == 0 else None, counters, taken, outer)
             for op in block:
                 self._name_results(op, counters, taken, outer)
                 if op.regions:

@@ -57,11 +57,14 @@ class UniformType(StoredType):
     scales: tuple[float, ...]
     zero_points: tuple[int, ...]
     axis: int | None = None
+    prefix: str = ""
+    """`si` or `ui`, where the storage was written so. Upstream keeps that as a type of its own."""
 
     def spell(self) -> str:
+        storage = self.prefix + self.spell_storage()[1:] if self.prefix else self.spell_storage()
         scales = ",".join(map(_spell_scale, self.scales, self.zero_points))
         tail = f", {scales}" if self.axis is None else f":{self.axis}, {{{scales}}}"
-        return f"!quant.uniform<{self.spell_storage()}:{self.expressed}{tail}>"
+        return f"!quant.uniform<{storage}:{self.expressed}{tail}>"
 
 
 class BlockwiseType(StoredType):
@@ -131,7 +134,8 @@ def _read_uniform(name: str, storage: list[Any], expressed: Type, axes: Any, nes
         return BlockwiseType(*_read_storage(storage), expressed, scales, zero_points, grid, tuple(map(tuple, axes)))
     if len(grid) != (axes is not None) or (axes or 0) < 0:
         raise ValueError("a quantized type takes one scale, or an axis from 0 up and a list of scales in braces")
-    return UniformType(*_read_storage(storage), expressed, scales, zero_points, axes)
+    prefix = storage[0].text[:2] if storage[0].text.startswith(("si", "ui")) else ""
+    return UniformType(*_read_storage(storage), expressed, scales, zero_points, axes, prefix)
 
 
 @reads("!quant.any")

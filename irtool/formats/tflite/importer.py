@@ -39,8 +39,10 @@ from irtool.ir import (
     verify,
 )
 from irtool.ir.attributes import from_bytes
+from irtool.ir.editing import clone_region
 from irtool.ir.signature import Arity
 from irtool.ir.verifier import check_signature
+from irtool.limits import MAX_NESTING
 from irtool.progress import progress
 
 T = TypeVar("T")
@@ -72,9 +74,15 @@ def _within(what: str) -> Iterator[None]:
 class _Importer:
     def __init__(self, model: Any) -> None:
         self.model = model
-        self.functions: list[func.Func] = []
+        self.readers = [_SubgraphReader(self, each) for each in model.subgraphs or ()]
+        self.filling, self.inlined, self.referred = set[int](), set[int](), set[int]()
         self.metadata = {_text(each.name): self.buffer(each.buffer).tobytes() for each in model.metadata or ()}
-        self.constant_name = "stablehlo.constant" if self.metadata.get("keep_stablehlo_constant") == b"true" else "tfl.pseudo_const"
+        self.constant_name = (
+            "stablehlo.constant" if self.metadata.get("keep_stablehlo_constant") == b"true" else "tfl.pseudo_const"
+        )
+        self.edges = (
+            control_edges.decode(self.metadata.pop(control_edges.KEY)) if control_edges.KEY in self.metadata else []
+        )
         self.variable_numbers = count()
 
     def buffer(self, index: int) -> Array:
@@ -82,29 +90,45 @@ class _Importer:
         return np.empty(0, np.uint8) if data is None else data
 
     def function(self, index: int) -> func.Func:
-        return _member(self.functions, index, "subgraph")
+        self.referred.add(index)
+        return _member(self.readers, index, "subgraph").function
+
+    def body(self, index: int) -> Region:
+        reader = _member(self.readers, index, "subgraph")
+        if index in self.filling or len(self.filling) > MAX_NESTING // 2:
+            raise Error(f"its region, subgraph {index}, holds itself or nests too deeply")
+        self._fill(index)
+        self.inlined.add(index)
+        return clone_region(reader.function.body)
+
+    def _fill(self, index: int) -> None:
+        if self.readers[index].block.last_op is None:
+            self.filling.add(index)
+            with _within(f"subgraph {index}"):
+                self.readers[index].fill(self.edges[index] if index < len(self.edges) else [])
+            self.filling.remove(index)
 
     def module(self, attachments: Attachments) -> Op:
         model, block = self.model, Block()
         if not model.subgraphs:
             raise Error("the model has no subgraph")
-        edges = control_edges.decode(self.metadata.pop(control_edges.KEY)) if control_edges.KEY in self.metadata else []
         signatures: dict[int, list[Any]] = {}
         for signature in model.signatureDefs or ():
             _member(model.subgraphs, signature.subgraphIndex, "subgraph")
             signatures.setdefault(signature.subgraphIndex, []).append(signature)
-        readers, taken = [_SubgraphReader(self, each) for each in model.subgraphs], set[str]()
-        for index, reader in enumerate(readers):
+        taken = set[str]()
+        for index, reader in enumerate(self.readers):
             name = "main" if index == 0 and len(signatures) < 2 else _text(reader.subgraph.name) or f"fn_{index}"
             while name in taken:
                 name = f"{name}_{index}"
             taken.add(name)
             with _within(f"subgraph {index}"):
-                self.functions.append(reader.declare(name, index == 0 or index in signatures, signatures.get(index, [])))
-        for index, reader in enumerate(readers):
-            with _within(f"subgraph {index}"):
-                reader.fill(edges[index] if index < len(edges) else [])
-            block.append(self.functions[index])
+                reader.declare(name, index == 0 or index in signatures, signatures.get(index, []))
+        for index in range(len(self.readers)):
+            self._fill(index)
+        for index, reader in enumerate(self.readers):
+            if reader.function.is_public or index not in self.inlined - self.referred:
+                block.append(reader.function)
 
         module = builtin.Module(Region(block)).typed()
         module.attributes["tfl.schema_version"] = IntegerAttr(model.version, i32)
@@ -147,14 +171,18 @@ class _SubgraphReader:
         with _within(f"the tensor '{_text(tensor.name)}'"):
             return type_of(tensor, is_constant=len(self.importer.buffer(tensor.buffer)) > 0)
 
-    def declare(self, name: str, is_entry: bool, signatures: list[Any]) -> func.Func:
+    def declare(self, name: str, is_entry: bool, signatures: list[Any]) -> None:
         inputs, outputs = listed(self.subgraph.inputs), listed(self.subgraph.outputs)
         for index in inputs:
             argument = self.block.add_argument(self.type(index))
             argument.location = self._location([index], [argument], "argument")
         type = FunctionType(self.block.argument_types, tuple(map(self.type, outputs)))
         function = func.Func(name, type, Region(self.block), sym_visibility=None if is_entry else "private").typed()
-        names = {key: ",".join(_text(self.tensor(i).name) for i in each) for key, each in (("inputs", inputs), ("outputs", outputs)) if each}
+        names = {
+            key: ",".join(_text(self.tensor(i).name) for i in each)
+            for key, each in (("inputs", inputs), ("outputs", outputs))
+            if each
+        }
         if is_entry and names:
             function.attributes["tf.entry_function"] = names
         if signatures:
@@ -163,7 +191,6 @@ class _SubgraphReader:
             function.res_attrs = _index_paths(outputs, [each.outputs for each in signatures])
         derived = schema.SubGraphT(name=name.encode("utf-8", "surrogateescape"))
         self.function = function.at(located([name], function.op_name, differences(self.subgraph, derived, ["name"])))
-        return function
 
     def fill(self, edges: control_edges.Edges) -> None:
         for index, argument in zip(listed(self.subgraph.inputs), self.block.arguments, strict=True):
@@ -178,12 +205,20 @@ class _SubgraphReader:
         self.function.update_type()
         _add_control_nodes(ops, edges)
         if unused := len(self.subgraph.tensors or ()) - len(self.values.keys() | self.intermediates):
-            report(Diagnostic("warning", f"left out {counted(unused, 'tensor')} that no operator of {self.function.reference} uses"))
+            report(
+                Diagnostic(
+                    "warning",
+                    f"left out {counted(unused, 'tensor')} that no operator of {self.function.reference} uses",
+                )
+            )
 
     def _op(self, flat: Any) -> Op:
         code = _member(self.importer.model.operatorCodes, flat.opcodeIndex, "operator code")
         name = case_name("BuiltinOperator", max(code.builtinCode, code.deprecatedBuiltinCode))
-        options = next((each for each in (flat.builtinOptions, flat.builtinOptions2) if type(each) is type(empty_options(name))), None)
+        options = next(
+            (each for each in (flat.builtinOptions, flat.builtinOptions2) if type(each) is type(empty_options(name))),
+            None,
+        )
         operator = operators.Operator(name, code.version, options, code.customCode, bytes(listed(flat.customOptions)))
         operands, outputs = [self._value(index) for index in listed(flat.inputs)], listed(flat.outputs)
         given, fields = len(operands), operators.class_of(operator).signature.operands
@@ -192,7 +227,7 @@ class _SubgraphReader:
             operands.append(self._append(tfl.Const(shape).typed(shape.type)))
         elif all(field.arity is Arity.ONE for field in fields) and given < len(fields):
             operands += [self._append(tfl.NoValue().typed(none))] * (len(fields) - given)
-        op = operators.to_op(operator, operands, list(map(self.type, outputs)), self.importer.function)
+        op = operators.to_op(operator, operands, list(map(self.type, outputs)), self.importer)
         check_signature(op)
         for attribute, index in zip(operators.INTERMEDIATES, listed(flat.intermediates), strict=False):
             if attribute in op.signature.attributes:
@@ -200,7 +235,9 @@ class _SubgraphReader:
         derived = operators.to_operator(op, self.importer)
         remnants = differences(operator, derived, ["version"])
         if options:
-            fields_kept = [field for field in vars(options) if "ubgraph" not in field and field != "compositeAttributes"]
+            fields_kept = [
+                field for field in vars(options) if "ubgraph" not in field and field != "compositeAttributes"
+            ]
             remnants["options"] = differences(options, derived.options, fields_kept) if fields_kept else {}
         if given < len(operands) and name != "RESHAPE":
             remnants["inputs"] = IntegerAttr(given)

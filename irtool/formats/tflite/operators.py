@@ -1,6 +1,6 @@
 """One op as one operator, and back. The ops that name other subgraphs are the exceptions to the tables of options."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -26,6 +26,15 @@ STATE_OPERANDS = {
     **dict.fromkeys(("tfl.svdf", "tfl.rnn", "tfl.unidirectional_sequence_rnn"), (4,)),
 }
 """The operands that an operator overwrites, which must be variables."""
+
+
+class Functions(Protocol):
+    """The importer's way to refer to subgraphs."""
+
+    def function(self, index: int) -> func.Func: ...
+
+    def body(self, index: int) -> Region:
+        """A copy of the subgraph's ops, to stand in the place of its function."""
 
 
 class Subgraphs(Protocol):
@@ -55,7 +64,11 @@ def operator_name(op: Op) -> str | None:
 
 
 def class_of(operator: Operator) -> type[Op]:
-    name = operator.name.lower().replace("stablehlo_", "stablehlo.") if "STABLEHLO" in operator.name else f"tfl.{operator.name.lower()}"
+    name = (
+        operator.name.lower().replace("stablehlo_", "stablehlo.")
+        if "STABLEHLO" in operator.name
+        else f"tfl.{operator.name.lower()}"
+    )
     if operator.name == "LSTM" and operator.options and operator.options.kernelType == schema.LSTMKernelType.BASIC:
         name = "tfl.basic_lstm"
     if (cls := op_class("tf.If" if operator.name == "IF" else name)) is None:
@@ -63,13 +76,13 @@ def class_of(operator: Operator) -> type[Op]:
     return cls
 
 
-def to_op(operator: Operator, operands: Sequence[Value], types: Sequence[Type], function: Callable[[int], func.Func]) -> Op:
-    """`function` gives the function of a subgraph."""
+def to_op(operator: Operator, operands: Sequence[Value], types: Sequence[Type], functions: Functions) -> Op:
+    function = functions.function
     cls, options = class_of(operator), operator.options or builtin_options.empty_options(operator.name)
     if operator.name.startswith("STABLEHLO"):
         from irtool.formats.tflite import stablehlo
 
-        return stablehlo.to_op(cls, options, operands, types, function)
+        return stablehlo.to_op(cls, options, operands, types, functions)
     regions: list[Region] = [Region()] * bool(cls.signature.regions)
     attributes = builtin_options.attributes_from(options, cls, only_required=not operator.options) if options else {}
     match operator.name:
