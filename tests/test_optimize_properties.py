@@ -70,7 +70,9 @@ class Program:
 
     def beside(self, shape):
         """An operand that broadcasts with `shape`, and may enlarge it."""
-        dims = [1 if dim is None or self.chance(0.5) else dim if dim > 1 else self.random.choice(SIZES) for dim in shape]
+        dims = [
+            1 if dim is None or self.chance(0.5) else dim if dim > 1 else self.random.choice(SIZES) for dim in shape
+        ]
         return self.weights(*[1, *dims][self.random.randint(len(dims) > 3, len(dims) + 1) :])
 
     def op_arithmetic(self, x, shape):
