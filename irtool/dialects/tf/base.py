@@ -9,7 +9,7 @@ from itertools import combinations, pairwise
 from types import new_class
 from typing import ClassVar
 
-from irtool.dialects.tf.table import row_of
+from irtool.dialects.tf.table import at_least, row_of
 from irtool.dialects.tf_type import compatible, held_type, verify_compatible, verify_no_new_ref
 from irtool.ir import Commutative, DenseElements, Effects, Op, Type, Value, op_class, shapes_compatible
 from irtool.ir.signature import Signature
@@ -40,6 +40,7 @@ class TFOp(TensorOp):
         for each in row.others:
             if each.name not in fields and not (declared.regions and each.role is declared.regions[0].role):
                 fields[each.name] = each
+        fields |= {name: at_least(fields[name], least) for name, least in row.minimums.items()}
         cls.signature = Signature(fields, tuple(row.results), equal_groups="sized_operands" not in row.traits)
         cls.traits = row.traits
         if row.traits & {"pure", "reads"} and "_effects" not in vars(cls):

@@ -11,13 +11,10 @@ from irtool.symbolic import unknown
 
 class ParseExampleV2(TFOp, name="tf.ParseExampleV2"):
     num_sparse: I64
-    dense_shapes: tuple
 
     def verify(self) -> None:
         indices, values, shapes, dense, ragged, splits = self.result_groups()
-        self.require_one_each(
-            dense_values=dense, dense_defaults=self.operand_groups()[-1], dense_shapes=self.dense_shapes
-        )
+        self.require_one_each(dense_values=dense, dense_defaults=self.operand_groups()[-1])
         self.require_one_each(sparse_indices=indices, sparse_values=values, sparse_shapes=shapes)
         self.require_one_each(ragged_values=ragged, ragged_row_splits=splits)
         if self.num_sparse != len(values):

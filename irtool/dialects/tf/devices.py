@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from typing import Annotated
 
 from irtool.dialects.tf.base import TFOp, declare_ops
 from irtool.dialects.tf.control_flow import FunctionCall
 from irtool.dialects.tf_type import ResourceType
 from irtool.errors import counted
-from irtool.ir import I64s, Value, shapes_compatible
+from irtool.ir import I64s, TensorOf, Value, i32, i64, shapes_compatible
 from irtool.semantics import Tensor
 from irtool.semantics.elementwise import same_shape
 
@@ -49,7 +50,7 @@ class TPUExecuteAndUpdateVariables(TFOp, name="tf.TPUExecuteAndUpdateVariables")
 
 class SetStaticDimensionBounds(TFOp, name="tf.SetStaticDimensionBounds"):
     input: Value
-    static_shape: Value
+    static_shape: Annotated[Value, TensorOf(i32, i64)]
 
     def verify(self) -> None:
         self.require_rank("input", 0, 1, 2)
@@ -79,9 +80,7 @@ class TfrtGetResource(TFOp, name="tf._TfrtGetResource"):
     container: tuple
 
     def verify(self) -> None:
-        self.require_one_each(
-            results=self.results, indices=self.indices, shared_name=self.shared_name, container=self.container
-        )
+        self.require_one_each(indices=self.indices, shared_name=self.shared_name, container=self.container)
 
 
 class _KeepsType(TFOp):

@@ -1,7 +1,7 @@
 """Reads signatures.jsonl, which tools/derive_tf_signatures.py derives from TensorFlow."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -37,6 +37,8 @@ class Row:
     results: list[Field]
     others: list[Field]
     traits: frozenset[str]
+    minimums: dict[str, int]
+    """Of integer attributes, and of the lengths of array attributes."""
 
 
 @cache
@@ -56,7 +58,16 @@ def row_of(name: str) -> Row | None:
     if "sized_results" in traits:
         others.append(Field("resultSegmentSizes", Role.ATTRIBUTE, kind=kinds.dense_array(ir.i32), keyword_only=True))
     operands = [_value(text, Role.OPERAND) for text in row.get("operands", ())]
-    return Row(operands, [_value(text, Role.RESULT) for text in row.get("results", ())], others, traits)
+    minimums = {field_name(key): each["least"] for key, each in row.get("attributes", {}).items() if "least" in each}
+    return Row(operands, [_value(text, Role.RESULT) for text in row.get("results", ())], others, traits, minimums)
+
+
+def at_least(field: Field, least: int) -> Field:
+    def holds(value: Any) -> bool:
+        return (len(value) if isinstance(value, tuple) else value) >= least
+
+    words = f"with a length of at least {least}" if field.kind.accepts(()) else f"of at least {least}"
+    return replace(field, kind=field.kind.where(words, holds))
 
 
 def _value(text: str, role: Role) -> Field:
@@ -81,10 +92,6 @@ def _attribute(name: str, entry: dict[str, Any]) -> Field:
     kind, default = _KINDS[entry["kind"]], entry.get("default", REQUIRED)
     if cases := entry.get("cases"):
         kind = kind.where("that is one of " + ", ".join(map(ir.quote, cases)), cases.__contains__)
-    if (least := entry.get("least")) and entry["kind"] == "i64":
-        kind = kind.where(f"of at least {least}", lambda value: value >= least)
-    elif least:
-        kind = kind.where(f"with a length of at least {least}", lambda values: len(values) >= least)
     default = tuple(default) if isinstance(default, list) else default
     always = entry.get("always", False)
     return Field(field_name(name), Role.ATTRIBUTE, kind=kind, default=default, always_written=always, keyword_only=True)
