@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 # Each is imported on first use, so that a command pays only for what it runs.
 _HOMES = {
     "load": "formats",
+    "load_plugin": "plugins",
     "opt": "api.opt",
     "parse": "formats.text",
     "run": "api.run",

@@ -18,6 +18,10 @@ def read_text(path: StrPath) -> str:
         return file.read()
 
 
+def read_bytes(path: StrPath) -> bytes:
+    return sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+
+
 def write_text(path: StrPath, text: str) -> None:
     with replacing(path) as file:
         file.write(text.encode("utf-8", "surrogateescape"))

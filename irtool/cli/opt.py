@@ -8,7 +8,7 @@ import click
 
 from irtool import formats
 from irtool.api.opt import opt
-from irtool.cli.parameters import LLVMCommand, file_argument
+from irtool.cli.parameters import LLVMCommand, function_option, model_argument, per_argument
 from irtool.files import write_text
 from irtool.formats.text import SPLIT_MARKER, parse_source, split, to_text
 from irtool.ir import IRError, Op, Source, collect_diagnostics
@@ -22,11 +22,13 @@ class _TakesPassFlags(LLVMCommand):
 
 
 @click.command("opt", cls=_TakesPassFlags)
-@file_argument
+@model_argument
 @click.option(
     "--pass", "--pass-pipeline", "-p", "passes", multiple=True, metavar="NAME[=OPTIONS]", help="A pass, or a pipeline."
 )
 @click.option("-o", "--output", default="-", metavar="OUT", help="Where to write; the extension picks the format.")
+@per_argument("--input", "inputs", "DIMS", "First give an argument this shape, such as 0=4x224x224x3.")
+@function_option
 @click.option("--validate", is_flag=True, help="Run each function before and after each pass, and compare.")
 @click.option("--split-input-file", is_flag=True, help="Treat the parts between '// -----' lines as files.")
 @click.option("--verify-diagnostics", is_flag=True, help="Check diagnostics against expected-error comments.")
@@ -45,8 +47,11 @@ class _TakesPassFlags(LLVMCommand):
 @click.option("--allow-unregistered-dialect", "--mlir-disable-threading", is_flag=True, hidden=True, expose_value=False)
 def command(
     file: str,
+    output_nodes: tuple[str, ...],
     passes: tuple[str, ...],
     output: str,
+    inputs: dict[str, str],
+    function: str | None,
     validate: bool,
     split_input_file: bool,
     verify_diagnostics: bool,
@@ -63,12 +68,16 @@ def command(
     formats.check_writable(output)
 
     def transformed(module: Op) -> Op:
+        if inputs:
+            from irtool.passes.resize import resize
+
+            resize(module, inputs, function)
         with instrumented(*[_dumping(printing)] * dump, *[_timed] * timing):
             opt(module, *steps, validate=validate)
         return module
 
     if not (split_input_file or verify_diagnostics):
-        module = transformed(formats.load(file))
+        module = transformed(formats.load(file, outputs=output_nodes))
         printing["debug_info"] |= output != "-" and not formats.is_text(file)  # a model's names are in its locations
         if formats.is_text(output):
             write_text(output, to_text(module, **printing) + "\n")

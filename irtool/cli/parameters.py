@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from irtool.plugins import load_plugin
+
 
 class LLVMCommand(click.Command):
     """Reads flags as LLVM's tools do: with one dash or two, and switches with an optional `=true` or `=false`."""
@@ -46,8 +48,29 @@ def _as_mapping(ctx: click.Context, parameter: click.Parameter, given: tuple[str
     return mapping
 
 
+def _load_plugins(ctx: click.Context, parameter: click.Parameter, paths: tuple[str, ...]) -> None:
+    for path in paths:
+        load_plugin(path)
+
+
 file_argument = click.argument("file", default="-", callback=_remember_file)
+load_option = click.option(
+    "--load", multiple=True, metavar="FILE.py", callback=_load_plugins, expose_value=False, help="Load a plug-in."
+)
+_output_nodes_option = click.option(
+    "--output-node", "output_nodes", multiple=True, metavar="NAME", help="A result of a GraphDef; else its last nodes."
+)
 function_option = click.option("--function", metavar="NAME", help="The function; @main or the only public one.")
+
+
+def model_argument(command: Any) -> Any:
+    """FILE, with the options that say how to read it. The command gets `file` and `output_nodes`."""
+    return file_argument(_output_nodes_option(load_option(command)))
+
+
+def spell_bytes(count: int) -> str:
+    unit = min((len(str(count)) - 1) // 3, 4)
+    return f"{count / 1000**unit:.1f} {'kMGT'[unit - 1]}B" if unit else f"{count} B"
 
 
 def per_argument(flag: str, name: str, value: str, help: str) -> Callable[[Any], Any]:

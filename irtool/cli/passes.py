@@ -1,10 +1,12 @@
 import click
 
 import irtool.api  # noqa: F401  (announces the passes)
+from irtool.cli.parameters import load_option
 from irtool.rewrite.passes import find_pass, pass_names
 
 
 @click.command("passes")
+@load_option
 @click.argument("names", nargs=-1, metavar="[NAME]...")
 def command(names: tuple[str, ...]) -> None:
     """List the passes and their options, or describe those named."""

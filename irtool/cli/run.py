@@ -7,7 +7,7 @@ import numpy as np
 from irtool import formats
 from irtool.analysis.arrays import load_array
 from irtool.api.run import run
-from irtool.cli.parameters import file_argument, function_option, per_argument
+from irtool.cli.parameters import function_option, model_argument, per_argument
 from irtool.files import replacing
 from irtool.ir import Array
 
@@ -16,20 +16,28 @@ _SHOWN_ELEMENTS = 6
 
 
 @click.command("run")
-@file_argument
+@model_argument
 @per_argument("--input", "inputs", "FILE.npy", "An argument's value, or sizes such as 2x7x32 for a random one.")
 @function_option
 @click.option("--seed", type=click.IntRange(0), default=0, help="For the arguments that are random.")
 @click.option("--save", "saved", multiple=True, metavar="VALUE", help="Also give this value or tensor; 'all' for each.")
 @click.option("-o", "--output", metavar="OUT.npz", help="Write the results in order, then the saved values.")
 def command(
-    file: str, inputs: dict[str, str], function: str | None, seed: int, saved: tuple[str, ...], output: str | None
+    file: str,
+    output_nodes: tuple[str, ...],
+    inputs: dict[str, str],
+    function: str | None,
+    seed: int,
+    saved: tuple[str, ...],
+    output: str | None,
 ) -> None:
     """Interpret a function of FILE, and print a summary of each result."""
     shapes = {which: map(int, text.split("x")) for which, text in inputs.items() if _SIZES.fullmatch(text)}
     arrays = {which: load_array(path) for which, path in inputs.items() if which not in shapes}
     keep = "all" if "all" in saved else saved
-    results = run(formats.load(file), arrays, function=function, shapes=shapes, seed=seed, keep=keep)
+    results = run(
+        formats.load(file, outputs=output_nodes), arrays, function=function, shapes=shapes, seed=seed, keep=keep
+    )
     if output:
         # Not np.savez, whose own keywords a tensor's name could clash with.
         with replacing(output) as out, zipfile.ZipFile(out, "w") as archive:

@@ -7,6 +7,7 @@ from irtool.errors import UsageError
 from irtool.files import StrPath, read_text, write_text
 from irtool.formats.text import parse_source, to_text
 from irtool.ir import Op, Source
+from irtool.plugins import load_installed_plugins
 
 _GRAPHDEF = (".pb", ".pbtxt")
 _TFLITE = (".tflite", ".lite")
@@ -17,6 +18,7 @@ def load(path: StrPath, *, outputs: Sequence[str] = ()) -> Op:
 
     `outputs` names the results of a GraphDef; by default they are the nodes that nothing uses.
     """
+    load_installed_plugins()
     if _extension(path) in _GRAPHDEF:
         from irtool.formats.graphdef import read
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from irtool.ir import Op, Source, verify
+from irtool.plugins import load_installed_plugins
 from irtool.syntax import PrintOptions, parse_module, print_op
 
 SPLIT_MARKER = "// -----"
@@ -15,6 +16,7 @@ def parse(text: str, name: str = "<text>") -> Op:
 
 
 def parse_source(source: Source) -> Op:
+    load_installed_plugins()
     verify(module := parse_module(source))
     return module
 

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, get_args, get_origin
 
 from irtool.errors import UsageError, did_you_mean
 from irtool.ir import Op
+from irtool.plugins import load_installed_plugins
 
 Function = TypeVar("Function", bound=Callable[..., None])
 
@@ -90,10 +91,12 @@ def announce_passes(homes: Mapping[str, str]) -> None:
 
 
 def pass_names() -> list[str]:
+    load_installed_plugins()
     return sorted({*_passes, *_homes})
 
 
 def find_pass(name: str) -> Pass:
+    load_installed_plugins()
     if name not in _passes and name in _homes:
         import_module(_homes[name])
     if name not in _passes:

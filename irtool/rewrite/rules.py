@@ -32,20 +32,29 @@ class Rule:
         return Rule(partial(self.function, **options), self.kinds, self.name, self.retypes)
 
 
+plugged_in_rules: list[Rule] = []
+
+
 @overload
 def rule(function: Callable[..., Replacement], /) -> Rule: ...
 @overload
-def rule(*, on: Iterable[type] = (), retypes: bool = False) -> Callable[[Callable[..., Replacement]], Rule]: ...
-def rule(function: Any = None, /, *, on: Iterable[type] = (), retypes: bool = False) -> Any:
+def rule(
+    *, on: Iterable[type] = (), retypes: bool = False, canonical: bool = False
+) -> Callable[[Callable[..., Replacement]], Rule]: ...
+def rule(function: Any = None, /, *, on: Iterable[type] = (), retypes: bool = False, canonical: bool = False) -> Any:
     """Make a rule of a function.
 
     `on` lists the op classes, where a table gives them rather than the annotation. The driver declines a replacement
-    whose type the users cannot take, unless `retypes` says that changing the type is the point.
+    whose type the users cannot take, unless `retypes` says that changing the type is the point. With `canonical`,
+    a plug-in's rule joins those of `canonicalize`.
     """
     if function is None:
-        return partial(rule, on=on, retypes=retypes)
+        return partial(rule, on=on, retypes=retypes, canonical=canonical)
     annotation = next(iter(inspect.get_annotations(function, eval_str=True).values()), Op)
-    return Rule(function, tuple(on) or get_args(annotation) or (annotation,), function.__name__, retypes)
+    made = Rule(function, tuple(on) or get_args(annotation) or (annotation,), function.__name__, retypes)
+    if canonical:
+        plugged_in_rules.append(made)
+    return made
 
 
 Rules: TypeAlias = "Rule | RuleSet | ModuleType | Iterable[Rules]"

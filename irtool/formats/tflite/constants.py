@@ -14,7 +14,7 @@ from irtool.ir import UNIT, Array, Constant, DenseElements, IntegerType, Op, Opa
 from irtool.syntax.literals import unquote
 
 VARIABLE = "tfl.is_variable"
-_WEIGHTED = (tfl.Conv2D, tfl.DepthwiseConv2D, tfl.TransposeConv, tfl.FullyConnected)
+_WEIGHTED = (tfl.Conv2D, tfl.DepthwiseConv2D, tfl.TransposeConv, tfl.FullyConnected, tfl.EmbeddingLookup)
 _STRING = r'("(?:[^"\\]|\\.)*")'
 _EXTERNAL = re.compile(rf"group_name = {_STRING}, offset = (\d+), length = (\d+), packing = {_STRING}")
 
@@ -70,7 +70,9 @@ def narrow_weights(constant: Op) -> None:
 
     if any(map(takes_weights, constant.uses)):
         assert constant.parent
-        constant.parent.insert(weights := tfl.QConst(narrow, constant.value).typed(narrow).at(constant.location), constant)
+        constant.parent.insert(
+            weights := tfl.QConst(narrow, constant.value).typed(narrow).at(constant.location), constant
+        )
         constant.replace_uses(weights, where=takes_weights)
         if constant.is_unused:
             constant.erase()
@@ -91,5 +93,7 @@ def _narrowed(type: Type) -> Any:
     if not isinstance(element, UniformType) or element.width != 8:
         return type
     low, high = element.bounds
-    narrow = UniformType(8, element.signed, (low + 1, high), element.expressed, element.scales, element.zero_points, element.axis)
+    narrow = UniformType(
+        8, element.signed, (low + 1, high), element.expressed, element.scales, element.zero_points, element.axis
+    )
     return TensorType(type.shape, narrow)

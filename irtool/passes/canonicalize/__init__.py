@@ -6,6 +6,7 @@ from importlib.util import find_spec
 
 from irtool.ir import Op
 from irtool.rewrite import RuleSet, apply_rules, fold, register_pass
+from irtool.rewrite.rules import plugged_in_rules
 
 
 @register_pass("canonicalize")
@@ -17,7 +18,7 @@ def canonicalize(root: Op) -> None:
 def canonical_rules(root: Op) -> RuleSet:
     """Folding, and the rules of each dialect that `root` uses. Other passes run these beside their own."""
     dialects = {name.partition(".")[0] for name in {op.op_name for op in root.walk()}}
-    return RuleSet(fold, map(_rules_of, sorted(dialects)))
+    return RuleSet(fold, map(_rules_of, sorted(dialects)), plugged_in_rules)
 
 
 @cache

@@ -1,0 +1,183 @@
+"""Functions as Graphviz's DOT: a box for each op, with its constants inside, and a cluster for each region."""
+
+from collections.abc import Iterable, Sequence
+from itertools import count
+
+from irtool.analysis.names import result_names, tensor_name, value_names
+from irtool.analysis.symbols import argument_names, references_in
+from irtool.dialects.func import Func
+from irtool.dialects.quant.types import StoredType
+from irtool.ir import Constant, Op, Region, TensorType, Terminator, Type, Value, none, resolve
+from irtool.syntax import Wraps
+
+_HEADER = """\
+digraph model {
+  graph [compound=true, fontname=Helvetica, fontsize=12, labeljust=l, nodesep=0.3, ranksep=0.3, color="#9aa5b1"]
+  node [shape=box, style="filled,rounded", fontname=Helvetica, fontsize=11, fillcolor="#f1f3f5", color="#52606d"]
+  edge [fontname=Helvetica, fontsize=9, color="#52606d", fontcolor="#3e4c59", arrowsize=0.7]"""
+_WEIGHTED, _BOUNDARY, _CONTROL = "#cfe3f7", "#d5f0d8", "#fbe9c6"
+_MOST_SHOWN_ELEMENTS = 8
+_WIDEST_LINE = 48
+_UNREMARKABLE = ("", "NONE", "DEFAULT", "NHWC", 0, False, (), None)
+
+
+def to_dot(functions: Sequence[Func]) -> str:
+    drawing = _Drawing()
+    for function in functions:
+        drawing.function(function, framed=len(functions) > 1)
+    return "\n".join([_HEADER, *drawing.lines, *drawing.edges(), "}", ""])
+
+
+class _Drawing:
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self.names: dict[Value, str] = {}
+        self.sources: dict[Value, str] = {}
+        self.flows: list[tuple[Value, str]] = []
+        self.calls: list[tuple[str, object]] = []
+        self.frames: dict[object, tuple[str, str]] = {}
+        self.numbers = count()
+
+    def function(self, function: Func, framed: bool) -> None:
+        self.names = value_names(function)
+        if framed:
+            self._cluster(function, str(function.reference), function.body)
+        else:
+            self._region(function.body)
+
+    def edges(self) -> Iterable[str]:
+        for value, target in self.flows:
+            style = (
+                f"label={_quoted([' ' + _short(value.type)])}" if isinstance(value.type, TensorType) else "style=dotted"
+            )
+            yield f"  {self.sources[value]} -> {target} [{style}]"
+        for source, called in self.calls:
+            if called in self.frames:
+                frame, first = self.frames[called]
+                yield f"  {source} -> {first} [style=dashed, lhead={frame}]"
+
+    def _cluster(self, key: object, title: str, region: Region) -> None:
+        frame = f"cluster_{(number := next(self.numbers))}"
+        self.lines.append(f"  subgraph {frame} {{\n  label={_quoted([title])}; style=rounded")
+        size = len(self.lines)
+        self._region(region)
+        if len(self.lines) > size:
+            self.frames[key] = (
+                frame,
+                self.lines[size].split()[0] if "subgraph" not in self.lines[size][:12] else f"n{number + 1}",
+            )
+        self.lines.append("  }")
+
+    def _region(self, region: Region) -> None:
+        owner = region.parent
+        for block in region.blocks:
+            for position, argument in enumerate(block.arguments):
+                is_input = isinstance(owner, Func) and block is region.entry
+                title = argument_names(owner, position)[0] if is_input else self.names.get(argument, "argument")  # type: ignore[arg-type]
+                self.sources[argument] = self._node([title, _short(argument.type)], _BOUNDARY)
+            for op in block:
+                if isinstance(op, Terminator) and isinstance(owner, Func) and not op.successors:
+                    for position, value in enumerate(op.operands):
+                        self._box(
+                            [next(iter(result_names(owner, position)), f"result {position}")], [("", value)], _BOUNDARY
+                        )
+                elif not isinstance(op, Constant):
+                    self._op(op)
+
+    def _op(self, outer: Op) -> None:
+        op = (outer.wrapped or outer) if isinstance(outer, Wraps) else outer
+        if isinstance(op, Constant):
+            return
+        groups = zip(op.signature.operands, op.operand_groups(), strict=True)
+        operands = [(field.spelling, value) for field, group in groups for value in group]
+        operands += [("", token) for token in outer.operands if op is not outer]
+        name = self.names.get(outer.results[0], "").partition("#")[0] if outer.results else ""
+        constants = [constant for _, value in operands if (constant := _constant(value))]
+        color = (
+            _CONTROL
+            if op.regions
+            else _WEIGHTED
+            if any((c.type.size or 0) > _MOST_SHOWN_ELEMENTS for c in constants)
+            else None
+        )
+        tooltip = tensor_name(outer.results[0]) if outer.results else None
+        node = self._box([f"{name}  {op.op_name}".strip(), *_settings(op)], operands, color, tooltip)
+        self.sources.update(dict.fromkeys(outer.results, node))
+        for field, region in zip([*op.signature.regions, *[None] * len(op.regions)], op.regions, strict=False):
+            if region.blocks:
+                self._cluster(region, f"{op.op_name}: {field.spelling if field else 'region'}", region)
+                self.calls.append((node, region))
+        if not op.regions:
+            self.calls += [(node, resolve(reference, op)) for reference in references_in(op)]
+
+    def _box(
+        self, lines: list[str], operands: Sequence[tuple[str, Value]], color: str | None, tooltip: str | None = None
+    ) -> str:
+        for role, value in operands:
+            if (constant := _constant(value)) and constant.type is not none:
+                lines.append(f"{role}: {_contents(constant)}" if role else _contents(constant))
+        node = self._node(lines, color, tooltip)
+        self.flows += [(value, node) for _, value in operands if not _constant(value)]
+        return node
+
+    def _node(self, lines: Sequence[str], color: str | None, tooltip: str | None = None) -> str:
+        node, shown = (
+            f"n{next(self.numbers)}",
+            [each if len(each) <= _WIDEST_LINE else f"{each[: _WIDEST_LINE - 3]}..." for each in lines],
+        )
+        extras = (f', fillcolor="{color}"' if color else "") + (f", tooltip={_quoted([tooltip])}" if tooltip else "")
+        self.lines.append(f"  {node} [label={_quoted(shown)}{extras}]")
+        return node
+
+
+def _constant(value: Value) -> Constant | None:
+    op = value.defining_op
+    inner = op.wrapped if isinstance(op, Wraps) else op
+    return inner if isinstance(inner, Constant) else None
+
+
+def _settings(op: Op) -> list[str]:
+    """The attributes that say something, two to a line."""
+    told = [
+        f"{name}={','.join(map(str, value)) if isinstance(value, tuple) else f'{value:g}' if isinstance(value, float) else value}"
+        for name, value in op.written_fields().items()
+        if not isinstance(value, Type) and value not in _UNREMARKABLE and not _is_unit_step(name, value)
+    ]
+    lines: list[str] = []
+    for each in told:
+        fits = lines and len(lines[-1]) + len(each) < _WIDEST_LINE - 8
+        lines[len(lines) - bool(fits) :] = [f"{lines[-1]}  {each}" if fits else each]
+    return lines
+
+
+def _is_unit_step(name: str, value: object) -> bool:
+    return name.startswith(("stride", "dilation", "depth_multiplier")) and set(
+        value if isinstance(value, tuple) else [value]
+    ) == {1}
+
+
+def _contents(constant: Constant) -> str:
+    array = constant.contents
+    if (
+        array is None
+        or array.size > _MOST_SHOWN_ELEMENTS
+        or array.dtype.kind not in "biuf"
+        or (array.dtype.kind == "f" and array.size > 1)
+    ):
+        return _short(constant.type)
+    return f"{array.item():g}" if array.dtype.kind == "f" else str(array.tolist())
+
+
+def _short(type: Type) -> str:
+    element = (
+        f"q{type.element.storage}" if isinstance(type.element, StoredType) else str(type.element).partition("<")[0]
+    )
+    dims = "*" if type.shape is None else "×".join("?" if dim is None else str(dim) for dim in type.shape)  # noqa: RUF001
+    return f"{dims} {element}".strip() if isinstance(type, TensorType) else element
+
+
+def _quoted(lines: Iterable[str]) -> str:
+    """Graphviz reads escapes and entities in a string, but a model's names must stay text."""
+    escapes = {ord("\\"): "\\\\", ord('"'): '\\"', ord("&"): "&amp;"}
+    printable = ("".join(each if each.isprintable() else "?" for each in line[:1000]) for line in lines)
+    return '"' + "\\n".join(line.translate(escapes) for line in printable) + '"'

@@ -1,0 +1,52 @@
+"""Users' dialects, rules, passes and composites. A plug-in is a Python module that registers them as it is imported."""
+
+import os
+import runpy
+from functools import cache
+from traceback import walk_tb
+
+from irtool.errors import Error
+from irtool.files import StrPath
+
+ENTRY_POINTS = "irtool.plugins"
+
+
+class PluginError(Error):
+    def __init__(self, place: str, error: BaseException) -> None:
+        super().__init__(str(error) if isinstance(error, Error) else f"{type(error).__name__}: {error}")
+        self.place = place
+
+    def render(self, file: str) -> str:
+        return super().render(self.place)
+
+
+_loaded: dict[str, object] = {}
+
+
+def load_plugin(path: StrPath) -> None:
+    """Run the Python file at `path`, once."""
+    name = os.fspath(path)
+    if (key := os.path.realpath(name)) in _loaded:
+        return
+    os.stat(name)
+    try:
+        _loaded[key] = runpy.run_path(name, run_name=f"irtool_plugin_{len(_loaded)}")
+    except SyntaxError as error:
+        raise PluginError(f"{error.filename}:{error.lineno}:{error.offset}", Error(error.msg)) from error
+    except Exception as error:
+        if getattr(error, "diagnostics", None):
+            raise
+        lines = [line for frame, line in walk_tb(error.__traceback__) if frame.f_code.co_filename == name]
+        raise PluginError(f"{name}:{lines[-1]}:1" if lines else name, error) from error
+
+
+@cache
+def load_installed_plugins() -> None:
+    from importlib.metadata import entry_points
+
+    for entry in entry_points(group=ENTRY_POINTS):
+        if _loaded.setdefault(entry.value, entry) is entry:  # a plug-in may parse text, which leads back here
+            try:
+                entry.load()
+            except Exception as error:
+                raise PluginError(f"the plug-in '{entry.name}'", error) from error
