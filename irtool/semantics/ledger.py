@@ -12,18 +12,17 @@ from irtool.symbolic.equations import spell_equation
 
 @dataclass(frozen=True)
 class Requirement:
-    """`dim` must equal one of `choices`."""
+    """At least one of `equations` must hold."""
 
-    dim: Dim
-    choices: tuple[Dim, ...]
+    equations: tuple[tuple[Dim, Dim], ...]
 
     @property
     def is_about_symbols(self) -> bool:
-        return all(map(is_known, (self.dim, *self.choices)))
+        return all(is_known(a) and is_known(b) for a, b in self.equations)
 
     def __str__(self) -> str:
-        possible = [choice for choice in self.choices if not provably_differ(self.dim, choice)] or self.choices
-        return " or ".join(spell_equation(self.dim, choice) for choice in possible)
+        possible = [pair for pair in self.equations if not provably_differ(*pair)] or self.equations
+        return " or ".join(dict.fromkeys(spell_equation(*pair) for pair in possible))
 
 
 @dataclass
@@ -49,9 +48,13 @@ def count_multiply_accumulates(count: Dim) -> None:
         ledger.multiply_accumulates += count
 
 
+def require_any(*equations: tuple[Dim, Dim]) -> None:
+    if (ledger := _current.get()) and all(a != b for a, b in equations):
+        ledger.requirements.append(Requirement(equations))
+
+
 def require_one_of(dim: Dim, *choices: Dim) -> None:
-    if (ledger := _current.get()) and dim not in choices:
-        ledger.requirements.append(Requirement(dim, choices))
+    require_any(*((dim, choice) for choice in choices))
 
 
 def unify(a: Dim, b: Dim, what: str) -> Dim:

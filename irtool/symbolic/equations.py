@@ -1,8 +1,8 @@
-"""An equation between dimensions, in the simplest form that says the same."""
+"""Equations between dimensions: solving one, and spelling it in the simplest form that says the same."""
 
 import math
 
-from irtool.symbolic.expr import Dim, Expr, evaluate, positive_part, symbol
+from irtool.symbolic.expr import Dim, Expr, evaluate, positive_part, provably_differ, symbol
 
 _LONGEST_PERIOD = 1024
 
@@ -15,12 +15,34 @@ def spell_equation(a: Dim, b: Dim) -> str:
     for divisor in divisors:
         if difference % divisor == 0 and isinstance(rest := difference // divisor, Expr):
             difference = rest
-    if congruence := _as_congruence(difference):
-        return congruence
+    if simpler := _as_congruence(difference) or _as_inequality(difference):
+        return simpler
     left, right = positive_part(difference), positive_part(-difference)
     if not isinstance(left, Expr):
         left, right = right, left
     return f"{left} == {right}".replace("%", " % ")
+
+
+def solve(a: Dim, b: Dim) -> dict[str, Dim]:
+    """The value that `a == b` gives to an unknown, where there is one and the equation is linear in it."""
+    if not isinstance(difference := a - b, Expr) or len(open := [n for n in difference.names if n[0] == "?"]) != 1:
+        return {}
+    if any(open[0] in atom.text for atom in difference.atoms() if atom.function):
+        return {}
+    offset, one = (evaluate(difference, {open[0]: size}) for size in (0, 1))
+    is_linear = all([atom.text for atom in monomial].count(open[0]) < 2 for monomial in difference.terms)
+    slope = one - offset
+    return {open[0]: -offset // slope} if is_linear and provably_differ(slope, 0) and offset % slope == 0 else {}
+
+
+def _as_inequality(difference: Expr) -> str | None:
+    """min(a, b) == a says that a <= b."""
+    for atom in difference.atoms():
+        if atom.function in ("min", "max"):
+            for a, b in (atom.arguments, atom.arguments[::-1]):
+                if difference in (Expr({(atom,): 1}) - a, a - Expr({(atom,): 1})):
+                    return f"{a} {'<=' if atom.function == 'min' else '>='} {b}"
+    return None
 
 
 def _as_congruence(difference: Expr) -> str | None:

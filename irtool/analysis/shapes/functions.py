@@ -6,8 +6,9 @@ from typing import Any
 from irtool.analysis.shapes.handles import lose_track
 from irtool.analysis.shapes.rules import Context, shape_rule
 from irtool.dialects.func import Func
-from irtool.ir import Op, SymbolRef, resolve
+from irtool.ir import Op, Source, SymbolRef, SymbolTable, resolve
 from irtool.semantics import Tensor
+from irtool.syntax import parse_module
 
 
 def _named_functions(op: Op) -> list[Func]:
@@ -39,7 +40,7 @@ def _dataset_members(op: Op) -> Sequence[Tensor]:
 )
 def _over_dataset(op: Op, operands: list[Tensor], context: Context) -> list[Tensor]:
     """The function takes the state if there is one, an element of the dataset, and the captured operands."""
-    state = len(getattr(op, "Tstate", ()))
+    state = len(op.results) if op.op_name == "tf.ReduceDataset" else 0
     captured = operands[1 + state : -1 if "Parallel" in op.op_name else None]
     lose_track(operands, context)
     for function in _named_functions(op):
@@ -48,3 +49,29 @@ def _over_dataset(op: Op, operands: list[Tensor], context: Context) -> list[Tens
             element: Sequence[Tensor | None] = members if len(members) == count else [None] * count
             context.enter(op, function.body, [*[None] * state, *element, *captured])
     return []
+
+
+@shape_rule("tf._XlaHostComputeMlir")
+def _on_embedded_host(op: Any, operands: list[Tensor], context: Context) -> list[Tensor] | None:
+    module = parse_module(Source("host_mlir_module", op.host_mlir_module))
+    function = module.lookup("host_func") if isinstance(module, SymbolTable) else None
+    return context.elsewhere(function, operands) if isinstance(function, Func) and function.body.blocks else None
+
+
+@shape_rule("tf.XlaHostCompute")
+def _on_host(op: Any, operands: list[Tensor], context: Context) -> list[Tensor]:
+    """The function that models the host gets the operands as arguments, and also receives them under a key."""
+    lose_track(operands, context)
+    for function in _named_functions(op):
+        for position, operand in enumerate(operands):
+            context.observe((function, op.send_key, position), operand)
+        if len(results := context.enter(op, function.body, operands)) == len(op.results):
+            return results
+    stated = zip(op.result_types, op.shapes, strict=False)
+    return [Tensor.of_type(type.with_shape(shape.shape)) for type, shape in stated]
+
+
+@shape_rule("tf._XlaRecvAtHost", "tf._XlaRecvAtHostV2")
+def _receive(op: Any, operands: list[Tensor], context: Context) -> list[Tensor]:
+    sent = (context.assume((op.ancestor(Func), op.key, position)) for position in range(len(op.results)))
+    return [tensor or Tensor.of_type(type) for tensor, type in zip(sent, op.result_types, strict=True)]

@@ -29,7 +29,8 @@ from irtool.semantics import Branch, Call, ControlFlow, Dims, Loop, ShapeError, 
 from irtool.semantics.elementwise import broadcast_shapes, same_shape
 from irtool.semantics.ledger import Ledger, keep_ledger
 from irtool.semantics.tensor import spell
-from irtool.symbolic import NotKnown, is_unwieldy, unknown
+from irtool.symbolic import NotKnown, evaluate, is_unwieldy, unknown
+from irtool.symbolic.equations import solve
 
 MAX_ROUNDS = 10
 _VISITS_PER_OP = 20
@@ -98,8 +99,11 @@ class Inference:
             return results
         if isinstance(op, ControlFlow) and (results := self._follow(op, operands)) is not None:
             return results
-        if isinstance(op, Constant) and (op.type.size or 0) > _LARGEST_READ_CONSTANT:
-            return []
+        if isinstance(op, Constant) and (size := op.type.size) is not None:
+            if size > _LARGEST_READ_CONSTANT:
+                return []
+            if (contents := op.contents) is not None and contents.size == size:
+                return [Tensor(op.type.element, op.type.static_shape, contents.reshape(op.type.static_shape))]
         for region in op.regions:
             self.enter(op, region, [])
         handles.lose_track(operands, self)
@@ -110,6 +114,16 @@ class Inference:
         return _by_traits(op, operands)
 
     # What rules may ask
+
+    def elsewhere(self, function: Func, arguments: Sequence[Tensor]) -> list[Tensor]:
+        """The results of a function of another module, such as one that an attribute holds."""
+        shapes = {
+            value: x.shape for value, x in zip(function.arguments, arguments, strict=False) if x.shape is not None
+        }
+        inference = Inference(function.parent_op or function, shapes)
+        inference.confine(function)
+        facts = inference.run()
+        return [facts[each] for each in function.returned]
 
     def known(self, value: Value) -> Tensor:
         return self.values.get(value) or Tensor.of_type(self.declared(value))
@@ -258,7 +272,7 @@ class Inference:
         operands = [self.known(each) for each in op.operands]
         with keep_ledger() as ledger:
             try:
-                results = self.evaluate(op, operands)
+                results = _solved(self.evaluate(op, operands), ledger)
             except NotKnown as error:
                 self.facts.obstacles[op] = str(error)
                 self._skip_regions(op)
@@ -314,6 +328,19 @@ def _by_traits(op: Op, operands: list[Tensor]) -> list[Tensor]:
     else:
         raise NotKnown("it has no shape rule")
     return [Tensor(operands[0].element, shape) for _ in op.results]
+
+
+def _solved(results: Sequence[Tensor], ledger: Ledger) -> Sequence[Tensor]:
+    """An unknown size that the op only works for one value of has that value in its results."""
+    for requirement in ledger.requirements:
+        if len(requirement.equations) == 1 and (sizes := solve(*requirement.equations[0])):
+            results = [
+                Tensor(each.element, (evaluate(dim, sizes) for dim in each.shape))
+                if each.shape and not is_determined(each)
+                else each
+                for each in results
+            ]
+    return results
 
 
 def _pruned(tensor: Tensor) -> Tensor:

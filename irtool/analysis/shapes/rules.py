@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Protocol, TypeAlias
 
+from irtool.dialects.func import Func
 from irtool.ir import Op, Region, Value
 from irtool.semantics import Tensor
 
@@ -13,6 +14,8 @@ class Context(Protocol):
     def known(self, value: Value) -> Tensor: ...
 
     def enter(self, op: Op, region: Region, arguments: Sequence[Tensor | None]) -> list[Tensor]: ...
+
+    def elsewhere(self, function: Func, arguments: Sequence[Tensor]) -> list[Tensor]: ...
 
     def observe(self, key: Hashable, tensor: Tensor) -> None: ...
 

@@ -9,7 +9,7 @@ from operator import mul
 from typing import Any
 
 from irtool.ir import Op
-from irtool.passes.resize.edits import Edit, NewEndMask, NewSizes, Repeats
+from irtool.passes.resize.edits import Edit, NewEndMask, NewSizes, Repeats, Transposes
 from irtool.semantics import Dims, ShapeError, Tensor
 from irtool.semantics.shaping import reshape
 from irtool.semantics.tensor import product, spell
@@ -128,9 +128,21 @@ class BakedSizes:
             before = reshape(Tensor(x.element, map(self._before, dims)), target).dims
         except ShapeError:
             return None
+        if len(dims) == x.rank and (permutation := self._moved_batch(x.dims, before)):
+            return Transposes(permutation)
         new = self._regrouped(dims, before, target.index(-1) if -1 in target else None)
         kept = all(size in (-1, dim) for size, dim in zip(target, new, strict=True))
         return None if kept else NewSizes(1, new, one_may_be_open=True)
+
+    def _moved_batch(self, dims: Dims, before: Dims) -> tuple[int, ...] | None:
+        """The permutation, if all that the reshape did was to move a batch of 1 past other axes."""
+        old = list(map(self._before, dims))
+        ones = [axis for axis, size in enumerate(old) if size == 1]
+        if len(ones) != 1 or not self._has_batch(dims[ones[0]]) or before.count(1) != 1 or list(before) == old:
+            return None
+        permutation = [axis for axis in range(len(old)) if axis != ones[0]]
+        permutation.insert(before.index(1), ones[0])
+        return tuple(permutation) if tuple(old[axis] for axis in permutation) == before else None
 
     def _regrouped(self, dims: Sequence[Dim], before: Dims, open_axis: int | None) -> Dims:
         """The new shape of the result, in which each axis of `dims` goes where it went when the result was `before`."""

@@ -19,6 +19,7 @@ from irtool.ir import (
     captured_values,
     create,
     i32,
+    insert_before,
     place,
     replace,
 )
@@ -95,6 +96,26 @@ class Repeats(Edit):
         return partial(_set_operands, op, repeated)
 
 
+@dataclass(frozen=True)
+class Transposes(Edit):
+    """A reshape that only moved an axis of size 1 becomes the transposition that it stood for."""
+
+    permutation: tuple[int, ...]
+
+    def _transposition(self, op: Op) -> Op:
+        return _Builder(op, Facts(), i32).transpose(op.operands[0], self.permutation, op.type)
+
+    def preview(self, op: Op, operands: list[Tensor]) -> tuple[Op, list[Tensor]]:
+        return self._transposition(op), [operands[0], Tensor.of(self.permutation, i32)]
+
+    def prepare(self, op: Op, facts: Facts) -> Change:
+        def change() -> None:
+            op.replace_uses(insert_before(op, self._transposition(op)))
+            op.erase()
+
+        return change
+
+
 def prevented(op: Op, why: str) -> IRError:
     return op.error(f"prevents resizing: {why}")
 
@@ -129,14 +150,17 @@ class _Builder:
             return replace(value, value=DenseElements(type, held.array.flat[0])).typed(type)
         return create("tf.BroadcastTo" if self.is_tf else "tfl.broadcast_to", [value, self.vector(dims)], [type])
 
+    def transpose(self, value: Value, permutation: Sequence[int], type: Type) -> Op:
+        return create("tf.Transpose" if self.is_tf else "tfl.transpose", [value, self._constant(permutation)], [type])
+
     def vector(self, dims: Sequence[Dim]) -> Value:
         if any(not isinstance(dim, int) and dim not in self.axes for dim in dims):
             sizes = spell(dim if isinstance(dim, int) else unknown() for dim in dims)
             raise prevented(self.op, f"it needs the sizes {sizes}, which its operands' shapes do not tell")
         parts: list[Value] = []
         for is_static, run in groupby(dims, lambda dim: isinstance(dim, int)):
-            sizes = list(run)
-            parts += [self._constant(sizes)] if is_static else [self._size(*self.axes[dim]) for dim in sizes]
+            alike = list(run)
+            parts += [self._constant(alike)] if is_static else [self._size(*self.axes[dim]) for dim in alike]
         if len(parts) < 2:
             return parts[0] if parts else self._constant([])
         if self.is_tf:

@@ -11,7 +11,7 @@ from irtool.analysis.shapes.lattice import expressions, meet_types
 from irtool.dialects.func import Func
 from irtool.ir import BlockArgument, Op, TensorType, Type, Value
 from irtool.passes.resize.baked import BakedSizes
-from irtool.passes.resize.edits import Edit, prevented
+from irtool.passes.resize.edits import Edit, Transposes, prevented
 from irtool.passes.shape_inference.retyping import retype
 from irtool.semantics import ControlFlow, Dims, Loop, ShapeError, Tensor
 from irtool.semantics.tensor import spell
@@ -56,7 +56,7 @@ class Plan:
                 op.attributes.pop(name, None)
 
     def may_mix_samples(self) -> bool:
-        """Whether constants change, and the batch does not keep an axis to itself from the arguments to the results."""
+        """Whether constants change, and the batch does not keep its own axis from the arguments to the results."""
         if not self.edits or not self.batch:
             return False
         whole = set(map(symbol, self.batch))
@@ -65,7 +65,8 @@ class Plan:
         if merged and len(whole) > 1:
             raise prevented(next(iter(self.edits)), "the leading sizes of the arguments change in different ways")
         dropped = any(whole.isdisjoint(self.symbolic[each].shape or ()) for each in self.entry.returned)
-        return len(whole) == 1 and (merged or dropped)
+        moved = any(isinstance(edit, Transposes) for edit in self.edits.values())
+        return len(whole) == 1 and (merged or dropped or moved)
 
     def old_shapes(self, batches: int = 1) -> dict[Value, Dims]:
         """The arguments' shapes before resizing, but with `batches` times the batch."""
@@ -93,8 +94,7 @@ class Plan:
         """A size that becomes dynamic may have to be even, say, but not to be what it was."""
         probe = {name: new if isinstance(new, int) else 2 * self.old[name] for name, new in self.new.items()}
         for requirement, op in self.symbolic.requirements.items():
-            dim, *choices = (evaluate(each, probe) for each in (requirement.dim, *requirement.choices))
-            if op not in self.edits and all(provably_differ(dim, choice) for choice in choices):
+            if all(provably_differ(evaluate(a - b, probe), 0) for a, b in requirement.equations):
                 shapes = " and ".join(spell(Tensor.of_type(each).shape) for each in op.operand_types)
                 raise prevented(op, f"it does not take other sizes than it has now, which are {shapes}")
 

@@ -10,6 +10,7 @@ from irtool.dialects import func
 from irtool.dialects.func import Func, FunctionConstant, Return, callee_of
 from irtool.ir import (
     Block,
+    DenseElements,
     FunctionType,
     Jump,
     Op,
@@ -34,14 +35,6 @@ def retype(facts: Facts, fixed: Collection[Value] = (), overwritten: Collection[
     In the `overwritten` functions the declared shapes no longer hold, so no user is given a value of its old type.
     """
     _Retyping(facts, fixed, overwritten).run()
-
-
-def _is_flexible(op: Op) -> bool:
-    """Whether the op stays valid when its operands and results get compatible types."""
-    if isinstance(op, Terminator):
-        holder = op.parent_op
-        return isinstance(holder, ControlFlow) and (isinstance(holder, Call) or _is_flexible(holder))
-    return getattr(op, "takes_refined_operands", False) or op.op_name.startswith(("tf.", "tf_executor."))
 
 
 def _returns(function: Func) -> list[Return]:
@@ -70,6 +63,15 @@ class _Retyping:
                 if op.parent:
                     self._adapt_operands(op)
 
+    def _is_flexible(self, op: Op) -> bool:
+        """Whether the op's operands and results may get other types that are compatible."""
+        if isinstance(op, Terminator):
+            holder = op.parent_op
+            return isinstance(holder, ControlFlow) and (isinstance(holder, Call) or self._is_flexible(holder))
+        if op.op_name == "tensor.cast" and self.function in self.in_tf:
+            return False  # among tf ops it marks the border to code that needs just these types
+        return getattr(op, "takes_refined_operands", False) or op.op_name.startswith(("tf.", "tf_executor."))
+
     # Types
 
     def _refine_within(self, region: Region) -> None:
@@ -77,7 +79,7 @@ class _Retyping:
             for argument in block.arguments if self.overwrite and block is not region.entry else ():
                 self._refine(argument)
             for op in block:
-                flexible = self.overwrite or _is_flexible(op)
+                flexible = self.overwrite or self._is_flexible(op)
                 for inner in op.regions:
                     for argument in inner.entry.arguments if flexible and inner.blocks else ():
                         self._refine(argument)
@@ -88,9 +90,11 @@ class _Retyping:
                     self._set(source.results[0], op.operands[1].type)
                 elif op.op_name == "tf.TensorListElementShape":
                     self._forward_element_shape(op)
-                elif flexible and (self.overwrite or op.op_name not in _CASTS or any(map(_is_flexible, op.uses))):
+                elif flexible and (self.overwrite or op.op_name not in _CASTS or any(map(self._is_flexible, op.uses))):
                     for result in op.results:
                         self._refine(result)
+                if op.op_name.startswith("tf._XlaRecvAtHost"):
+                    self._inline_received_constants(op)
 
     def _refine(self, value: Value) -> None:
         if value not in self.facts.tensors or not isinstance(value.type, TensorType):
@@ -101,7 +105,7 @@ class _Retyping:
             return
         if value not in self.fixed and not self._casts_in_tf(type):
             # Outside TensorFlow's dialect a cast would be a foreign op, so the value stays as vague as its users need.
-            strict = (user for user in value.uses if not _is_flexible(user))
+            strict = (user for user in value.uses if not self._is_flexible(user))
             needed = (self._needed(user, at) for user in strict for at in _positions(user, value))
             type = reduce(join_types, filter(None, needed), type)
         self._set(value, type)
@@ -157,9 +161,17 @@ class _Retyping:
         if stated := stated_element_shape(op, self.facts[op.operands[0]]):
             if stated.type.element is not op.type.element:
                 stated = insert_before(op, self._cast(stated, stated.type.with_element(op.type.element)))
-            op.replace_uses(stated, where=_is_flexible)
+            op.replace_uses(stated, where=self._is_flexible)
             if op.is_unused:
                 op.erase()
+
+    def _inline_received_constants(self, op: Op) -> None:
+        """So that the host's function keeps its shapes when it is looked at alone."""
+        start = self.function.body.entry.first_op
+        for result in op.results:
+            if start and result.uses and (tensor := self.facts[result]).is_concrete:
+                constant = create("tf.Const", [], [result.type], {"value": DenseElements(tensor.type, tensor.data)})
+                result.replace_uses(insert_before(start, constant))
 
     # Casts
 
@@ -174,7 +186,7 @@ class _Retyping:
             first = len(user.operands) - sum(len(values) for _, values in user.forwarded())
             if position >= first:
                 return list(pairs)[position - first][1].type
-        if self.overwrite or isinstance(user, Call) or _is_flexible(user):
+        if self.overwrite or isinstance(user, Call) or self._is_flexible(user):
             return None
         operand = user.operands[position]
         return self.old.get(operand, operand.type)
