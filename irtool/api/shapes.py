@@ -5,18 +5,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from irtool.analysis.names import find_value, value_names
 from irtool.analysis.shapes import Facts, Inference, given_shapes, named_shapes
 from irtool.analysis.shapes.explain import explain
 from irtool.analysis.shapes.inputs import Inputs
 from irtool.analysis.symbols import entry_function
 from irtool.dialects.func import Func
-from irtool.errors import Error, did_you_mean
+from irtool.errors import Error
 from irtool.ir import Diagnostic, IRError, Op, Region, TensorType, Type, Value
 from irtool.ir.crashes import internal_error
 from irtool.semantics import Dims
 from irtool.symbolic import is_known
-from irtool.syntax import Wraps
-from irtool.syntax.naming import Names
 
 Sizes = tuple[int | str | None, ...]
 """Integers, Python expressions over the named sizes, and None for what those do not determine."""
@@ -26,6 +25,7 @@ Sizes = tuple[int | str | None, ...]
 class ValueShape:
     function: str
     value: str
+    """Its name in the file; `_` if the file names other values but not this."""
     op: str | None
     """The name of the op that makes the value; None for an argument."""
     type: Type
@@ -72,15 +72,12 @@ class Shapes:
 
     @cached_property
     def _rows(self) -> dict[Value, ValueShape]:
-        functions = [each for each in self._module.walk(Func) if each.body in self._facts.regions]
-        values = [(function, value) for function in functions for value in _values(function.body)]
-        # A used value without a name shows that the program is not as some text had it; then it gets the printer's.
-        used = [value for _, value in values if value.uses and not _is_wrapped(value)]
-        as_written = all(value.ssa_name for value in used) and any(value.ssa_name for _, value in values)
-        names = (
-            {value: _written_name(value) for _, value in values} if as_written else Names(self._module, False).values
-        )
-        return {value: self._row(function, value, names[value]) for function, value in values}
+        rows = {}
+        for function in self._module.walk(Func):
+            if function.body in self._facts.regions:
+                names = value_names(function)
+                rows |= {each: self._row(function, each, names.get(each, "_")) for each in _values(function.body)}
+        return rows
 
     def _row(self, function: Func, value: Value, name: str) -> ValueShape:
         tensor, op = self._facts[value], value.defining_op
@@ -93,15 +90,7 @@ class Shapes:
         )
 
     def _find(self, wanted: Value | str) -> Value:
-        if isinstance(wanted, Value):
-            return wanted
-        function, name = entry_function(self._module, self._function), f"%{wanted.removeprefix('%')}"
-        # Regions side by side may reuse a name; the outermost, and then the first, has it.
-        rows = [(value, row) for value, row in self._rows.items() if row.function == function.sym_name]
-        if found := [value for value, row in rows if row.value in (name, f"{name}#0")]:
-            return min(found, key=lambda value: (op := value.defining_op) is not None and op.parent_op is not function)
-        advice = did_you_mean(name, [row.value for _, row in rows])
-        raise Error(f"{function.reference} has no value {name}{advice}")
+        return wanted if isinstance(wanted, Value) else find_value(entry_function(self._module, self._function), wanted)
 
 
 def shapes(module: Op, inputs: Inputs | None = None, *, function: str | None = None, strict: bool = False) -> Shapes:
@@ -138,16 +127,3 @@ def _values(region: Region) -> Iterator[Value]:
             yield from op.results
             for inner in op.regions:
                 yield from _values(inner)
-
-
-def _is_wrapped(value: Value) -> bool:
-    holder = value.defining_op and value.defining_op.parent_op
-    return isinstance(holder, Wraps) and holder.wrapped is value.defining_op
-
-
-def _written_name(value: Value) -> str:
-    """The result of an op that an island wraps goes by the island's name, and an unnamed one by `_`."""
-    if not value.ssa_name and _is_wrapped(value):
-        op: Any = value.defining_op
-        value = op.parent_op.results[op.results.index(value)]
-    return value.ssa_name or "_"

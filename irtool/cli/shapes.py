@@ -4,26 +4,27 @@ from itertools import groupby
 
 import click
 
-import irtool
+from irtool import formats
 from irtool.api.shapes import Sizes, ValueShape, shapes
-from irtool.cli.parameters import file_argument, function_option, per_argument
+from irtool.cli.parameters import function_option, model_argument, per_argument
 from irtool.ir import Diagnostic, Op, TensorType
 
 _WIDEST_COLUMN = 40
 
 
 @click.command("shapes")
-@file_argument
+@model_argument
 @per_argument("--input", "inputs", "DIMS", "An argument's sizes, as numbers or names: 0=BxTx32.")
 @function_option
-@click.option("--value", metavar="%NAME", help="Show only this value.")
-@click.option("--why", metavar="%NAME", help="Trace this value's shape from the inputs, and say where sizes were lost.")
+@click.option("--value", metavar="VALUE", help="Show only this value, such as %5, or this tensor of the model.")
+@click.option("--why", metavar="VALUE", help="Trace this value's shape from the inputs, and say where sizes were lost.")
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON list instead of a table.")
 @click.option("--strict", is_flag=True, help="Fail if shapes do not add up.")
 @click.pass_context
 def command(
     ctx: click.Context,
     file: str,
+    output_nodes: tuple[str, ...],
     inputs: dict[str, str],
     function: str | None,
     value: str | None,
@@ -34,7 +35,7 @@ def command(
     """Print the shape of each value, in terms of the inputs' sizes."""
     if value and why:
         raise click.UsageError("give --value or --why, not both")
-    found = shapes(irtool.load(file), inputs, function=function, strict=strict)
+    found = shapes(formats.load(file, outputs=output_nodes), inputs, function=function, strict=strict)
     rows = found.why(why) if why else [(row, None) for row in ([found[value]] if value else found)]
     for warning in found.contradictions:
         click.echo(warning.render(ctx.meta["file"]), err=True)

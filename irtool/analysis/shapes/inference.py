@@ -117,7 +117,7 @@ class Inference:
 
     def elsewhere(self, function: Func, arguments: Sequence[Tensor]) -> list[Tensor]:
         """The results of a function of another module, such as one that an attribute holds."""
-        shapes = {
+        shapes: dict[Value, Dims] = {
             value: x.shape for value, x in zip(function.arguments, arguments, strict=False) if x.shape is not None
         }
         inference = Inference(function.parent_op or function, shapes)

@@ -58,10 +58,12 @@ class _Retyping:
             for argument in self.function.arguments:
                 self._refine(argument)
             self._refine_within(self.function.body)
-            self._update_signature()
+            if self.overwrite and function in self.frozen:
+                self._cover_returns()
             for op in ops:
                 if op.parent:
                     self._adapt_operands(op)
+            self._update_signature()
 
     def _is_flexible(self, op: Op) -> bool:
         """Whether the op's operands and results may get other types that are compatible."""
@@ -130,6 +132,13 @@ class _Retyping:
         self.old.setdefault(value, value.type)
         value.type = type
 
+    def _cover_returns(self) -> None:
+        """Its results were declared for other sizes, so they become what all its returns have in common."""
+        inputs, results = self.function.function_type.inputs, self.function.function_type.results
+        returned = [each.operand_types for each in _returns(self.function)] or [results]
+        results = tuple(reduce(join_types, types) for types in zip(*returned, strict=True))
+        self.function.function_type = FunctionType(inputs, results)
+
     def _update_signature(self) -> None:
         function = self.function
         results = function.function_type.results
@@ -141,10 +150,6 @@ class _Retyping:
                 if isinstance(cast, Op) and cast.is_unused:
                     cast.erase()
             results = end.operand_types
-        elif self.overwrite and (returns := _returns(function)):
-            results = tuple(
-                reduce(join_types, types) for types in zip(*(each.operand_types for each in returns), strict=True)
-            )
         function.function_type = FunctionType(function.body.entry.argument_types, results)
 
     def _past_cast(self, value: Value, end: Return) -> Value:
