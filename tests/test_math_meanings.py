@@ -38,7 +38,7 @@ def ints(*values):
         (tf.Sigmoid, f16, ([-12],), [6.14e-6]),
         (tf.Lgamma, f32, ([0, -2, 1],), [INF, INF, 0]),
         (tf.Sign, f32, ([NAN],), [NAN]),
-        (tfl.Sign, f32, ([NAN],), [0]),
+        (tfl.Sign, f32, ([NAN],), [NAN]),
         (tfl.Pow, i32, ([2, -1, 1, 3], [-1, -3, -2, 2]), [0, -1, 1, 9]),
     ],
 )

@@ -124,11 +124,6 @@ def round_half_even(x: Array) -> Array:
     return x if is_integer(x) else np.rint(x)
 
 
-def sign_or_zero(x: Array) -> Array:
-    """LiteRT's sign, which is 0 for a NaN."""
-    return (x > 0).astype(np.int8) - (x < 0)
-
-
 def clip(x: Array, low: Array, high: Array) -> Array:
     """`low` wins where it exceeds `high`."""
     return np.maximum(np.minimum(x, high), low)

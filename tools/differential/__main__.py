@@ -15,6 +15,7 @@ from irtool.ir import Constant, Shape, dialect
 from tools.differential.generators import all_generators
 from tools.differential.instances import Instance
 from tools.differential.references import REFERENCES, Reference, RefusedError
+from tools.ops_doc import Level, level_of
 
 
 @dataclass
@@ -71,8 +72,8 @@ def _try_apart(name: str, seeds: range) -> Outcome:
 
 def _without_generator() -> list[str]:
     ops = {name: op for prefix in REFERENCES for name, op in dialect(prefix).ops.items()}
-    meant = {name for name, op in ops.items() if getattr(op, "meaning", None) and not issubclass(op, Constant)}
-    return sorted(meant - all_generators().keys())
+    runnable = {name for name, op in ops.items() if level_of(op) is Level.RUNNABLE and getattr(op, "meaning", None)}
+    return sorted(name for name in runnable - all_generators().keys() if not issubclass(ops[name], Constant))
 
 
 @click.command()

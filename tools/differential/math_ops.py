@@ -109,7 +109,8 @@ generates("tf", "L2Loss")(moderate(*WIDE))
 generates("tf", "ToBool")(lambda draw: Use(draw.tensor(draw.shape(0, 1, 0, 2), draw.choice(f32, i32, i1), 0, 1)))
 
 generates("tfl", "abs neg")(unary(f32, i32, exact=True))
-generates("tfl", "ceil floor round square")(unary(f32, exact=True))
+generates("tfl", "ceil floor square")(unary(f32, exact=True))
+generates("tfl", "round")(unary(f32))  # LiteRT rounds -0.3 to 0, and TensorFlow to -0
 generates("tfl", "cos sin exp log sqrt rsqrt tanh logistic elu")(unary(f32))
 generates("tfl", "relu relu6 relu_n1_to_1 relu_0_to_1 hard_swish")(unary(f32, finite=True))
 generates("tfl", "sign")(unary(f32, f64, i32))

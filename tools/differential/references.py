@@ -19,6 +19,9 @@ from irtool.semantics import Tensor
 from tools.differential.generators import Fixed
 from tools.differential.instances import Instance
 
+_WRONG_REFERENCE_KERNELS = {"tfl.local_response_normalization"}
+"""LiteRT's reference kernel disagrees with its optimized one and with TensorFlow, so the optimized one is used."""
+
 
 class RefusedError(Exception):
     """The reference has no kernel for the instance, or holds it invalid."""
@@ -95,8 +98,10 @@ def _run_litert(instance: Instance) -> list[np.ndarray]:
     with tempfile.TemporaryDirectory() as folder:
         irtool.save(instance.module(instance.types), path := Path(folder, "op.tflite"))
         model = path.read_bytes()
+    is_wrong = instance.op_name in _WRONG_REFERENCE_KERNELS
+    kernels = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES if is_wrong else OpResolverType.BUILTIN_REF
     try:
-        interpreter = Interpreter(model_content=model, experimental_op_resolver_type=OpResolverType.BUILTIN_REF)
+        interpreter = Interpreter(model_content=model, experimental_op_resolver_type=kernels)
         interpreter.allocate_tensors()
         for details, argument in zip(interpreter.get_input_details(), instance.arguments, strict=True):
             interpreter.set_tensor(details["index"], np.array(argument.data))

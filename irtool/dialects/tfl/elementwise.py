@@ -130,7 +130,7 @@ class Rsqrt(Unary, KeepsShape, name="tfl.rsqrt"):
 
 
 class Sign(Unary, KeepsShape, name="tfl.sign"):
-    kernel = kernels.sign_or_zero
+    kernel = np.sign
     runtime_elements = f32, f64, i32
 
 
