@@ -1,17 +1,13 @@
 """The small expressions from which the lowering rules build their results."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from irtool.dialects import arith, tf, tfl
-from irtool.ir import DenseElements, Type, Value, i32
+from irtool.dialects import tf, tfl
+from irtool.ir import Type, Value, i32
+from irtool.passes.tfl_terms import constant
 from irtool.rewrite import contents
-
-
-def literal(values: Any, element: Type = i32) -> Value:
-    return arith.Constant(DenseElements.of(np.asarray(values, element.dtype), element))
 
 
 def scalar(number: float, like: Value) -> Value:
@@ -24,7 +20,7 @@ def as_i32(indices: Value) -> Value:
     if indices.type.element is i32:
         return indices
     if (array := contents(indices)) is not None:
-        return literal(np.clip(array.astype(np.int64), -(1 << 31), (1 << 31) - 1))
+        return constant(np.clip(array.astype(np.int64), -(1 << 31), (1 << 31) - 1))
     return tfl.Cast(indices).typed(indices.type.with_element(i32))
 
 
@@ -47,7 +43,7 @@ def reshaped(x: Value, shape: Sequence[int | None]) -> Value:
 
 def shape_of(x: Value, element: Type = i32) -> Value:
     if x.type.static_shape is not None:
-        return literal(x.type.static_shape, element)
+        return constant(x.type.static_shape, element)
     return tf.Shape(x).typed(x.type.with_shape([x.type.rank]).with_element(element))
 
 
@@ -55,6 +51,6 @@ def size_along(x: Value, axis: int) -> Value:
     """The size of one axis of a ranked tensor, as a scalar."""
     shape = x.type.shape or ()
     if shape[axis] is not None:
-        return literal(shape[axis])
+        return constant(shape[axis])
     axis %= len(shape)
-    return tf.StridedSlice(shape_of(x), literal([axis]), literal([axis + 1]), literal([1]), shrink_axis_mask=1)
+    return tf.StridedSlice(shape_of(x), constant([axis]), constant([axis + 1]), constant([1]), shrink_axis_mask=1)

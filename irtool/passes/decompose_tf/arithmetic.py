@@ -6,7 +6,8 @@ from typing import Any
 
 from irtool.dialects import tf
 from irtool.ir import FloatType, IntegerType, Op, Value, i1
-from irtool.passes.tf_building import literal, scalar, shape_of
+from irtool.passes.tf_building import scalar, shape_of
+from irtool.passes.tfl_terms import constant
 from irtool.rewrite import rule
 
 _SELU_SCALE, _SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
@@ -56,7 +57,7 @@ _ON_NUMBERS: Formulas = {
 }
 
 _ON_INTEGERS: Formulas = _ON_NUMBERS | {
-    tf.Invert: lambda x: tf.BitwiseXor(x, literal(~x.type.element.dtype.type(0), x.type.element)),
+    tf.Invert: lambda x: tf.BitwiseXor(x, constant(~x.type.element.dtype.type(0), x.type.element)),
     tf.Mod: lambda x, y: tf.Sub(x, tf.Mul(tf.Div(x, y), y)),
     tf.Relu: lambda x: tf.Maximum(x, scalar(0, x)),
     tf.Relu6: lambda x: tf.Minimum(tf.Maximum(x, scalar(0, x)), scalar(6, x)),
@@ -117,4 +118,4 @@ def approximately_equal(op: Any) -> Value:
 @rule
 def half_sum_of_squares(op: tf.L2Loss) -> Value | None:
     x = op.operands[0]
-    return None if x.type.rank is None else _half(tf.Sum(tf.Square(x), literal(range(x.type.rank))))
+    return None if x.type.rank is None else _half(tf.Sum(tf.Square(x), constant(range(x.type.rank))))

@@ -5,13 +5,14 @@ from typing import Any
 
 from irtool.dialects import tf
 from irtool.ir import Op, Value, i1, i32
-from irtool.passes.tf_building import as_i32, cast, literal, reshaped, scalar, shape_of, size_along
+from irtool.passes.tf_building import as_i32, cast, reshaped, scalar, shape_of, size_along
+from irtool.passes.tfl_terms import constant
 from irtool.rewrite import ints, rule, splat
 
 
 @rule
 def size(op: tf.Size) -> Value:
-    return tf.Prod(shape_of(op.operands[0], op.type.element), literal([0]))
+    return tf.Prod(shape_of(op.operands[0], op.type.element), constant([0]))
 
 
 @rule
@@ -27,7 +28,7 @@ def axis_last(op: tf.Concat) -> Value:
 @rule(on=(tf.SpaceToBatch, tf.BatchToSpace))
 def square_blocks(op: Any) -> Value:
     kind = tf.SpaceToBatchND if isinstance(op, tf.SpaceToBatch) else tf.BatchToSpaceND
-    return kind(op.operands[0], literal([op.block_size] * 2), op.operands[1])
+    return kind(op.operands[0], constant([op.block_size] * 2), op.operands[1])
 
 
 @rule
@@ -52,7 +53,7 @@ def invert_permutation(op: tf.InvertPermutation) -> Value | None:
     order = op.operands[0]
     if order.type.rank != 1:
         return None
-    positions = tf.Range(literal(0), size_along(order, 0), literal(1))
+    positions = tf.Range(constant(0), size_along(order, 0), constant(1))
     return tf.ScatterNd(as_i32(reshaped(order, (None, 1))), cast(positions, op.type.element), shape_of(order))
 
 
@@ -69,8 +70,8 @@ def roll(op: tf.Roll) -> Value | None:
         if shift := shift % length:
             sizes = [length - shift, shift]
             types = [x.type.with_shape((*shape[:axis], size, *shape[axis:][1:])) for size in sizes]
-            parts = tf.SplitV(x, literal(sizes), literal(axis)).typed(*types).results
-            x = tf.ConcatV2(parts[::-1], literal(axis))
+            parts = tf.SplitV(x, constant(sizes), constant(axis)).typed(*types).results
+            x = tf.ConcatV2(parts[::-1], constant(axis))
     return x
 
 
@@ -80,8 +81,8 @@ def band_part(op: tf.MatrixBandPart) -> Value | None:
     x, *widths = op.operands
     if (x.type.rank or 0) < 2 or x.type.element.dtype.hasobject:
         return None
-    rows, columns = (tf.Range(literal(0), size_along(x, axis), literal(1)) for axis in (-2, -1))
-    rows = reshaped(rows, (x.type.shape[-2], 1))
+    down, columns = (tf.Range(constant(0), size_along(x, axis), constant(1)) for axis in (-2, -1))
+    rows = reshaped(down, (down.type.size, 1))
     conditions = [
         _within(near, far, width)
         for near, far, width in zip((rows, columns), (columns, rows), widths, strict=True)
@@ -115,8 +116,8 @@ def overwrite_scattered(op: tf.TensorScatterUpdate) -> Value | None:
     x, indices, updates = op.operands
     if x.type.element.dtype.hasobject:
         return None
-    hits = _scattered(x, indices, tf.Fill(shape_of(updates), literal(1)).typed(updates.type.with_element(i32)))
-    return tf.SelectV2(tf.Greater(hits, literal(0)), _scattered(x, indices, updates), x)
+    hits = _scattered(x, indices, tf.Fill(shape_of(updates), constant(1)).typed(updates.type.with_element(i32)))
+    return tf.SelectV2(tf.Greater(hits, constant(0)), _scattered(x, indices, updates), x)
 
 
 def _scattered(like: Value, indices: Value, updates: Value) -> Value:
@@ -126,7 +127,7 @@ def _scattered(like: Value, indices: Value, updates: Value) -> Value:
 @rule
 def gather_from_variable(op: tf.ResourceGather) -> Value:
     variable, indices = op.operands
-    return tf.GatherV2(_read(variable, op), indices, literal(op.batch_dims), batch_dims=op.batch_dims)
+    return tf.GatherV2(_read(variable, op), indices, constant(op.batch_dims), batch_dims=op.batch_dims)
 
 
 @rule(on=(tf.AssignAddVariableOp, tf.AssignSubVariableOp))

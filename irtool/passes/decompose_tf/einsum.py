@@ -8,7 +8,8 @@ from itertools import product
 
 from irtool.dialects import tf
 from irtool.ir import Value
-from irtool.passes.tf_building import literal, reshaped, size_along, transposed
+from irtool.passes.tf_building import reshaped, size_along, transposed
+from irtool.passes.tfl_terms import constant
 from irtool.rewrite import contents, rule
 
 
@@ -24,7 +25,7 @@ class _Labelled:
 
     def summed_to(self, kept: str) -> "_Labelled":
         axes = [axis for axis, label in enumerate(self.labels) if label not in kept]
-        return _Labelled(tf.Sum(self.value, literal(axes)), _among(self.labels, kept)) if axes else self
+        return _Labelled(tf.Sum(self.value, constant(axes)), _among(self.labels, kept)) if axes else self
 
     def ordered(self, labels: str) -> Value:
         return transposed(self.value, [self.labels.index(label) for label in labels])
@@ -69,7 +70,7 @@ class _Plan:
             return reshaped(x, shape)
         dynamic = [[size_along(source.value, source.labels.index(label)) for source, label in axis] for axis in factors]
         scalars = [
-            reduce(tf.Mul, axis) if size is None else literal(size) for size, axis in zip(shape, dynamic, strict=True)
+            reduce(tf.Mul, axis) if size is None else constant(size) for size, axis in zip(shape, dynamic, strict=True)
         ]
         return tf.Reshape(x, tf.Pack(scalars)).typed(x.type.with_shape(shape))
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from irtool.dialects import tf
 from irtool.ir import Op, Value, i32, replace
-from irtool.passes.tf_building import literal, reshaped, scalar, transposed
+from irtool.passes.tf_building import reshaped, scalar, transposed
+from irtool.passes.tfl_terms import constant
 from irtool.rewrite import ints, rule
 
 _IMAGE_OPS = (tf.AvgPool, tf.MaxPool, tf.Conv2D, tf.DepthwiseConv2dNative, tf.SpaceToDepth, tf.DepthToSpace, tf.Conv3D)
@@ -28,7 +29,7 @@ def in_channels_last(op: Any, lower: Callable[[Any], Op | None] = lambda op: op)
     moved = replace(op, data_format=type(op.data_format)("".join(_permuted(op.data_format, order))), **changes)
     moved.set_operand(position, transposed(op.operands[position], order))
     if isinstance(op, _TRANSPOSED):
-        moved.set_operand(0, tf.GatherV2(op.operands[0], literal(order), literal(0)))
+        moved.set_operand(0, tf.GatherV2(op.operands[0], constant(order), constant(0)))
     if (lowered := lower(moved)) is None:
         return None
     lowered.typed(op.type.with_shape(_permuted(op.type.shape or (None,) * rank, order)))
@@ -61,7 +62,7 @@ def pad_before_pool(op: tf.MaxPool) -> Value | None:
     if op.padding != "EXPLICIT" or len(op.explicit_paddings) != 8 or x.type.element.dtype.kind != "f":
         return None
     lowest = scalar(float(np.finfo(x.type.element.dtype).min), x)
-    padded = tf.PadV2(x, literal(np.reshape(op.explicit_paddings, (4, 2))), lowest)
+    padded = tf.PadV2(x, constant(np.reshape(op.explicit_paddings, (4, 2))), lowest)
     return tf.MaxPool(padded, ksize=op.ksize, strides=op.strides, padding="VALID", data_format=op.data_format)
 
 

@@ -6,7 +6,8 @@ from irtool.dialects import tf, tfl
 from irtool.ir import Op, TensorType, Type, Value, i64, replace
 from irtool.passes.legalize_tf.counterparts import counterpart
 from irtool.passes.legalize_tf.special import select
-from irtool.passes.tf_building import literal, shape_of
+from irtool.passes.tf_building import shape_of
+from irtool.passes.tfl_terms import constant
 from irtool.rewrite import Replacement, rule
 
 _BINARY = """
@@ -22,7 +23,7 @@ def broadcast_beforehand(op: Op) -> Replacement:
         return None
     is_select = isinstance(op, tf.SelectV2)
     if all(type.static_shape is not None for type in (*op.operand_types, op.type)):
-        shape = literal(op.type.static_shape, i64)
+        shape = constant(op.type.static_shape, i64)
     else:
         shape = _common_shape((*op.operands[1:], op.operands[0]) if is_select else op.operands)
     widened = replace(op)

@@ -7,7 +7,7 @@ import numpy as np
 from irtool.dialects import tf, tfl
 from irtool.dialects.quant import UniformType
 from irtool.ir import Array, Value, f32
-from irtool.passes.tf_building import literal
+from irtool.passes.tfl_terms import constant
 from irtool.rewrite import contents, rule
 
 _PER_CHANNEL = tf.FakeQuantWithMinMaxVarsPerChannel
@@ -64,7 +64,7 @@ def _scaled_type(op: Any, low: float, high: float) -> UniformType | None:
 def _clamped(x: Value, element: UniformType) -> Value:
     """A .tflite file keeps no bounds, so its kernel would clamp only to those of the storage type."""
     low, high = (_real_value(bound, element) for bound in element.bounds)
-    return tf.Minimum(tf.Maximum(x, literal(low, f32)), literal(high, f32))
+    return tf.Minimum(tf.Maximum(x, constant(low, f32)), constant(high, f32))
 
 
 def _real_value(stored: int, element: UniformType) -> Array:

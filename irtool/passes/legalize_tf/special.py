@@ -5,14 +5,15 @@ from collections.abc import Sequence
 
 from irtool.dialects import arith, tf, tfl
 from irtool.ir import DenseElements, Elements, IntegerAttr, Op, UnknownOp, Value, i32
-from irtool.passes.tf_building import literal, reshaped, transposed
+from irtool.passes.tf_building import reshaped, transposed
+from irtool.passes.tfl_terms import constant
 from irtool.rewrite import rule, splat
 
 _NONE = tfl.Activation.NONE
 
 
 @rule(retypes=True)
-def constant(op: tf.Const) -> Value:
+def tf_constant(op: tf.Const) -> Value:
     is_plain = isinstance(op.value, DenseElements) and op.value.type is op.type and not op.type.element.dtype.hasobject
     return arith.Constant(op.value) if is_plain else tfl.Const(op.value).typed(op.type)
 
@@ -70,7 +71,7 @@ def exact_top_k(op: tf.ApproxTopK) -> Op | None:
     """The exact answer is as good an approximation as any."""
     x = op.operands[0]
     is_last_axis = op.reduction_dimension in (-1, (x.type.rank or 0) - 1)
-    return tfl.TopKV2(x, literal(op.k)) if op.is_max_k and op.aggregate_to_topk and is_last_axis else None
+    return tfl.TopKV2(x, constant(op.k)) if op.is_max_k and op.aggregate_to_topk and is_last_axis else None
 
 
 @rule(on=(tf.NonMaxSuppressionV3, tf.NonMaxSuppressionV4, tf.NonMaxSuppressionV5))
@@ -80,7 +81,7 @@ def suppress_boxes(op: Op) -> Sequence[Value]:
     types = op.result_types if len(op.results) > 1 else (op.type, op.type.with_shape(()).with_element(i32))
     *selections, count = kind(*op.operands).typed(*types).results
     if not getattr(op, "pad_to_max_output_size", False):
-        start, length = literal([0]), reshaped(count, [1])
+        start, length = constant([0]), reshaped(count, [1])
         selections = [tfl.Slice(each, start, length).typed(each.type) for each in selections]
     return [*selections, count][: len(op.results)]
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from irtool.dialects import tf
 from irtool.ir import Op, Value, i32, ui32
-from irtool.passes.tf_building import cast, literal
+from irtool.passes.tf_building import cast
+from irtool.passes.tfl_terms import constant
 from irtool.rewrite import contents, ints, rule
 
 _PASS_ON = (
@@ -34,7 +35,7 @@ def merge_transposes(op: tf.Transpose) -> Value | None:
     inner, order = op.operands[0], permutation(op)
     if order is None or not isinstance(inner, tf.Transpose) or len(first := permutation(inner) or ()) != len(order):
         return None
-    return tf.Transpose(inner.operands[0], literal([first[axis] for axis in order]))
+    return tf.Transpose(inner.operands[0], constant([first[axis] for axis in order]))
 
 
 @rule
@@ -51,7 +52,7 @@ def reshape_into_transpose(op: tf.Reshape) -> Value | None:
     sources = {
         is_unit: iter([a for a, n in zip(order, before, strict=True) if (n == 1) == is_unit]) for is_unit in (0, 1)
     }
-    return tf.Transpose(inner.operands[0], literal([next(sources[size == 1]) for size in after]))
+    return tf.Transpose(inner.operands[0], constant([next(sources[size == 1]) for size in after]))
 
 
 def permutation(transpose: Op) -> tuple[int, ...] | None:
@@ -72,8 +73,8 @@ def fourier_transform_in_2d(op: tf.RFFT) -> Value | None:
     if not x.type.rank:
         return None
     shape = op.type.shape
-    lengths = tf.ConcatV2([tf.const([1], i32), length], literal(0))
-    spectrum = tf.RFFT2D(tf.ExpandDims(x, literal(-2)), lengths)
+    lengths = tf.ConcatV2([tf.const([1], i32), length], constant(0))
+    spectrum = tf.RFFT2D(tf.ExpandDims(x, constant(-2)), lengths)
     return tf.Squeeze(spectrum.typed(op.type.with_shape(shape and (*shape[:-1], 1, shape[-1]))), squeeze_dims=(-2,))
 
 

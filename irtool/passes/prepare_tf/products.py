@@ -18,7 +18,7 @@ def weights_by_rows(op: tf.MatMul) -> Value | None:
     if (op.transpose_b and not op.transpose_a) or {a.type.rank, b.type.rank} - {2, None}:
         return None
     a, b = transposed(a, (1, 0)) if op.transpose_a else a, b if op.transpose_b else transposed(b, (1, 0))
-    return tf.MatMul(a, b, grad_a=False, grad_b=False, transpose_a=False, transpose_b=True)
+    return tf.MatMul(a, b, transpose_a=False, transpose_b=True)
 
 
 @rule(on=(tf.BatchMatMul, tf.BatchMatMulV2, tf.BatchMatMulV3))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from irtool.dialects import tf
 from irtool.ir import Value
-from irtool.passes.tf_building import literal
+from irtool.passes.tfl_terms import constant
 from irtool.rewrite import ints, rule
 
 
@@ -45,10 +45,10 @@ def spell_out_axes(op: tf.StridedSlice) -> Value | None:
             entries.append(_Entry(*bounds, *flags))
     entries += [_Entry(end=size or 0) for size in sizes[len(entries) :]]
     if new_axes:
-        x = tf.Reshape(x, literal([size or -1 for size in sizes])).typed(x.type.with_shape(sizes))
+        x = tf.Reshape(x, constant([size or -1 for size in sizes])).typed(x.type.with_shape(sizes))
     columns = [[entry[column] for entry in entries] for column in range(len(_Entry._fields))]
     begin_mask, end_mask, shrink_mask = (sum(bit << i for i, bit in enumerate(bits)) for bits in columns[3:])
-    starts, stops, steps = (literal(numbers, op.begin.type.element) for numbers in columns[:3])
+    starts, stops, steps = (constant(numbers, op.begin.type.element) for numbers in columns[:3])
     return tf.StridedSlice(
         x,
         starts,

@@ -9,7 +9,8 @@ import numpy as np
 from irtool.dialects import tf
 from irtool.ir import Value, i64
 from irtool.ir.attributes import to_bytes
-from irtool.passes.tf_building import literal, transposed
+from irtool.passes.tf_building import transposed
+from irtool.passes.tfl_terms import constant
 from irtool.rewrite import ints, rule
 
 
@@ -56,7 +57,7 @@ def single_slice(op: tf.XlaGather) -> Value | None:
         return None
     starts = dict(zip(indexed, indices, strict=True))
     begin = [max(0, min(starts.get(axis, 0), shape[axis] - size)) for axis, size in enumerate(sizes)]
-    part = tf.Slice(x, literal(begin, i64), literal(sizes, i64))
+    part = tf.Slice(x, constant(begin, i64), constant(sizes, i64))
     return tf.Squeeze(part, squeeze_dims=tuple(collapsed)) if collapsed else part
 
 
