@@ -72,7 +72,7 @@ class Shapes:
 
     @cached_property
     def _rows(self) -> dict[Value, ValueShape]:
-        rows = {}
+        rows: dict[Value, ValueShape] = {}
         for function in self._module.walk(Func):
             if function.body in self._facts.regions:
                 names = value_names(function)
