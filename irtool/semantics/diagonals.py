@@ -35,10 +35,13 @@ class Band(NamedTuple):
         """The axis that counts the diagonals. A single diagonal has none."""
         return () if self.low == self.high else (self.high - self.low + 1,)
 
-    def packed_shape(self, dims: Dims) -> Dims:
+    def require_within(self, dims: Dims) -> None:
         rows, columns = dims[-2:]
         if (self.low and provably_le(rows, -self.low)) or (self.high and provably_le(columns, self.high)):
             raise ShapeError(f"names the diagonals {self.low} to {self.high} of a matrix of {spell(dims[-2:])}")
+
+    def packed_shape(self, dims: Dims) -> Dims:
+        rows, columns = dims[-2:]
         return (*dims[:-2], *self.stacked, minimum(rows + min(self.high, 0), columns - max(self.low, 0)))
 
     def places(self, rows: int, columns: int, length: int) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
@@ -58,7 +61,8 @@ MAIN = Band()
 def get_diagonals(x: Tensor, band: Band | None, padding: Tensor) -> Tensor:
     if band is None:
         return Tensor(x.element, None)
-    shape: Any = band.packed_shape(_matrices(x))
+    band.require_within(_matrices(x))
+    shape: Any = band.packed_shape(x.dims)
 
     def kernel(array: Array, filler: Array) -> Array:
         in_matrix, in_packed = band.places(array.shape[-2], array.shape[-1], shape[-1])
@@ -73,7 +77,12 @@ def set_diagonals(x: Tensor, diagonals: Tensor, band: Band | None = MAIN) -> Ten
     if band is None or (x.shape is None and diagonals.shape is None):
         return x.without_contents()
     x = x.with_rank(diagonals.rank + 1 - len(band.stacked)) if x.shape is None else x
-    packed = same_shape([diagonals.shape, band.packed_shape(_matrices(x))], "the given and the needed diagonals") or ()
+    band.require_within(_matrices(x))
+    return _with_diagonals(x, diagonals, band)
+
+
+def _with_diagonals(x: Tensor, diagonals: Tensor, band: Band) -> Tensor:
+    packed = same_shape([diagonals.shape, band.packed_shape(x.dims)], "the given and the needed diagonals") or ()
 
     def kernel(array: Array, new: Array) -> Array:
         in_matrix, in_packed = band.places(array.shape[-2], array.shape[-1], new.shape[-1])
@@ -101,7 +110,7 @@ def from_diagonals(
         for size, fitting in zip((rows, columns), least, strict=True)
     ]
     filler = single(padding, "the padding value") if padding else zero(diagonals.element)
-    return set_diagonals(broadcast_to(filler, (*diagonals.dims[: -1 - len(band.stacked)], *sizes)), diagonals, band)
+    return _with_diagonals(broadcast_to(filler, (*diagonals.dims[: -1 - len(band.stacked)], *sizes)), diagonals, band)
 
 
 def band_part(x: Tensor, below: Dim, above: Dim) -> Tensor:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from irtool.ir import Array
-from irtool.semantics.tensor import Kernel, ShapeError
+from irtool.semantics.tensor import ShapeError
 
 
 def levels(bits: int, narrow_range: bool) -> tuple[int, int]:
@@ -26,14 +26,14 @@ def nudged(low: Any, high: Any, stored: tuple[int, int]) -> tuple[Array, Array, 
 def fake_quantize(x: Array, low: Any, high: Any, stored: tuple[int, int]) -> Array:
     """A range of [0, 0], as an untrained one is, gives zeros."""
     start, end, step = nudged(low, high, stored)
-    result = np.floor((np.clip(x, start, end) - start) * (1 / step) + 0.5) * step + start
+    inverse = np.float32(stored[1] - stored[0]) / (np.float32(high) - np.float32(low))
+    result = np.floor((np.clip(x, start, end) - start) * inverse - np.floor(0.5 - start * inverse) + 0.5) * step
     return np.where((low == 0) & (high == 0), 0, result)
 
 
-def round_symmetrically(x: Array, low: Array, high: Array, stored: tuple[int, int], rounding: Kernel) -> Any:
-    """Scale with no zero point, by as much as keeps both ends of the range within `stored`."""
-    least, greatest = (x.dtype.type(each) for each in stored)
-    largest = np.finfo(x.dtype).max
+def symmetric_scale(low: Array, high: Array, stored: tuple[int, int]) -> tuple[Array, Array]:
+    """The largest factor that keeps both ends of the range within `stored`, and its inverse."""
+    least, greatest = (low.dtype.type(each) for each in stored)
+    largest = np.finfo(low.dtype).max
     by_low, by_high = (np.where(end * real > 0, end / real, largest) for end, real in ((least, low), (greatest, high)))
-    step = np.where(by_low < by_high, low / least, high / greatest)
-    return rounding(np.clip(x, least * step, greatest * step) * np.minimum(by_low, by_high)) * step
+    return np.minimum(by_low, by_high), np.where(by_low < by_high, low / least, high / greatest)

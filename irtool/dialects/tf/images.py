@@ -64,7 +64,7 @@ class ExtractImagePatches(TFOp, name="tf.ExtractImagePatches"):
     padding: Padding
 
     def meaning(self, images: Tensor) -> Tensor:
-        return patches(images, self.ksizes, Window(self.strides, self.padding, self.rates))
+        return patches(images, self.ksizes, Window(self.strides, Padding(self.padding), self.rates))
 
 
 class _Suppression(TFOp):

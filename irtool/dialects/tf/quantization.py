@@ -14,8 +14,8 @@ from irtool.semantics.channels import with_channels
 from irtool.semantics.checks import OperandsChecked
 from irtool.semantics.contraction import widened
 from irtool.semantics.elementwise import same_shape
-from irtool.semantics.fake_quantization import fake_quantize, levels, nudged, round_symmetrically
-from irtool.semantics.tensor import derive
+from irtool.semantics.fake_quantization import fake_quantize, levels, nudged, symmetric_scale
+from irtool.semantics.tensor import Dims, derive
 
 
 class _FakeQuantized(TFOp):
@@ -27,20 +27,21 @@ class _FakeQuantized(TFOp):
     def stored_range(self) -> tuple[int, int]:
         return levels(self.num_bits, self.narrow_range)
 
-    def _within(self, x: Tensor, low: Tensor, high: Tensor) -> Tensor:
-        """`x`, checked against its range."""
-        low.with_rank(0, "a minimum")
-        high.with_rank(0, "a maximum")
-        return x
+    def _range_shape(self, x: Tensor, low: Tensor, high: Tensor) -> Dims:
+        return low.with_rank(0, "a minimum").dims + high.with_rank(0, "a maximum").dims
+
+    def _shape(self, x: Tensor, low: Tensor, high: Tensor) -> Dims | None:
+        ends = self._range_shape(x, low, high)
+        return x.shape and x.shape[: x.rank - len(ends)] + ends
 
     def _rounded(self, x: Tensor, low: Tensor, high: Tensor) -> Tensor:
-        x = self._within(x, low, high)
-        return derive(x.element, x.shape, partial(fake_quantize, stored=self.stored_range), x, low, high)
+        kernel = partial(fake_quantize, stored=self.stored_range)
+        return derive(x.element, self._shape(x, low, high), kernel, x, low, high)
 
     def _gradients(self, gradient: Tensor, x: Tensor, low: Tensor, high: Tensor) -> list[Tensor]:
         """What lies within the range passes to the input, and the rest to the end that it lies past."""
-        shape = same_shape([gradient.shape, self._within(x, low, high).shape], "the gradient and the input")
-        stored = self.stored_range
+        both = Tensor(f32, same_shape([gradient.shape, x.shape], "the gradient and the input"))
+        stored, shape, ends = self.stored_range, self._shape(both, low, high), self._range_shape(both, low, high)
 
         def part(side: int) -> Tensor:
             def kernel(dy: Array, array: Array, least: Array, most: Array) -> Any:
@@ -48,19 +49,17 @@ class _FakeQuantized(TFOp):
                 passed = dy * ((array > end).astype(int) - (array < start) == side)
                 return passed.sum(tuple(range(dy.ndim - least.ndim))) if side else passed
 
-            return derive(f32, low.shape if side else shape, kernel, gradient, x, low, high)
+            return derive(f32, ends if side else shape, kernel, gradient, x, low, high)
 
         return [part(0), part(-1), part(1)]
 
 
 class _PerChannel(_FakeQuantized):
-    def _within(self, x: Tensor, low: Tensor, high: Tensor) -> Tensor:
-        if x.shape is None:
-            same_shape([low.with_rank(1, "its minimum").shape, high.with_rank(1, "its maximum").shape], "the ranges")
-            return x
-        if not x.shape:
+    def _range_shape(self, x: Tensor, low: Tensor, high: Tensor) -> Dims:
+        if x.shape == ():
             raise ShapeError("needs an input of rank 1 or more, but it is a scalar")
-        return with_channels(x, -1, minimum=low, maximum=high)
+        shapes = x.shape and x.shape[-1:], low.with_rank(1, "a minimum").dims, high.with_rank(1, "a maximum").dims
+        return same_shape(shapes, "the channels of the input, the minimum and the maximum") or ()
 
 
 class _FixedRange(_FakeQuantized):
@@ -141,10 +140,12 @@ class _QuantizeAndDequantize(TFOp):
             array = widened(array)
             if not self.range_given:
                 ends = array.min(others, initial=np.inf), array.max(others, initial=-np.inf)
-            least, most = (np.expand_dims(each, others) for each in ends)
-            return round_symmetrically(
-                array, least, most, stored, (lambda a: np.floor(a + 0.5)) if half_up else np.rint
+            scale, step = (
+                np.expand_dims(each, others) for each in symmetric_scale(widened(ends[0]), widened(ends[1]), stored)
             )
+            if self.range_given:
+                array = np.clip(array, stored[0] * step, stored[1] * step)
+            return (np.floor(array * scale + 0.5) if half_up else np.rint(array * scale)) * step
 
         return derive(x.element, x.shape, kernel, x, low, high)
 

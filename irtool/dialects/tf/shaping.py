@@ -208,6 +208,7 @@ class Reverse(TFOp, name="tf.Reverse"):
 
     def meaning(self, tensor: Tensor, dims: Tensor) -> Tensor:
         flags = per_axis(tensor, dims, "'dims'")
+        tensor = tensor.with_rank(len(flags))
         if not dims.is_concrete:
             return tensor.without_contents()
         return shaping.reverse(tensor, [axis for axis, flag in enumerate(flags) if flag])
