@@ -67,17 +67,17 @@ class Computes(HloOp, ShapeChecked, effects=Effects.NONE):
     def evaluate(self, operands: Sequence[Tensor]) -> list[Tensor]:
         if self.on_stored_values:
             return super().evaluate(operands)
-        results = super().evaluate([_dequantized(each) for each in operands])
+        results = super().evaluate([as_real(each) for each in operands])
         if not self.is_typed:
             stored = next((each.element for each in operands if is_quantized(each.element)), None)
-            return [_as_element(each, stored) if stored and each.element is f64 else each for each in results]
+            return [as_element(each, stored) if stored and each.element is f64 else each for each in results]
         if len(results) != len(self.results):
             return results
         if not self.converts and not any(map(is_quantized, (*self.operand_types, *self.result_types))):
             for tensor, type in zip(results, self.result_types, strict=True):
                 if tensor.element is not type.element:
                     raise ShapeError(f"gives elements of type {tensor.element}, but declares {type}")
-        return [_as_element(tensor, type.element) for tensor, type in zip(results, self.result_types, strict=True)]
+        return [as_element(tensor, type.element) for tensor, type in zip(results, self.result_types, strict=True)]
 
     def constant(self, value: DenseElements, type: Type) -> Value | None:
         const = op_class(f"{self.op_name.partition('.')[0]}.constant")
@@ -119,7 +119,8 @@ def _scale_and_zero(element: UniformType, x: Tensor) -> tuple[Array, Array]:
     return np.reshape(element.scales, along_axis), np.reshape(element.zero_points, along_axis)
 
 
-def _dequantized(x: Tensor) -> Tensor:
+def as_real(x: Tensor) -> Tensor:
+    """The numbers that `x` stands for, if it is quantized."""
     if not is_quantized(element := x.element):
         return x
     if not isinstance(element, UniformType) or not x.is_concrete:
@@ -128,7 +129,8 @@ def _dequantized(x: Tensor) -> Tensor:
     return derive(f64, x.shape, lambda stored: (stored - zero) * scale, x)
 
 
-def _as_element(x: Tensor, element: Type) -> Tensor:
+def as_element(x: Tensor, element: Type) -> Tensor:
+    """`x` converted, or quantized."""
     if not is_quantized(element):
         return x if x.element is element else cast(x, element)
     if not isinstance(element, UniformType) or not x.is_concrete:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from irtool.dialects.hlo.base import Computes
+from irtool.dialects.hlo.base import Computes, as_element, as_real
 from irtool.dialects.hlo.elementwise import Elementwise
 from irtool.dialects.quant import is_quantized
 from irtool.ir import Array, Constant, Op, Type, Value, captured_values
@@ -29,7 +29,7 @@ class AppliesBody(Computes, results="*results"):
         return None
 
     def combiner(self, takes: int, gives: int) -> Combiner | None:
-        """The body as a function on arrays, if it only works element by element on scalars and constants."""
+        """The body as a function on arrays of real numbers, if it works elementwise on scalars and constants."""
         if len(self.regions[0].blocks) != 1:
             raise ShapeError(f"needs a body of one block, but has {len(self.regions[0].blocks)}")
         parameters, (*ops, end) = self.regions[0].entry.arguments, self._block_ops
@@ -41,18 +41,19 @@ class AppliesBody(Computes, results="*results"):
         constants = [each for each in (*captured_values(self.regions[0]), *ops) if each not in steps]
         if not all(isinstance(each, Constant) and each.contents is not None for each in constants):
             return None
-        if any(each.type.shape != () or is_quantized(each.type) for each in (*parameters, *steps, *constants)):
+        if any(each.type.shape != () for each in (*parameters, *steps, *constants)):
             return None
 
         def run(*arrays: Array) -> Sequence[Array]:
-            given = [*arrays, *(Tensor.of_value(each).data for each in constants)]
+            given = [*arrays, *(as_real(Tensor.of_value(each)).data for each in constants)]
             known: dict[Value, Tensor] = {
                 value: _lanes(array, value.type, arrays[0].shape)
                 for value, array in zip((*parameters, *constants), given, strict=True)
             }
             for op in steps:
-                known[op] = Tensor.of(op.evaluate([known[each] for each in op.operands])[0].data, op.type.element)
-            return [known[each].data for each in end.operands]
+                known[op] = op.evaluate([known[each] for each in op.operands])[0]
+                known[op].data  # noqa: B018  (computed now, so that nothing recurses along the body)
+            return [as_real(known[each]).data for each in end.operands]
 
         return run
 
@@ -63,4 +64,4 @@ class AppliesBody(Computes, results="*results"):
 
 
 def _lanes(array: Array, type: Type, shape: tuple[int, ...]) -> Tensor:
-    return Tensor.of(np.broadcast_to(array, shape), type.element)
+    return as_element(Tensor.of(np.broadcast_to(array, shape)), type.element)

@@ -7,8 +7,7 @@ import numpy as np
 
 from irtool.dialects import tf
 from irtool.ir import Shape, Type, Value, i32, i64
-from irtool.passes.tf_building import literal
-from irtool.passes.tfl_terms import is_determined, shape_operand
+from irtool.passes.tfl_terms import constant, is_determined, shape_operand
 
 Edges = Sequence[Sequence[Any]]
 
@@ -33,7 +32,7 @@ def relayout(x: Value, source: Sequence[Any], target: Sequence[Any]) -> Value:
 def reshaped(x: Value, target: Sequence[int | None]) -> Value:
     """`target` must be determined."""
     type = x.type.with_shape(target)
-    return x if type is x.type else tf.Reshape(x, literal(shape_operand(target), i64)).typed(type)
+    return x if type is x.type else tf.Reshape(x, constant(shape_operand(target), i64)).typed(type)
 
 
 def with_unit_axes(x: Value, axes: Sequence[int]) -> Value:

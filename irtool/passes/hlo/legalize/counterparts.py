@@ -225,9 +225,10 @@ def dot(op: hlo.Dot | hlo.DotGeneral) -> Value | None:
         groups = [*([axis] for axis in batch), *[free, list(inner)][::side]]
         matrices.append(_merged(x, groups))
         free_sizes.append(len(free))
-    if None in matrices:
+    left, right = matrices
+    if left is None or right is None:
         return None
-    product = tf.BatchMatMulV3(*matrices, adj_x=False, adj_y=False)
+    product = tf.BatchMatMulV3(left, right, adj_x=False, adj_y=False)
     if free_sizes == [1, 1]:
         return product
     (*batch_sizes, rows, _), columns = shape(product.x), shape(product.y)[-1]
