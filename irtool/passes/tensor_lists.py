@@ -1,6 +1,6 @@
 """TFLite has no lists of tensors, so a list whose members have one shape becomes their stack."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from irtool.analysis.shapes import Facts, infer
@@ -75,7 +75,7 @@ def _stacked_type(held: Any) -> TensorType:
     return TensorType((length, *held.member.type.shape), held.member.element)
 
 
-def _zeros(op: Op, held: Any, argument_sizes: dict[Dim, tuple[Value, int]]) -> Value | None:
+def _zeros(op: Op, held: Any, argument_sizes: Mapping[Dim, tuple[Value, int]]) -> Value | None:
     """The stack that a new list stands for. A member's size is static, an argument's, or stated for the list."""
     stated = op.operands[0]
     sizes = [as_i32(op.operands[1]) if isinstance(op, tf.TensorListReserve) else constant(0)]

@@ -50,7 +50,7 @@ def shape_of(x: Value, element: Type = i32) -> Value:
 def size_along(x: Value, axis: int) -> Value:
     """The size of one axis of a ranked tensor, as a scalar."""
     shape = x.type.shape or ()
-    if shape[axis] is not None:
-        return constant(shape[axis])
+    if (size := shape[axis]) is not None:
+        return constant(size)
     axis %= len(shape)
     return tf.StridedSlice(shape_of(x), constant([axis]), constant([axis + 1]), constant([1]), shrink_axis_mask=1)

@@ -7,7 +7,7 @@ import numpy as np
 
 from irtool.dialects.tf.base import TFOp
 from irtool.dialects.tf_type import HandleType, held_type
-from irtool.ir import I64, Value, always, i1, i32, i64, shapes_compatible
+from irtool.ir import I64, Type, Value, always, i1, i32, i64, shapes_compatible
 from irtool.semantics import Kernel, Tensor, resources
 from irtool.semantics.elementwise import elementwise, same_shape
 from irtool.semantics.indexing import gather
@@ -105,7 +105,9 @@ class AssignSubVariableOp(_UpdatesVariable, name="tf.AssignSubVariableOp"):
 
 
 class HashTableV2(_MakesHandle, name="tf.HashTableV2"):
-    pass
+    key_dtype: Type
+    value_dtype: Type
+    shared_name: str = ""
 
 
 class MutableHashTableV2(_MakesHandle, name="tf.MutableHashTableV2"):

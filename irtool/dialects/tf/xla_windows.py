@@ -1,14 +1,14 @@
 """XLA's convolutions, windows and gathers."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice
 from string import ascii_lowercase
 from typing import Any
 
 from irtool.dialects.func import Func, callee_of
 from irtool.dialects.tf.base import TFOp
-from irtool.ir import Constant, i1, shapes_compatible
+from irtool.ir import I64, Constant, i1, shapes_compatible
 from irtool.ir.attributes import to_bytes
 from irtool.ir.types import spell_types
 from irtool.semantics import ShapeError, Tensor
@@ -20,7 +20,7 @@ from irtool.symbolic import NotKnown
 _PACKED = 2
 
 
-def _read_numbers(serialized: str) -> defaultdict[int, list[int]]:
+def read_dimension_numbers(serialized: str) -> defaultdict[int, list[int]]:
     """The fields, by number, of a protocol buffer that holds only axes. An axis takes one byte, and 0 may be left out."""
     fields, data = defaultdict[int, list[int]](list), iter(to_bytes(serialized))
     for tag in data:
@@ -70,7 +70,7 @@ class _Convolution(_Windowed):
         """The channels of the input and the filter tell the number of groups."""
         if getattr(self, "batch_group_count", 1) != 1:
             raise NotKnown("it has groups along the batch")
-        numbers = _read_numbers(self.dimension_numbers)
+        numbers = read_dimension_numbers(self.dimension_numbers)
         input, filter, result = (
             _layout(letters, numbers[first] or [0], numbers[second] or [0], numbers[spatial])
             for letters, first, second, spatial in (("NC", 7, 8, 11), ("IO", 3, 4, 6), ("NC", 9, 10, 12))
@@ -90,6 +90,8 @@ class XlaConv(_Convolution, name="tf.XlaConv"):
 
 
 class XlaConvV2(_Convolution, name="tf.XlaConvV2"):
+    batch_group_count: I64 = 1
+
     def verify(self) -> None:
         if all(isinstance(operand, Constant) for operand in self.operands[2:]):
             self.verify_window("window_strides lhs_dilation rhs_dilation", None)
@@ -131,7 +133,7 @@ class XlaGather(TFOp, name="tf.XlaGather"):
     only_shapes = True
 
     def meaning(self, operand: Tensor, start_indices: Tensor, slice_sizes: Tensor) -> Tensor:
-        numbers = _read_numbers(self.dimension_numbers)
+        numbers = read_dimension_numbers(self.dimension_numbers)
         offsets, dropped, index_vector = numbers[1], numbers[2] + numbers[5], numbers[4] or [0]
         shape = [dim for axis, dim in enumerate(start_indices.dims) if axis not in index_vector]
         kept = [dim for axis, dim in enumerate(as_sizes(slice_sizes.elements())) if axis not in dropped]

@@ -22,8 +22,8 @@ def broadcast_beforehand(op: Op) -> Replacement:
     if any(type.rank is None for type in (*op.operand_types, op.type)):
         return None
     is_select = isinstance(op, tf.SelectV2)
-    if all(type.static_shape is not None for type in (*op.operand_types, op.type)):
-        shape = constant(op.type.static_shape, i64)
+    if (sizes := op.type.static_shape) is not None and all(type.static_shape is not None for type in op.operand_types):
+        shape = constant(sizes, i64)
     else:
         shape = _common_shape((*op.operands[1:], op.operands[0]) if is_select else op.operands)
     widened = replace(op)

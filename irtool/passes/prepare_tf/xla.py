@@ -1,17 +1,15 @@
 """The ops through which JAX programs reach TensorFlow, where they say no more than TensorFlow's own."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import islice
 
 import numpy as np
 
 from irtool.dialects import tf
 from irtool.ir import Value, i64
-from irtool.ir.attributes import to_bytes
 from irtool.passes.tf_building import transposed
 from irtool.passes.tfl_terms import constant
 from irtool.rewrite import ints, rule
+from irtool.semantics import ShapeError
 
 
 @rule
@@ -61,11 +59,9 @@ def single_slice(op: tf.XlaGather) -> Value | None:
     return tf.Squeeze(part, squeeze_dims=tuple(collapsed)) if collapsed else part
 
 
-def _read_numbers(message: str) -> dict[int, list[int]]:
-    """The fields of a protocol buffer that holds only integers below 128, as axes are. Empty for any other."""
-    fields, data = defaultdict[int, list[int]](list), to_bytes(message)
-    stream: Iterator[int] = iter(data if max(data, default=0) < 128 else b"")
-    for tag in stream:
-        is_packed = tag & 7 == 2
-        fields[tag >> 3] += islice(stream, next(stream, 0) if is_packed else 1)
-    return fields
+def _read_numbers(serialized: str) -> defaultdict[int, list[int]]:
+    """Numbers that cannot be read name no axes, so that no rule matches."""
+    try:
+        return tf.read_dimension_numbers(serialized)
+    except ShapeError:
+        return defaultdict(list)
