@@ -1,14 +1,14 @@
 """The terms of the rules on tfl ops: questions for their left sides, and pending ops for their right sides."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Any, TypeGuard, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from irtool.dialects import arith, tfl
-from irtool.dialects.quant import UniformType, is_quantized
+from irtool.dialects.permutation import rearranged_type
+from irtool.dialects.quant import is_quantized
 from irtool.dialects.tfl import Activation
 from irtool.ir import Array, DenseElements, FloatType, Op, Type, Value, i32, none
 from irtool.ir.types import Shape
@@ -113,10 +113,7 @@ def reshape(x: Value, shape: Iterable[int | None]) -> Value:
 def transpose(x: Value, order: Sequence[int]) -> Value:
     if list(order) == sorted(order):
         return x
-    type, element = x.type.with_shape(x.type.shape and [x.type.shape[axis] for axis in order]), x.type.element
-    if isinstance(element, UniformType) and element.axis is not None:
-        type = type.with_element(replace(element, axis=order.index(element.axis)))
-    return tfl.Transpose(x, constant(order)).typed(type)
+    return tfl.Transpose(x, constant(order)).typed(rearranged_type(x.type, order))
 
 
 def last_two_swapped(rank: int) -> tuple[int, ...]:

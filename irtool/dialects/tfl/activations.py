@@ -4,6 +4,7 @@ from typing import Annotated, ClassVar
 
 import numpy as np
 
+from irtool.dialects.permutation import Permutable
 from irtool.dialects.tf_type import quint8
 from irtool.dialects.tfl.base import Activation, Broadcasts, FusesActivation, KeepsShape, q8, qi16, qui16
 from irtool.ir import F32, I32, TensorOf, Value, f16, f32, i8
@@ -15,7 +16,7 @@ from irtool.semantics.reduction import l2_normalize, local_response_normalize, l
 _LEAST_NORM = 1e-6
 
 
-class _Pointwise(KeepsShape):
+class _Pointwise(KeepsShape, Permutable):
     x: Value
 
     same_element = "x output"
@@ -98,10 +99,11 @@ class Gelu(_Pointwise, name="tfl.gelu"):
         return elementwise(kernels.gelu_by_tanh if self.approximate else kernels.gelu, x)
 
 
-class PRelu(Broadcasts, name="tfl.prelu"):
+class PRelu(Broadcasts, Permutable, name="tfl.prelu"):
     x: Value
     alpha: Value
 
+    fixed_axes = (0,)
     same_element = "x alpha output"
     runtime_elements = f32, q8, quint8
 
@@ -120,10 +122,11 @@ class PRelu(Broadcasts, name="tfl.prelu"):
             raise self.error(f"keeps the shape of {x}, but declares {self.type}")
 
 
-class Softmax(OperandsChecked, KeepsShape, name="tfl.softmax"):
+class Softmax(OperandsChecked, KeepsShape, Permutable, name="tfl.softmax"):
     input: Value
     beta: F32
 
+    fixed_axes = (-1,)
     same_element = "input output"
     runtime_elements = f32, f16, q8, qi16, quint8
 
@@ -131,9 +134,10 @@ class Softmax(OperandsChecked, KeepsShape, name="tfl.softmax"):
         return softmax(input, self.beta)
 
 
-class LogSoftmax(KeepsShape, name="tfl.log_softmax"):
+class LogSoftmax(KeepsShape, Permutable, name="tfl.log_softmax"):
     input: Value
 
+    fixed_axes = (-1,)
     same_element = "input output"
     runtime_elements = f32, q8, quint8
 
@@ -141,22 +145,24 @@ class LogSoftmax(KeepsShape, name="tfl.log_softmax"):
         return log_softmax(input)
 
 
-class L2Normalization(FusesActivation, name="tfl.l2_normalization"):
+class L2Normalization(FusesActivation, Permutable, name="tfl.l2_normalization"):
     input: Value
 
+    fixed_axes = (-1,)
     runtime_types = {"input output": TensorOf(f32, i8, q8, qi16, qui16)}
 
     def meaning(self, input: Tensor) -> Tensor:
         return self.fused_activation_function(l2_normalize(input, _LEAST_NORM))
 
 
-class LocalResponseNormalization(KeepsShape, name="tfl.local_response_normalization"):
+class LocalResponseNormalization(KeepsShape, Permutable, name="tfl.local_response_normalization"):
     input: Annotated[Value, TensorOf(rank=4)]
     radius: I32
     bias: F32
     alpha: F32
     beta: F32
 
+    fixed_axes = (-1,)
     same_element = "input output"
     runtime_elements = (f32,)
 

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from irtool.dialects.permutation import Permutable
 from irtool.dialects.quant import is_quantized
 from irtool.dialects.tf_type import quint8
 from irtool.dialects.tfl.base import BinarySyntax, Broadcasts, FusesActivation, KeepsShape, TFLOp, q8, qi16
@@ -37,7 +38,7 @@ from irtool.semantics import Kernel, Tensor, kernels
 from irtool.semantics.elementwise import cast, elementwise, filled_like, part_of_complex, zipwise
 
 
-class Elementwise(TFLOp):
+class Elementwise(TFLOp, Permutable):
     kernel: ClassVar[Kernel]
 
     def meaning(self, *operands: Tensor) -> Tensor:
@@ -255,7 +256,7 @@ class Minimum(_Extremum, name="tfl.minimum"):
     runtime_elements = f32, i32, i64, q8, qi16, quint8
 
 
-class AddN(TFLOp, Commutative, name="tfl.add_n"):
+class AddN(TFLOp, Commutative, Permutable, name="tfl.add_n"):
     inputs: Sequence[Value]
 
     runtime_elements = f32, i32
@@ -265,7 +266,7 @@ class AddN(TFLOp, Commutative, name="tfl.add_n"):
         return zipwise(kernels.add_all, *inputs)
 
 
-class ZerosLike(KeepsShape, name="tfl.zeros_like"):
+class ZerosLike(KeepsShape, Permutable, name="tfl.zeros_like"):
     input: Value
 
     same_element = "input output"
@@ -275,7 +276,7 @@ class ZerosLike(KeepsShape, name="tfl.zeros_like"):
         return input.without_contents() if is_quantized(input.element) else filled_like(input, 0)
 
 
-class Cast(KeepsShape, name="tfl.cast"):
+class Cast(KeepsShape, Permutable, name="tfl.cast"):
     input: Value
 
     runtime_types = {
@@ -287,7 +288,7 @@ class Cast(KeepsShape, name="tfl.cast"):
         return Tensor(element, input.shape) if is_quantized(element) else cast(input, element)
 
 
-class _PartOfComplex(KeepsShape):
+class _PartOfComplex(KeepsShape, Permutable):
     input: Value
 
     kernel: ClassVar[Kernel]

@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from irtool.dialects import array_checks as checks
+from irtool.dialects.permutation import AlongAxes, Frame
 from irtool.dialects.tf_type import string
 from irtool.dialects.tfl.array_base import (
     COMMON,
@@ -38,12 +39,14 @@ from irtool.semantics.operands import scalar
 _GATHERED = *COMMON, *FLOAT8, i1, i8, i16, ui8, string
 
 
-class Gather(MovesElements, name="tfl.gather"):
+class Gather(MovesElements, AlongAxes, name="tfl.gather"):
     params: Vectors
     indices: Value
     axis: I32
     batch_dims: I32 = 0
 
+    axis_numbers = "axis"
+    unpermuted = "indices"
     same_element = "params output"
     runtime_types = {"params": TensorOf(*_GATHERED, i4, qi4, qi16), "indices": TensorOf(i16, i32, i64)}
 
@@ -53,6 +56,9 @@ class Gather(MovesElements, name="tfl.gather"):
     def verify(self) -> None:
         if self.params.type.element is string:
             checks.require_ranks(self, params=1)
+
+    def frame(self) -> Frame | None:
+        return super().frame() if self.indices.type.rank in (0, 1) and not self.batch_dims else None
 
 
 class GatherNd(MovesElements, name="tfl.gather_nd"):

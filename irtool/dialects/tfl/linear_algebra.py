@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from irtool.dialects.permutation import Frame, Permutable
 from irtool.dialects.tfl.base import TFLOp, qi2, qi4, qi8, qi16, qui4, qui8, qui16
 from irtool.dialects.tfl.convolutions import Affine
 from irtool.dialects.tfl.operands import AnyTensor, Matrix, OptionalTensor
@@ -16,7 +17,7 @@ from irtool.semantics.window import requested_sizes
 _FORMATS = ("DEFAULT", "SHUFFLED4x16INT8")
 
 
-class FullyConnected(Affine, name="tfl.fully_connected", results="*output"):
+class FullyConnected(Affine, Permutable, name="tfl.fully_connected", results="*output"):
     input: AnyTensor
     filter: Matrix
     bias: OptionalTensor
@@ -24,6 +25,8 @@ class FullyConnected(Affine, name="tfl.fully_connected", results="*output"):
     weights_format: Annotated[str, kinds.instance_of(str).where(f"in {_FORMATS}", _FORMATS.__contains__)]
     asymmetric_quantize_inputs: bool | None = None
 
+    fixed_axes = (-1,)
+    unpermuted = "filter bias"
     runtime_types = {
         "input": TensorOf(f32, f16, qi8, qui8, qi16, qui16),
         "filter": TensorOf(f32, f16, qi2, qi4, qui4, qi8, qui8, qi16),
@@ -43,6 +46,9 @@ class FullyConnected(Affine, name="tfl.fully_connected", results="*output"):
         """Shuffled weights add a second result, which is scratch space."""
         scratch = map(Tensor.of_type, self.result_types[1:]) if self.is_typed else ()
         return [self._finish(dense(input, filter, self.keep_num_dims), bias), *scratch]
+
+    def frame(self) -> Frame | None:
+        return super().frame() if self.keep_num_dims and self.weights_format == "DEFAULT" else None
 
 
 class BatchMatMul(TFLOp, name="tfl.batch_matmul"):

@@ -1,8 +1,9 @@
 """Ops between real and quantized numbers."""
 
 from dataclasses import KW_ONLY
-from typing import Annotated
+from typing import Annotated, Any
 
+from irtool.dialects.permutation import Order, Permutable, rearranged_type
 from irtool.dialects.tf_type import quint8
 from irtool.dialects.tfl.base import KeepsShape, TFLOp, qi2, qi4, qi8, qi16, qui4, qui8
 from irtool.dialects.tfl.operands import AnyTensor, OptionalTensor
@@ -36,7 +37,7 @@ _BLOCK_VALUES = TensorOf(*map(IntegerType, (2, 4, 8, 16)))
 _BLOCK_SCALES = TensorOf(f32, f16, bf16, FloatType("f8E8M0FNU"))
 
 
-class Quantize(KeepsShape, name="tfl.quantize"):
+class Quantize(KeepsShape, Permutable, name="tfl.quantize"):
     input: AnyTensor
     qtype: Annotated[Type, kinds.instance_of(TensorType)]
 
@@ -46,8 +47,11 @@ class Quantize(KeepsShape, name="tfl.quantize"):
     def meaning(self, input: Tensor) -> Tensor:
         return Tensor(self.qtype.element, input.shape)
 
+    def permuted_fields(self, order: Order) -> dict[str, Any]:
+        return {"qtype": rearranged_type(self.type, order)}
 
-class Dequantize(TFLOp, name="tfl.dequantize"):
+
+class Dequantize(TFLOp, Permutable, name="tfl.dequantize"):
     input: AnyTensor
 
     runtime_types = {
@@ -63,7 +67,7 @@ class Dequantize(TFLOp, name="tfl.dequantize"):
         """Never folded: the narrow constant is there to keep the model small."""
 
 
-class FakeQuant(TFLOp, name="tfl.fake_quant"):
+class FakeQuant(TFLOp, Permutable, name="tfl.fake_quant"):
     input: AnyTensor
     min: F32
     max: F32

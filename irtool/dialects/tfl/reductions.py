@@ -4,6 +4,7 @@ from typing import Annotated, ClassVar
 
 import numpy as np
 
+from irtool.dialects.permutation import AlongAxes, Permutable
 from irtool.dialects.tf_type import quint8
 from irtool.dialects.tfl.base import TFLOp, q8, qi16
 from irtool.ir import TensorOf, Value, f16, f32, i1, i8, i16, i32, i64, ui8
@@ -13,12 +14,13 @@ from irtool.semantics import Kernel, Tensor, reduction
 _NUMBERS: tuple[Allowed, ...] = f32, i32, i64, q8, qi16, quint8
 
 
-class Reduction(TFLOp):
+class Reduction(TFLOp, AlongAxes):
     input: Value
     axes: Value
     keep_dims: bool
 
     kernel: ClassVar[Kernel]
+    axis_numbers = "axes"
     same_element = "input output"
     runtime_elements = _NUMBERS
     runtime_types = {"axes": TensorOf(i32)}
@@ -64,11 +66,12 @@ class ReduceAny(_LogicalReduction, name="tfl.reduce_any"):
     kernel = np.any
 
 
-class _IndexOfExtreme(TFLOp):
+class _IndexOfExtreme(TFLOp, AlongAxes):
     input: Value
     dim: Value
 
     kernel: ClassVar[Kernel]
+    axis_numbers = "dim"
     runtime_types = {"input": TensorOf(i1, f32, i8, ui8, i32, q8), "dim output": TensorOf(i32, i64)}
 
     def meaning(self, input: Tensor, dim: Tensor) -> Tensor:
@@ -83,12 +86,13 @@ class ArgMin(_IndexOfExtreme, name="tfl.arg_min"):
     kernel = np.argmin
 
 
-class Cumsum(TFLOp, name="tfl.cumsum"):
+class Cumsum(TFLOp, Permutable, name="tfl.cumsum"):
     input: Value
     axis: Annotated[Value, TensorOf(rank=0)]
     exclusive: bool = False
     reverse: bool = False
 
+    axis_numbers = "axis"
     same_element = "input output"
     runtime_types = {"input": TensorOf(f32, i32, i64), "axis": TensorOf(i32)}
 
@@ -96,10 +100,11 @@ class Cumsum(TFLOp, name="tfl.cumsum"):
         return reduction.accumulate(np.add, input, reduction.single_axis(axis), self.exclusive, self.reverse)
 
 
-class TopKV2(TFLOp, name="tfl.topk_v2", results="values indices"):
+class TopKV2(TFLOp, Permutable, name="tfl.topk_v2", results="values indices"):
     input: Value
     k: Annotated[Value, TensorOf(rank=0)]
 
+    fixed_axes = (-1,)
     same_element = "input values"
     runtime_types = {"input": TensorOf(f32, i8, ui8, i16, i32, i64, q8), "k indices": TensorOf(i16, i32)}
 

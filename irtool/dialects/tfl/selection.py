@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from irtool.dialects.permutation import Frame, Permutable
 from irtool.dialects.tf_type import quint8, string
 from irtool.dialects.tfl.base import BinarySyntax, Broadcasts, KeepsShape, TFLOp, q8, qi16
 from irtool.dialects.tfl.elementwise import Binary
@@ -51,7 +52,7 @@ class GreaterEqual(BinarySyntax, Comparison, name="tfl.greater_equal"):
     runtime_elements = *_ORDERED, i16
 
 
-class _Selection(TFLOp):
+class _Selection(TFLOp, Permutable):
     condition: Value
     x: Value
     y: Value
@@ -64,6 +65,10 @@ class Select(_Selection, name="tfl.select"):
     def meaning(self, condition: Tensor, x: Tensor, y: Tensor) -> Tensor:
         return select_rows(condition, x, y)
 
+    def frame(self) -> Frame | None:
+        """A condition of a lower rank picks rows, and does not broadcast."""
+        return super().frame() if self.condition.type.rank == self.x.type.rank else None
+
 
 class SelectV2(_Selection, Broadcasts, name="tfl.select_v2"):
     max_broadcast_rank = 5
@@ -72,7 +77,7 @@ class SelectV2(_Selection, Broadcasts, name="tfl.select_v2"):
         return select(condition, x, y)
 
 
-class Bucketize(KeepsShape, name="tfl.bucketize"):
+class Bucketize(KeepsShape, Permutable, name="tfl.bucketize"):
     input: Value
     boundaries: F32s
 

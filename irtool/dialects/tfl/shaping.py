@@ -1,6 +1,21 @@
 """Ops that tell or compute a shape, or give elements another shape or order."""
 
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from irtool.dialects import arith
 from irtool.dialects import array_checks as checks
+from irtool.dialects.permutation import (
+    Frame,
+    Order,
+    Permutable,
+    can_rearrange,
+    induced,
+    inverse,
+    reshape_frame,
+)
 from irtool.dialects.quant.types import UniformType
 from irtool.dialects.tf_type import string
 from irtool.dialects.tfl.array_base import (
@@ -14,8 +29,11 @@ from irtool.dialects.tfl.array_base import (
     Vector,
 )
 from irtool.dialects.tfl.base import TFLOp, qi4, qi16
+from irtool.dialects.tfl.indexing import Gather
 from irtool.ir import (
+    DenseElements,
     I64s,
+    Op,
     TensorOf,
     Value,
     any_integer,
@@ -36,7 +54,7 @@ from irtool.semantics import Tensor, shaping, tiling, vectors
 from irtool.semantics.operands import entries, per_axis, scalar
 
 
-class Shape(TFLOp, name="tfl.shape"):
+class Shape(TFLOp, Permutable, name="tfl.shape"):
     input: Value
 
     runtime_types = {"output": INDICES}
@@ -44,6 +62,16 @@ class Shape(TFLOp, name="tfl.shape"):
 
     def meaning(self, input: Tensor) -> Tensor:
         return shaping.shape_of(input, self.result_element(i32))
+
+    def frame(self) -> Frame | None:
+        rank = self.input.type.rank
+        return Frame(rank, {0: range(rank)}, {}) if rank and can_rearrange(self.input.type) else None
+
+    def permuted(self, order: Order, operands: Sequence[Value]) -> Op:
+        """The sizes go back into their old order, which is far cheaper than a transpose."""
+        positions = DenseElements.of(inverse(order), i32)
+        sizes = Shape(*operands).typed(self.type)
+        return Gather(sizes, arith.Constant(positions).typed(positions.type), axis=0).typed(self.type)
 
 
 class Rank(TFLOp, name="tfl.rank"):
@@ -69,7 +97,7 @@ class BroadcastArgs(TFLOp, name="tfl.broadcast_args"):
         self.require_same_element("s0 s1 output")
 
 
-class Reshape(MovesElements, name="tfl.reshape"):
+class Reshape(MovesElements, Permutable, name="tfl.reshape"):
     input: Value
     shape: Value
 
@@ -81,6 +109,15 @@ class Reshape(MovesElements, name="tfl.reshape"):
 
     def verify(self) -> None:
         checks.verify_reshape(self, self.input, self.shape)
+
+    def frame(self) -> Frame | None:
+        return reshape_frame(self.input.type, self.type)
+
+    def permuted_fields(self, order: Order) -> dict[str, Any]:
+        frame, shape = self.frame(), self.type.shape
+        assert frame and shape
+        sizes = [shape[axis] or -1 for axis in induced(order, frame.results[0])]
+        return {"shape": self.field_holding("shape", np.array(sizes))}
 
 
 class ExpandDims(MovesElements, name="tfl.expand_dims"):
@@ -125,32 +162,36 @@ class Transpose(MovesElements, name="tfl.transpose"):
                     raise self.error(f"does not move the quantized axis {before} of its input to axis {after}")
 
 
-class ReverseV2(MovesElements, name="tfl.reverse_v2"):
+class ReverseV2(MovesElements, Permutable, name="tfl.reverse_v2"):
     input: Value
     axis: Vector
 
+    axis_numbers = "axis"
     runtime_types = {"input": TensorOf(*COMMON, *FLOAT8, i1, i16, ui8, qi16), "axis": INT32}
 
     def meaning(self, input: Tensor, axis: Tensor) -> Tensor:
         return shaping.reverse(input, axis)
 
 
-class ReverseSequence(MovesElements, name="tfl.reverse_sequence"):
+class ReverseSequence(MovesElements, Permutable, name="tfl.reverse_sequence"):
     input: Value
     seq_lengths: Vector
     seq_dim: NotNegative
     batch_dim: NotNegative
 
+    axis_numbers = "seq_dim batch_dim"
+    unpermuted = "seq_lengths"
     runtime_types = {"input": TensorOf(*COMMON, qi16), "seq_lengths": INDICES}
 
     def meaning(self, input: Tensor, seq_lengths: Tensor) -> Tensor:
         return tiling.reverse_sequence(input, seq_lengths, self.seq_dim, self.batch_dim)
 
 
-class BroadcastTo(MovesElements, name="tfl.broadcast_to"):
+class BroadcastTo(MovesElements, Permutable, name="tfl.broadcast_to"):
     input: Value
     shape: Vector
 
+    axis_lists = "shape"
     runtime_types = {
         "input": TensorOf(*COMMON, *FLOAT8, i1, i4, i8, i16, ui8, ui32, complex64, qi16, rank=range(9)),
         "shape": INDICES,

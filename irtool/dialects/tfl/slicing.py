@@ -1,10 +1,12 @@
 """Ops that pick out part of a tensor by ranges."""
 
+from collections.abc import Collection
 from typing import Annotated
 
 import numpy as np
 
 from irtool.dialects import array_checks as checks
+from irtool.dialects.permutation import AlongAxes, Frame, Permutable
 from irtool.dialects.tf_type import string
 from irtool.dialects.tfl.array_base import (
     COMMON,
@@ -43,11 +45,12 @@ _ScalarOrVector = Annotated[Value, TensorOf(rank=(0, 1))]
 _SPLIT = f32, *FLOAT8, i8, i16, i32, ui8, qi8, qui8, qi16
 
 
-class Slice(MovesElements, name="tfl.slice"):
+class Slice(MovesElements, Permutable, name="tfl.slice"):
     input: Value
     begin: _ScalarOrVector
     size: _ScalarOrVector
 
+    axis_lists = "begin size"
     runtime_types = {
         "input": TensorOf(*COMMON, f16, i1, i8, ui8, ui32, qi4, qi16, string, rank=range(7)),
         "begin size": INDICES,
@@ -60,7 +63,7 @@ class Slice(MovesElements, name="tfl.slice"):
         checks.verify_slice_bounds(self, self.input, self.begin, self.size)
 
 
-class StridedSlice(MovesElements, name="tfl.strided_slice"):
+class StridedSlice(MovesElements, Permutable, name="tfl.strided_slice"):
     input: Value
     begin: Vector
     end: Vector
@@ -72,6 +75,8 @@ class StridedSlice(MovesElements, name="tfl.strided_slice"):
     shrink_axis_mask: I32
     offset: bool
 
+    axis_lists = "begin end strides"
+    axis_masks = "begin_mask end_mask shrink_axis_mask"
     runtime_types = {"input": TensorOf(*COMMON, f16, i1, i8, i16, ui8, ui32, qi16, string), "begin end strides": INT32}
 
     @property
@@ -87,12 +92,19 @@ class StridedSlice(MovesElements, name="tfl.strided_slice"):
         if self.input.type.rank is not None and (rank := self.input.type.rank + added) > 6:
             raise self.error(f"slices 6 axes at most, the new ones included, but has {rank}")
 
+    def lacking_axes(self) -> Collection[int]:
+        return [axis for axis in range(self.input.type.rank or 0) if self.shrink_axis_mask >> axis & 1]
 
-class Split(MovesElements, name="tfl.split", results="*outputs"):
+    def frame(self) -> Frame | None:
+        return None if self.ellipsis_mask or self.new_axis_mask else super().frame()
+
+
+class Split(MovesElements, Permutable, name="tfl.split", results="*outputs"):
     split_dim: Value
     value: Value
     num_splits: Positive
 
+    axis_numbers = "split_dim"
     same_element = ""
     runtime_types = {"split_dim": INT32, "value outputs": TensorOf(*_SPLIT)}
 
@@ -103,12 +115,14 @@ class Split(MovesElements, name="tfl.split", results="*outputs"):
         _verify_split(self)
 
 
-class SplitV(MovesElements, name="tfl.split_v", results="*outputs"):
+class SplitV(MovesElements, Permutable, name="tfl.split_v", results="*outputs"):
     value: Value
     size_splits: Value
     split_dim: Value
     num_splits: Positive
 
+    axis_numbers = "split_dim"
+    unpermuted = "size_splits"
     same_element = ""
     runtime_types = {"size_splits split_dim": INT32, "value outputs": TensorOf(*_SPLIT, i64)}
 
@@ -120,11 +134,12 @@ class SplitV(MovesElements, name="tfl.split_v", results="*outputs"):
         _verify_split(self)
 
 
-class Unpack(ShapeChecked, MovesElements, name="tfl.unpack", results="*outputs"):
+class Unpack(ShapeChecked, MovesElements, AlongAxes, name="tfl.unpack", results="*outputs"):
     input: Vectors
     num: NotNegative
     axis: I32
 
+    axis_numbers = "axis"
     same_element = "input outputs"
     runtime_types = {"input": TensorOf(*_SPLIT, f16, bf16, i1)}
 
@@ -136,11 +151,12 @@ class Unpack(ShapeChecked, MovesElements, name="tfl.unpack", results="*outputs")
             raise self.error(f"needs an input with elements, but it is {self.input.type}")
 
 
-class DynamicUpdateSlice(MovesElements, name="tfl.dynamic_update_slice"):
+class DynamicUpdateSlice(MovesElements, Permutable, name="tfl.dynamic_update_slice"):
     operand: Value
     update: Value
     start_indices: Value
 
+    axis_lists = "start_indices"
     same_element = "operand output"
     runtime_types = {"operand update": TensorOf(*COMMON, f16, bf16, i1, i4, i8, i16, qi4), "start_indices": INDICES}
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from irtool.dialects import array_checks as checks
+from irtool.dialects.permutation import AlongAxes, Permutable
 from irtool.dialects.quant.types import UniformType
 from irtool.dialects.tf_type import string
 from irtool.dialects.tfl.array_base import (
@@ -39,10 +40,11 @@ from irtool.semantics import Tensor, shaping, tiling
 from irtool.semantics.operands import per_axis
 
 
-class Concatenation(MovesElements, FusesActivation, name="tfl.concatenation"):
+class Concatenation(MovesElements, FusesActivation, Permutable, name="tfl.concatenation"):
     values: Sequence[Value]
     axis: I32
 
+    axis_numbers = "axis"
     same_element = ""
     runtime_types = {"values output": TensorOf(*COMMON, *FLOAT8, f16, i1, i8, i16, ui8, ui32, qi4, qi16)}
 
@@ -60,11 +62,12 @@ class Concatenation(MovesElements, FusesActivation, name="tfl.concatenation"):
                 checks.require_results(self, [shaping.concatenate(parts, self.axis)])
 
 
-class Pack(MovesElements, name="tfl.pack"):
+class Pack(MovesElements, AlongAxes, name="tfl.pack"):
     values: Sequence[Value]
     values_count: Positive
     axis: I32
 
+    axis_numbers = "axis"
     same_element = ""
     runtime_types = {"values output": TensorOf(*COMMON, *FLOAT8, i8, i16, ui8, ui32, qi16)}
 
@@ -79,9 +82,11 @@ class Pack(MovesElements, name="tfl.pack"):
             checks.verify_operands(self)
 
 
-class _Padding(MovesElements):
+class _Padding(MovesElements, Permutable):
     input: Value
     padding: Matrix
+
+    axis_lists = "padding"
 
     def meaning(self, input: Tensor, padding: Tensor, constant_values: Tensor | None = None) -> Tensor:
         return tiling.pad_by(input, padding, constant_values)
@@ -108,11 +113,12 @@ class PadV2(_Padding, name="tfl.padv2"):
     runtime_types = {"input": TensorOf(*COMMON, *FLOAT8, i1, ui8), "padding": INDICES}
 
 
-class MirrorPad(MovesElements, name="tfl.mirror_pad"):
+class MirrorPad(MovesElements, Permutable, name="tfl.mirror_pad"):
     input: Value
     pad: Matrix
     mode: MirrorPadMode
 
+    axis_lists = "pad"
     same_element = ""
     runtime_types = {"input output": TensorOf(*COMMON, i8, ui8, qi16), "pad": INDICES}
 
@@ -120,11 +126,12 @@ class MirrorPad(MovesElements, name="tfl.mirror_pad"):
         return tiling.mirror_pad(input, pad, repeat_edge=self.mode is MirrorPadMode.SYMMETRIC)
 
 
-class Dilate(MovesElements, name="tfl.dilate"):
+class Dilate(MovesElements, Permutable, name="tfl.dilate"):
     input: Value
     dilations: Value
     padding_value: Scalar
 
+    axis_lists = "dilations"
     same_element = "input padding_value output"
     runtime_types = {"input": TensorOf(f32, f64, i8, i16, i32, i64, ui8, ui16, ui32, ui64), "dilations": INT32}
 
@@ -132,10 +139,11 @@ class Dilate(MovesElements, name="tfl.dilate"):
         return tiling.dilate(input, per_axis(input, dilations, "dilations"), padding_value)
 
 
-class Tile(MovesElements, name="tfl.tile"):
+class Tile(MovesElements, Permutable, name="tfl.tile"):
     input: Value
     multiples: Value
 
+    axis_lists = "multiples"
     runtime_types = {"input": TensorOf(*COMMON, i1, ui8, string), "multiples": INDICES}
 
     def meaning(self, input: Tensor, multiples: Tensor) -> Tensor:
