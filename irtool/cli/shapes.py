@@ -7,6 +7,7 @@ import click
 from irtool import formats
 from irtool.api.shapes import Sizes, ValueShape, shapes
 from irtool.cli.parameters import function_option, model_argument, per_argument
+from irtool.dialects.func import Func
 from irtool.ir import Diagnostic, Op, TensorType
 
 _WIDEST_COLUMN = 40
@@ -64,6 +65,8 @@ def _listed(sizes: Sizes) -> str:
 
 
 def _place(op: Op) -> str:
+    if isinstance(op, Func):
+        return f"for the arguments of {op.reference}"
     at = Diagnostic("note", "", op.location).position
     where = f" at {at.file}:{at.line}:{at.column}" if at else op.location.label and f" at '{op.location.label}'"
     return f"for '{op.op_name}'{where or ''}"

@@ -16,13 +16,17 @@ def _named_functions(op: Op) -> list[Func]:
     return [each for each in named if isinstance(each, Func) and each.body.blocks]
 
 
-@shape_rule(
-    *(f"tf.Xla{name}" for name in ("Reduce", "ReduceWindow", "SelectAndScatter")),
-    *(f"tf.XlaVariadic{name}" for name in ("Reduce", "ReduceV2", "Sort")),
-)
+@shape_rule("tf.XlaReduceWindow", "tf.XlaSelectAndScatter", "tf.XlaVariadicReduceV2", "tf.XlaVariadicSort")
 def _on_scalars(op: Op, operands: list[Tensor], context: Context) -> None:
     for function in _named_functions(op):
         context.enter(op, function.body, [Tensor(each.type.element, ()) for each in function.arguments])
+
+
+@shape_rule("tf.XlaReduce", "tf.XlaVariadicReduce")
+def _reduce(op: Any, operands: list[Tensor], context: Context) -> list[Tensor]:
+    _on_scalars(op, operands, context)
+    shape = [dim for axis, dim in enumerate(operands[0].dims) if axis not in op.dimensions_to_reduce]
+    return [Tensor(type.element, shape) for type in op.result_types]
 
 
 def _dataset_members(op: Op) -> Sequence[Tensor]:

@@ -1,14 +1,16 @@
 """Shape rules for what lies behind a handle: the members of a tensor list, and the value of a variable."""
 
 from collections.abc import Hashable, Iterable
+from functools import reduce
 from typing import Any
 
-from irtool.analysis.shapes.lattice import TensorList, contradicts, meet
+from irtool.analysis.shapes.lattice import TensorList, contradicts, join, meet
 from irtool.analysis.shapes.rules import Context, shape_rule
 from irtool.dialects.tf_type import HandleType
 from irtool.ir import Op, Value, i32, i64
 from irtool.semantics import Dims, ShapeError, Tensor
 from irtool.semantics.elementwise import same_shape
+from irtool.semantics.shaping import shape_of
 from irtool.symbolic import Dim, NotKnown, provably_le, unknown
 
 
@@ -22,6 +24,14 @@ def lose_track(tensors: Iterable[Tensor], context: Context) -> None:
 @shape_rule("tf.Identity", "tf.IdentityN", "tf.StopGradient", "tf.Snapshot", "tf.Cast", "tf.ZerosLike")
 def _same_handle(op: Op, operands: list[Tensor], context: Context) -> list[Tensor] | None:
     return operands if any(isinstance(each.element, HandleType) for each in operands) else None
+
+
+@shape_rule("tf.TPUReplicatedInput")
+def _replicated_handle(op: Op, operands: list[Tensor], context: Context) -> list[Tensor] | None:
+    lose_track(operands, context)
+    if not operands or not isinstance(op.type.element, HandleType):
+        return None
+    return [reduce(join, (each.without_contents() for each in operands))]
 
 
 def _held(handle: Tensor) -> Tensor | None:
@@ -220,6 +230,11 @@ def _read(op: Op, operands: list[Tensor], context: Context) -> list[Tensor]:
     if (value := _held(operands[0])) is None:
         raise NotKnown("the variable's type does not say what it holds")
     return [value]
+
+
+@shape_rule("tf.VariableShape")
+def _variable_shape(op: Op, operands: list[Tensor], context: Context) -> list[Tensor] | None:
+    return [shape_of(value, op.type.element)] if (value := _held(operands[0])) else None
 
 
 @shape_rule("tf.Restore", "tf.RestoreV2")

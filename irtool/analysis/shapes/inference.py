@@ -6,9 +6,9 @@ such as a tensor list's element shape from its writes, is observed in one round 
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import reduce
-from itertools import zip_longest
+from itertools import chain, repeat, zip_longest
 
-from irtool.analysis.shapes import executor, functions, handles  # noqa: F401  (they register their rules)
+from irtool.analysis.shapes import executor, functions, handles, unrunnable  # noqa: F401  (they register rules)
 from irtool.analysis.shapes.facts import Facts
 from irtool.analysis.shapes.lattice import (
     contradicts,
@@ -47,7 +47,7 @@ def infer(module: Op, shapes: Mapping[Value, Dims] | None = None, *, closed: boo
 
 
 class Inference:
-    """A subclass may change what values are `declared` as, and how an op is evaluated."""
+    """A subclass may change what values are `declared` as, how a loop starts, and how an op is evaluated."""
 
     def __init__(self, module: Op, shapes: Mapping[Value, Dims], *, closed: bool = False) -> None:
         ops = module.walk()
@@ -92,6 +92,14 @@ class Inference:
 
     def declared(self, value: Value) -> Type:
         return value.type
+
+    def first_state(self, loop: Loop, operands: list[Tensor]) -> list[Tensor]:
+        """A result is one of the states, so a declared shape that an operand lacks shows that the state varies."""
+        declared = map(self.declared, loop.results)
+        return [
+            join(x, meet(x, type)) if type and contradicts(x, type) else x
+            for x, type in zip(operands, chain(declared, repeat(None)), strict=False)
+        ]
 
     def evaluate(self, op: Op, operands: list[Tensor]) -> Sequence[Tensor]:
         """The first of the op's results, or all of them."""
@@ -221,7 +229,7 @@ class Inference:
             return self._call(op, op.target(), passed)
         if isinstance(op, Branch):
             return self._either([self._call(op, region, passed) for region in op.alternatives()])
-        return self._loop(op, passed) if isinstance(op, Loop) else None
+        return self._loop(op, self.first_state(op, passed)) if isinstance(op, Loop) else None
 
     def _call(self, op: ControlFlow, region: Region, arguments: Sequence[Tensor]) -> list[Tensor]:
         for block in region.blocks:
@@ -234,10 +242,6 @@ class Inference:
     def _loop(self, op: Loop, state: list[Tensor]) -> list[Tensor]:
         condition, body = op.condition_and_body()
         widened: set[Hashable] = set()
-        # A result is one of the states, so a declared shape that the first state lacks shows that the state varies.
-        for position, type in enumerate(map(self.declared, op.results[: len(state)])):
-            if contradicts(state[position], type):
-                state[position] = join(state[position], meet(state[position], type), widened)
         self._connect(op.results, op.passed)
         for region in (condition, body):
             if region.blocks:
@@ -249,8 +253,9 @@ class Inference:
                 self.enter(op, condition, [])
                 raise NotKnown("its body is not known")
             joined = [self._join(*pair, widened) for pair in zip(state, following, strict=True)]
-            if joined == state:
-                return forwarded
+            if joined == state:  # the condition has seen the last state
+                tested = condition.entry.arguments if condition.blocks and forwarded is state else ()
+                return [*map(meet, forwarded, map(self.declared, tested)), *forwarded[len(tested) :]]
             state = joined
 
     def _either(self, alternatives: list[list[Tensor]]) -> list[Tensor]:

@@ -2,8 +2,7 @@
 
 from irtool.analysis.shapes import Inference, given_shapes, infer
 from irtool.analysis.shapes.inference import MAX_ROUNDS
-from irtool.analysis.shapes.inputs import Inputs
-from irtool.analysis.shapes.lattice import contradicts
+from irtool.analysis.shapes.lattice import TensorList, contradicts, join
 from irtool.analysis.symbols import entry_function
 from irtool.dialects.func import Func
 from irtool.errors import Error, counted
@@ -11,41 +10,49 @@ from irtool.ir import Constant, DenseElements, Effects, IRError, Op, Value, plac
 from irtool.passes.shape_inference.retyping import retype
 from irtool.rewrite import register_pass
 from irtool.rewrite.driver import erase_dead_ops
-from irtool.semantics import ControlFlow, Dims, Tensor, TensorOp
+from irtool.semantics import ControlFlow, Dims, Loop, Tensor, TensorOp
 from irtool.semantics.tensor import spell
 
-__all__ = ["fold_shape_computations", "refine_types"]
+__all__ = ["fold_shape_computations"]
 
 
 @register_pass("tf-shape-inference")
-def shape_inference(module: Op, *, input_arg_shapes: str | None = None, max_iterations: int = MAX_ROUNDS) -> None:
+def shape_inference(
+    module: Op,
+    *,
+    input_arg_shapes: str | None = None,
+    max_iterations: int = MAX_ROUNDS,
+    keep_shape_invariants: bool = True,
+) -> None:
     """Refine the types of values and functions by what the ops, calls and loops imply.
 
     `input-arg-shapes` gives the shapes of the main function's arguments, as in 1,96,96,3:?,10. There `?` leaves a
     size as it is, and `*` a whole argument. `max-iterations` limits the rounds in which shapes flow backward, as
-    from the writes to a tensor list.
+    from the writes to a tensor list. A loop marked `shape_invariant` keeps the open sizes that it declares, unless
+    `keep-shape-invariants` is false.
     """
-    inputs = {}
-    if input_arg_shapes:
-        function, shapes = entry_function(module), input_arg_shapes.split(":")
-        if len(shapes) != len(function.arguments):
-            has = f"{function.reference} has {counted(len(function.arguments), 'argument')}"
-            raise Error(f"'input-arg-shapes' lists {counted(len(shapes), 'shape')}, but {has}")
-        inputs = {position: shape for position, shape in enumerate(shapes) if shape != "*"}
-    refine_types(module, inputs, rounds=max_iterations)
+    entries = [entry_function(module)] if input_arg_shapes else []
+    shapes = _checked_shapes(entries[0], input_arg_shapes) if input_arg_shapes else {}
+    inference = (_KeepsInvariants if keep_shape_invariants else Inference)(module, shapes, closed=True)
+    retype(inference.run(max_iterations, entries), fixed=shapes.keys())
 
 
-def refine_types(
-    module: Op, inputs: Inputs | None = None, function: str | None = None, *, rounds: int = MAX_ROUNDS
-) -> None:
-    """Make every type as precise as is provable. `inputs` fill in sizes that the function's arguments leave open."""
-    entries = [entry_function(module, function)] if inputs else []
-    shapes = _checked_shapes(entries[0], inputs) if inputs else {}
-    retype(Inference(module, shapes, closed=True).run(rounds, entries), fixed=shapes.keys())
+class _KeepsInvariants(Inference):
+    def first_state(self, loop: Loop, operands: list[Tensor]) -> list[Tensor]:
+        """`shape_invariant` says that the state may take any shape that the results' types allow."""
+        if not getattr(loop, "shape_invariant", False):
+            return super().first_state(loop, operands)
+        return [
+            x if isinstance(x, TensorList) else join(x, Tensor(x.element, Tensor.of_type(type).shape))
+            for x, type in zip(operands, loop.result_types, strict=True)
+        ]
 
 
-def _checked_shapes(function: Func, inputs: Inputs) -> dict[Value, Dims]:
-    shapes = given_shapes(function, inputs)
+def _checked_shapes(function: Func, option: str) -> dict[Value, Dims]:
+    if len(listed := option.split(":")) != len(function.arguments):
+        has = f"{function.reference} has {counted(len(function.arguments), 'argument')}"
+        raise Error(f"'input-arg-shapes' lists {counted(len(listed), 'shape')}, but {has}")
+    shapes = given_shapes(function, {position: shape for position, shape in enumerate(listed) if shape != "*"})
     for position, argument in enumerate(function.arguments):
         if contradicts(Tensor(argument.type.element, shapes.get(argument)), argument.type):
             raise IRError(
