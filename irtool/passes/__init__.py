@@ -40,6 +40,7 @@ _MODULES = {
     "hlo.smuggle": ["smuggle-disallowed-ops-pass"],
     "tfr.decompose": ["tfr-decompose"],
     "tfr.raise_to_tf": ["tfr-raise-to-tf"],
+    "tfr.to_tf": ["tfr-to-tf"],
 }
 
 announce_passes({name: f"{__name__}.{module}" for module, names in _MODULES.items() for name in names})

@@ -1,0 +1,114 @@
+"""An op's definition in the words of TensorFlow's `REGISTER_OP`, and the `tfr.func` signature that says the same.
+
+raw_ops.jsonl, from tools/derive_raw_ops.py, defines TensorFlow's own ops in those words.
+"""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from irtool import ir
+from irtool.dialects import func
+from irtool.dialects.tfr.attribute_defs import ELEMENTS, AttributeDef, read_attribute
+from irtool.dialects.tfr.functions import Func, function_name
+from irtool.dialects.tfr.types import AnyTensorType, Keyed, ListType
+from irtool.errors import Error, did_you_mean
+from irtool.ir import FunctionType, Region, Type
+
+_ARGUMENT = re.compile(r"\s*([A-Za-z]\w*)\s*:\s*(?:(\w+)\s*\*\s*)?(\w+)\s*", re.ASCII)
+
+
+@dataclass(frozen=True)
+class ArgumentDef:
+    """An input or an output."""
+
+    name: str
+    element: Type | str
+    """Its element type, or the attribute that holds it."""
+    length: str | None = None
+    """The attribute that counts the tensors of a list."""
+    is_list: bool = False
+
+    @property
+    def key(self) -> str:
+        return self.element if isinstance(self.element, str) else f"{str(self.element).removeprefix('!tf_type.')}_"
+
+    @property
+    def type(self) -> Keyed:
+        return (ListType if self.is_list else AnyTensorType)((self.length, self.key) if self.length else (self.key,))
+
+
+class OpDef:
+    """`attrs` are given by whoever makes the op. `derived_attrs` follow from its operands or results."""
+
+    def __init__(
+        self,
+        name: str,
+        inputs: Sequence[str],
+        attrs: Sequence[str],
+        derived_attrs: Sequence[str],
+        outputs: Sequence[str],
+    ) -> None:
+        self.name, self.op_name = name, f"tf.{name}"
+        self._clauses = {"Input": inputs, "Attr": [*attrs, *derived_attrs], "Output": outputs}
+        self.attrs, self.derived_attrs = list(map(read_attribute, attrs)), list(map(read_attribute, derived_attrs))
+        self.all_attrs = {each.name: each for each in (*self.attrs, *self.derived_attrs)}
+        self.inputs, self.outputs = list(map(self._read_argument, inputs)), list(map(self._read_argument, outputs))
+
+    @property
+    def parameters(self) -> list[ArgumentDef | AttributeDef]:
+        return [*self.inputs, *self.attrs]
+
+    @cached_property
+    def keys(self) -> set[str]:
+        """The attributes that the types of the operands and results tell."""
+        return {key for each in (*self.inputs, *self.outputs) for key in each.type.keys}
+
+    @cached_property
+    def declaration(self) -> Func:
+        return self.function(f"{function_name(self.op_name)}_", Region())
+
+    def function(self, name: str, body: Region) -> Func:
+        inputs, outputs = (tuple(each.type for each in group) for group in (self.parameters, self.outputs))
+        marks: list[dict[str, Any]] = [{} for _ in self.inputs]
+        for each in self.attrs:
+            marks.append({"tfr.name": each.name} | ({} if each.default is None else {"tfr.default": each.default}))
+        fixed = {each.key: each.element for each in (*self.inputs, *self.outputs) if isinstance(each.element, Type)}
+        function = Func(name, FunctionType(inputs, outputs), body, arg_attrs=func.dictionaries(marks)).typed()
+        return function.with_attributes(dict.fromkeys(self.keys, ir.UNIT) | fixed)
+
+    def registration(self) -> str:
+        """The C++ that makes the op known to TensorFlow."""
+        clauses = (f"\n    .{kind}({json.dumps(text)})" for kind, texts in self._clauses.items() for text in texts)
+        return f'REGISTER_OP("{self.name}"){"".join(clauses)};\n'
+
+    def _read_argument(self, text: str) -> ArgumentDef:
+        if not (found := _ARGUMENT.fullmatch(text)):
+            raise Error(f"cannot read '{text}'; an input or output is like 'x: T', 'x: float' or 'xs: N * T'")
+        name, length, element = found.groups()
+        if length and (length not in self.all_attrs or self.all_attrs[length].type is not ir.i64):
+            raise Error(f"'{text}' needs an attribute '{length}: int'")
+        if (source := self.all_attrs.get(element)) is None:
+            if element not in ELEMENTS:
+                advice = did_you_mean(element, [*self.all_attrs, *ELEMENTS])
+                raise Error(f"in '{text}', '{element}' is neither an element type nor an attribute{advice}")
+            return ArgumentDef(name, ELEMENTS[element], length, bool(length))
+        if source.kind != "type" or (length and source.is_list):
+            raise Error(f"'{text}' needs the attribute '{element}' to be a type")
+        return ArgumentDef(name, element, length, bool(length) or source.is_list)
+
+
+@cache
+def raw_op_rows() -> dict[str, str]:
+    """Each op's line, by its name in TensorFlow. A line is decoded only when its op is wanted."""
+    lines = Path(__file__).with_name("raw_ops.jsonl").read_text(encoding="utf-8").splitlines()
+    return {line[2 : line.index('"', 2)]: line for line in lines}
+
+
+@cache
+def raw_op_def(name: str) -> OpDef | None:
+    return OpDef(*json.loads(raw_op_rows()[name])) if name in raw_op_rows() else None

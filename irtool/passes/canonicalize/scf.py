@@ -1,0 +1,27 @@
+"""Canonical forms of structured control flow."""
+
+from collections.abc import Sequence
+
+from irtool.dialects import scf
+from irtool.ir import Value
+from irtool.rewrite import contents, rule
+
+
+@rule
+def take_known_branch(op: scf.If) -> Sequence[Value] | None:
+    """if (true) a else b -> a"""
+    if (condition := contents(op.condition)) is None:
+        return None
+    if not (taken := op.then if condition else op.otherwise).blocks:
+        return []
+    *body, end = taken.entry.ops
+    for each in body:
+        each.move_before(op)
+    return end.operands
+
+
+@rule
+def skip_empty_loop(op: scf.For) -> Sequence[Value] | None:
+    """for (i = a; i < b) with b <= a -> the initial values"""
+    start, stop = contents(op.start), contents(op.stop)
+    return op.initial if op.start is op.stop or (start is not None and stop is not None and stop <= start) else None
