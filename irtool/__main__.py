@@ -1,3 +1,17 @@
-from irtool.cli import main
+"""The program `irtool`."""
 
-main()
+import atexit
+import gc
+
+
+def main() -> None:
+    # Nearly all that irtool allocates is one program, which lives until the process ends.
+    gc.set_threshold(200_000, 30, 100)
+    atexit.register(gc.freeze)
+    from irtool.cli import main
+
+    main()
+
+
+if __name__ == "__main__":
+    main()

@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
@@ -22,9 +22,11 @@ def read_bytes(path: StrPath) -> bytes:
     return sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
 
 
-def write_text(path: StrPath, text: str) -> None:
+def write_text(path: StrPath, text: str | Iterable[str]) -> None:
     with replacing(path) as file:
-        file.write(text.encode("utf-8", "surrogateescape"))
+        file.writelines(
+            piece.encode("utf-8", "surrogateescape") for piece in ([text] if isinstance(text, str) else text)
+        )
 
 
 @contextmanager

@@ -2,7 +2,9 @@
 
 import os
 import runpy
+import sys
 from functools import cache
+from pathlib import Path
 from traceback import walk_tb
 
 from irtool.errors import Error
@@ -42,6 +44,10 @@ def load_plugin(path: StrPath) -> None:
 
 @cache
 def load_installed_plugins() -> None:
+    # Importing importlib.metadata takes a tenth of a short run, and few users have a plug-in installed.
+    declarations = (path for folder in sys.path for path in Path(folder).glob("*-info/entry_points.txt"))
+    if not any(f"[{ENTRY_POINTS}]".encode() in path.read_bytes() for path in declarations):
+        return
     from importlib.metadata import entry_points
 
     for entry in entry_points(group=ENTRY_POINTS):

@@ -2,6 +2,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
 import click
@@ -13,6 +14,7 @@ from irtool.files import write_text
 from irtool.formats.text import SPLIT_MARKER, parse_source, split, to_text
 from irtool.ir import IRError, Op, Source, collect_diagnostics
 from irtool.rewrite.pipeline import Instrument, Step, instrumented, parse_steps
+from irtool.syntax import PrintOptions, print_pieces
 from irtool.syntax.expectations import unmet_expectations
 
 
@@ -80,7 +82,7 @@ def command(
         module = transformed(formats.load(file, outputs=output_nodes))
         printing["debug_info"] |= output != "-" and not formats.is_text(file)  # a model's names are in its locations
         if formats.is_text(output):
-            write_text(output, to_text(module, **printing) + "\n")
+            write_text(output, chain(print_pieces(module, PrintOptions(**printing)), ["\n"]))
         else:
             formats.save(module, output)
         return

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from irtool.errors import UsageError
 from irtool.files import StrPath, read_text, write_text
-from irtool.formats.text import parse_source, to_text
+from irtool.formats.text import parse_source
 from irtool.ir import Op, Source
 from irtool.plugins import load_installed_plugins
+from irtool.syntax import PrintOptions, print_pieces
 
 _GRAPHDEF = (".pb", ".pbtxt")
 _TFLITE = (".tflite", ".lite")
@@ -33,14 +34,17 @@ def load(path: StrPath, *, outputs: Sequence[str] = ()) -> Op:
 
 
 def save(module: Op, path: StrPath) -> None:
-    """Write `module`, whole or not at all. Text keeps the locations, which hold tensors' names. `-` is standard output."""
+    """Write `module`, whole or not at all. `-` is standard output.
+
+    Text keeps the locations, which hold tensors' names.
+    """
     check_writable(path)
     if is_tflite(path):
         from irtool.formats import tflite
 
         tflite.write(module, path)
     else:
-        write_text(path, to_text(module, debug_info=True))
+        write_text(path, print_pieces(module, PrintOptions(debug_info=True)))
 
 
 def check_writable(path: StrPath) -> None:

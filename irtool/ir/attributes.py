@@ -7,7 +7,7 @@ and `Type`. The rest are subclasses of `Attr`. None of them is changed once made
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -141,6 +141,10 @@ class Speller:
     def alias_of(self, text: str) -> str:
         return text
 
+    def bulk(self, pieces: Callable[[], Iterable[str]]) -> str:
+        """Text so long that the printer would rather not copy it."""
+        return "".join(pieces())
+
     def resource_name(self, name: str, blob: Any) -> str:
         return name
 
@@ -167,11 +171,8 @@ def from_bytes(data: bytes) -> str:
 
 def hash_key(value: object) -> Hashable:
     """A key that is equal for two attributes, or two fields' values, just when they are the same."""
-    match value:
-        case dict():
-            return frozenset((name, hash_key(member)) for name, member in value.items())
-        case tuple():
-            return tuple(map(hash_key, value))
-        case float():
-            return value.hex()
-    return value
+    if isinstance(value, dict):
+        return frozenset([(name, hash_key(member)) for name, member in value.items()])
+    if isinstance(value, tuple):
+        return tuple(map(hash_key, value))
+    return value.hex() if isinstance(value, float) else value

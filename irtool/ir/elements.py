@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import zlib
+from binascii import a2b_hex
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -17,6 +19,8 @@ from irtool.limits import MAX_RUN_ELEMENTS
 
 Array: TypeAlias = NDArray[Any]
 _MOST_SPELLED_ELEMENTS = 100
+_HASHED_BYTES = 1 << 12
+_PIECE = 1 << 16  # of digits; small enough to stay in the processor's cache
 
 
 class Elements(Attr):
@@ -74,23 +78,31 @@ class DenseElements(Elements):
         """Every element, little-endian, each in whole bytes."""
         return np.ascontiguousarray(self.array).reshape(-1).view(np.uint8).data
 
+    @property
+    def splat_value(self) -> Any:
+        """The first element, as a Python value."""
+        return self.array.flat[:1].item()
+
     @cached_property
     def _stored(self) -> Array:
-        array = self.array.flat[:1] if self.is_splat else np.ascontiguousarray(self.array).reshape(-1)
+        array = np.ascontiguousarray(self.array).reshape(-1)
         return array if array.dtype.hasobject else array.view(np.uint8)
 
     @cached_property
-    def _hash(self) -> int:
-        stored = self._stored
-        return hash((self.type, tuple(stored) if stored.dtype.hasobject else zlib.crc32(stored.data)))
+    def _digest(self) -> str | int:
+        """Equal for equal constants. It is a splat's whole text, and of others a hash of the start."""
+        if self.is_splat:
+            return _spell_elements([self.splat_value], self.type.element)[0]
+        start = self._stored[:_HASHED_BYTES]
+        return hash(tuple(start)) if start.dtype.hasobject else zlib.crc32(start.data)
 
     def __hash__(self) -> int:
-        return self._hash
+        return hash((self.type, self._digest))
 
     def __eq__(self, other: object) -> bool:
-        return self is other or (
-            isinstance(other, DenseElements) and self.type is other.type and np.array_equal(self._stored, other._stored)
-        )
+        if not isinstance(other, DenseElements) or self.type is not other.type or self._digest != other._digest:
+            return False
+        return self is other or self.is_splat or np.array_equal(self._stored, other._stored)
 
     def __repr__(self) -> str:
         return str(self)
@@ -98,17 +110,20 @@ class DenseElements(Elements):
     def spell(self, speller: Speller) -> str:
         if not self.is_splat and _is_elided(self.type, speller):
             return f"dense_resource<__elided__> : {self.type}"
-        return f"dense<{self.literal()}> : {self.type}"
+        return f"dense<{self._spelled(speller)}> : {self.type}"
+
+    def _spelled(self, speller: Speller) -> str:
+        return self.literal()
 
     def literal(self, *, allow_hex: bool = True) -> str:
+        if self.is_splat:
+            return str(self._digest)
         element, array = self.type.element, self.array
         if self._idle_value is not None:
-            return _spell_elements(self._idle_value.reshape(1), element)[0]
-        if self.is_splat:
-            return _spell_elements(array.flat[:1], element)[0]
+            return _spell_elements([self._idle_value.item()], element)[0]
         if allow_hex and array.size > _MOST_SPELLED_ELEMENTS and not array.dtype.hasobject:
             return f'"0x{self._hex_payload().hex().upper()}"'
-        texts = _spell_elements(array.reshape(-1), element)
+        texts = _spell_elements(array.reshape(-1).tolist(), element)
         for size in reversed(array.shape if texts else ()):
             texts = [f"[{', '.join(texts[start : start + size])}]" for start in range(0, len(texts), size)]
         return "".join(texts)
@@ -118,6 +133,58 @@ class DenseElements(Elements):
         if isinstance(element, IntegerType) and element.width < 8:
             return (self._stored & (1 << element.width) - 1).data
         return self._stored.data
+
+
+class SplatElements(DenseElements):
+    """A splat of a number that its element type holds exactly. Its array is made only if someone looks."""
+
+    is_splat = True
+    splat_value: Any = None
+
+    def __init__(self, type: Type, value: int | float) -> None:
+        self.type, self.splat_value = type, value
+
+    @cached_property
+    def array(self) -> Array:
+        return np.broadcast_to(np.array(self.splat_value, self.type.element.dtype), self.type.static_shape or ())
+
+
+class HexElements(DenseElements):
+    """Weights that stay in the text they were read from, and are decoded only if someone looks."""
+
+    is_splat = False
+    _idle_value = None
+
+    def __init__(self, type: Type, text: str, start: int, end: int) -> None:
+        self.type, self._text, self._start, self._end = type, text, start, end
+
+    @staticmethod
+    def at(text: str, start: int, end: int, type: Type) -> HexElements | None:
+        """None unless the digits from `start` to `end` are just what printing them would give."""
+        element, size = type.element, type.size or 0
+        if not isinstance(element, FloatType | IntegerType) or element.width not in (8, 16, 32, 64):
+            return None
+        item = element.width // 4
+        if size <= _MOST_SPELLED_ELEMENTS or end - start != item * size:
+            return None
+        if (head := text[start : min(start + _PIECE, end)]).startswith(head[item:]):
+            return None  # it may be a splat
+        made = HexElements(type, text, start, end)
+        return made if all(map(_is_upper_hex, made._digits())) else None
+
+    def _digits(self) -> Iterator[str]:
+        return (self._text[at : min(at + _PIECE, self._end)] for at in range(self._start, self._end, _PIECE))
+
+    @cached_property
+    def array(self) -> Array:
+        return DenseElements.from_buffer(self.type, a2b_hex(self._text[self._start : self._end])).array
+
+    @cached_property
+    def _digest(self) -> int:
+        return zlib.crc32(a2b_hex(next(self._digits())[: 2 * _HASHED_BYTES]))
+
+    def _spelled(self, speller: Speller) -> str:
+        return f'"0x{speller.bulk(self._digits)}"'
 
 
 @dataclass(frozen=True)
@@ -187,6 +254,10 @@ def wrap_to_width(array: Array, element: Type) -> Array:
     return array
 
 
+def _is_upper_hex(digits: str) -> bool:
+    return not digits.encode("ascii", "replace").translate(None, b"0123456789ABCDEF")
+
+
 def _all_alike(array: Array) -> bool:
     if array.size == 1:
         return True
@@ -200,10 +271,10 @@ def _is_elided(type: Type, speller: Speller) -> bool:
     return speller.elide_larger_than is not None and (type.size or 0) > speller.elide_larger_than
 
 
-def _spell_elements(flat: Array, element: Type) -> list[str]:
+def _spell_elements(values: list[Any], element: Type) -> list[str]:
     match element:
         case FloatType():
-            return [spell_float(float(value), element) for value in flat.tolist()]
+            return [spell_float(float(value), element) for value in values]
         case ComplexType(part=FloatType() as part):
-            return [f"({spell_float(z.real, part)},{spell_float(z.imag, part)})" for z in flat.tolist()]
-    return list(map(quote, flat)) if flat.dtype.hasobject else [str(value).lower() for value in flat.tolist()]
+            return [f"({spell_float(z.real, part)},{spell_float(z.imag, part)})" for z in values]
+    return [quote(value) if isinstance(value, str | bytes) else str(value).lower() for value in values]

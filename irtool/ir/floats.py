@@ -1,11 +1,12 @@
 """Floats spelled as MLIR spells them, and read from their bits."""
 
+from array import array
 from functools import lru_cache
 from math import copysign, isfinite
 
 import numpy as np
 
-from irtool.ir.types import FloatType, f64
+from irtool.ir.types import FloatType, f32, f64
 
 _SHORT_DIGITS = 6
 _MOST_PADDING_ZEROS = 3
@@ -15,6 +16,8 @@ def rounded(value: float, format: FloatType) -> float:
     """The nearest value that `format` holds."""
     if format is f64:
         return value
+    if format is f32:
+        return array("f", [value])[0]
     with np.errstate(over="ignore"):
         return float(format.dtype.type(value))
 

@@ -75,14 +75,14 @@ class _Driver:
             if self.erase_dead and is_dead(op):
                 self._erase(op)
                 changed = True
-            else:
-                changed |= any(self._try(rule, op) for rule in self.rules.for_op(op))
+                continue
+            for rule in self.rules.for_op(op):
+                if (replacement := rule.function(op)) is not None and self._apply(rule, op, replacement):
+                    changed = True
+                    break
         return changed
 
-    def _try(self, rule: Rule, op: Op) -> bool:
-        replacement = rule.function(op)
-        if replacement is None:
-            return False
+    def _apply(self, rule: Rule, op: Op, replacement: Value | Sequence[Value]) -> bool:
         if replacement is op:
             self._revisit([op, *(user for result in op.results for user in result.uses)])
             self._place(op.operands, op)

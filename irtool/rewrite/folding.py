@@ -12,13 +12,11 @@ from irtool.symbolic import NotKnown, provably_le
 @rule
 def fold(op: TensorOp) -> list[Value] | None:
     """op(constants) -> constant, and likewise where the operands' shapes decide the result"""
-    if op.meaning is None or isinstance(op, Constant | Terminator) or op.side_effects() is not Effects.NONE:
+    if isinstance(op, Constant) or not (op.reads_only_shapes or all(map(_is_known, op.operands))):
+        return None
+    if op.meaning is None or isinstance(op, Terminator) or op.side_effects() is not Effects.NONE:
         return None
     arrays = [contents(operand) for operand in op.operands]
-    if not op.reads_only_shapes and any(
-        a is None and x.type.element is not none for a, x in zip(arrays, op.operands, strict=True)
-    ):
-        return None
     budget = max(MAX_FOLDED_ELEMENTS, 2 * sum(compact(array).size for array in arrays if array is not None))
     try:
         tensors = op.evaluate_locally()
@@ -28,6 +26,10 @@ def fold(op: TensorOp) -> list[Value] | None:
     except (NotKnown, ShapeError):
         return None
     return None if not folded or None in folded else [value for value in folded if value]
+
+
+def _is_known(operand: Value) -> bool:
+    return contents(operand) is not None or operand.type.element is none
 
 
 def _constant(op: TensorOp, tensor: Tensor, result: Value, budget: int) -> Value | None:

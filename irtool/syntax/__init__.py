@@ -4,7 +4,7 @@ from irtool.syntax.custom import Converts, CustomSyntax, Returns, reads
 from irtool.syntax.naming import NamesResult
 from irtool.syntax.parsed import ParsedArgument, ParsedBlock, ParsedOp, ParsedRegion, Token
 from irtool.syntax.parser import extend_grammar, parse_attribute, parse_module, parse_type
-from irtool.syntax.printer import Printer, PrintOptions, print_op
+from irtool.syntax.printer import Printer, PrintOptions, print_op, print_pieces
 from irtool.syntax.wrapping import Wraps
 
 __all__ = [
@@ -25,5 +25,6 @@ __all__ = [
     "parse_module",
     "parse_type",
     "print_op",
+    "print_pieces",
     "reads",
 ]

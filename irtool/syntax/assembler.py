@@ -43,13 +43,16 @@ class Assembler:
                     raise self.reader.fault(f"the block {label.text} is not defined", label.start_pos)
                 op.successors += (labels[label.text],)
             block.append(op)
-            for nested, parsed_region in zip(op.regions, parsed.regions, strict=True):
+            for nested, parsed_region in zip(op.regions, parsed.regions, strict=True) if op.regions else ():
                 self._fill(nested, parsed_region, () if isinstance(op, Isolated) else scopes)
 
     def _create(self, parsed: ParsedOp, scope: dict[str, Value]) -> Op:
-        regions = [Region() for _ in parsed.regions]
+        regions = [Region() for _ in parsed.regions] if parsed.regions else ()
         location = self._place(parsed.offset, parsed.location)
         op = create(parsed.name, (), parsed.result_types, parsed.attributes, regions, location, parsed.properties)
+        if len(parsed.result_names) == len(op.results) == 1 == parsed.result_names[0][1]:
+            self._define(scope, parsed.result_names[0][0], op, parsed.offset)
+            return op
         named = sum([count for _, count in parsed.result_names])
         if parsed.result_names and named != len(op.results):
             raise op.error(f"has {counted(len(op.results), 'result')}, but the text names {named}")
@@ -67,6 +70,8 @@ class Assembler:
         value.ssa_name = name
 
     def _operands(self, parsed: ParsedOp, scopes: Scopes) -> tuple[Value, ...]:
+        if not parsed.operands and not parsed.operand_types:
+            return ()
         if len(parsed.operands) != len(parsed.operand_types):
             counts = counted(len(parsed.operands), "operand"), counted(len(parsed.operand_types), "operand type")
             raise self.reader.fault(f"'{parsed.name}' has {counts[0]} but {counts[1]}", parsed.offset)

@@ -1,15 +1,16 @@
-"""A lexer for lark that tries only the terminals which the parser's state can take, in one regular expression."""
+"""A lexer for lark that tries only the terminals which the parser's state can take, each compiled on first need."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from lark.lexer import Lexer, TerminalDef
 
 from irtool.limits import MAX_NESTING
 from irtool.syntax.parsed import Token
 
-_SPACE = r"(?:[ \t\r\n]++|//[^\n]*+)*+"
+_SPACE = re.compile(r"[ \t\r\n]*+(?://[^\n]*+[ \t\r\n]*+)*+")
 _OPENERS = ("(", "[", "{", "<")
 _WORDS = {
     "$END": "the end of the input",
@@ -40,36 +41,71 @@ class NoTokenError(Exception):
         self.parser = parser
 
 
+class Span(NamedTuple):
+    """What the parser is given. lark's own TextSlice would count the lines before each."""
+
+    text: str
+    start: int
+    end: int
+
+
+class _Terminal:
+    def __init__(self, definition: TerminalDef) -> None:
+        self.name, self.pattern, self.priority = definition.name, definition.pattern, definition.priority
+        self.literal = self.pattern.value if self.pattern.type == "str" else ""
+        self.match: Any = self._first_match
+
+    def _first_match(self, text: str, start: int, end: int) -> re.Match[str] | None:
+        self.match = self.regex.match
+        return self.match(text, start, end)
+
+    @cached_property
+    def regex(self) -> re.Pattern[str]:
+        is_word = self.name.endswith("_OP") or self.literal[-1:].isalnum()
+        return re.compile(f"(?:{self.pattern.to_regexp()})" + (r"(?![\w$.])" if is_word else ""), re.ASCII)
+
+    @property
+    def precedence(self) -> tuple[int, bool, int, str]:
+        return -self.priority, not self.literal, -len(self.pattern.value), self.name
+
+
 class StateLexer(Lexer):
     __future_interface__ = 2
 
     def __init__(self, configuration: Any) -> None:
-        self.terminals: dict[str, TerminalDef] = {terminal.name: terminal for terminal in configuration.terminals}
-        self.by_state: dict[int, Callable[[str, int, int], re.Match[str] | None]] = {}
+        self.terminals = {each.name: _Terminal(each) for each in configuration.terminals}
+        self.candidates: dict[tuple[int, str], list[_Terminal]] = {}
+        """By the parser's state and the next character."""
         self.offset = 0
         """Where the last token that the parser took began."""
 
     def lex(self, lexer_state: Any, parser_state: Any) -> Iterator[Any]:
-        text, position, end = lexer_state.text.text, lexer_state.text.start, lexer_state.text.end
-        stack, by_state = parser_state.state_stack, self.by_state
-        while True:
-            if (match := by_state.get(stack[-1])) is None:
-                match = by_state[stack[-1]] = self._compile(parser_state.parse_conf.states[stack[-1]]).match
-            found: Any = match(text, position, end)
+        text, position, end = lexer_state.text
+        stack, known = parser_state.state_stack, self.candidates
+        skip: Any = _SPACE.match
+        while (start := skip(text, position, end).end()) < end:
+            if (candidates := known.get(key := (stack[-1], text[start]))) is None:
+                candidates = known[key] = self._candidates(parser_state.parse_conf.states[stack[-1]], text[start])
+            for terminal in candidates:
+                if found := terminal.match(text, start, end):
+                    break
+            else:
+                raise NoTokenError(start, parser_state)
             position = found.end()
-            if (terminal := found.lastgroup) is None:
-                if position == end:
-                    return
-                raise NoTokenError(position, parser_state)
-            start = found.start(terminal)
-            yield Token(terminal, text[start:position], start)
+            yield Token(terminal.name, found[0], start)
+            if terminal.name == "HEX_START":
+                # No regular expression scans a model's weights as quickly as `find`, and they are not copied.
+                position = text.find('"', position, end)
+                if position < 0:
+                    self.offset = start
+                    raise ValueError("this string has no closing quote")
             self.offset = start
             if len(stack) > MAX_NESTING and _depth(parser_state.value_stack) > MAX_NESTING:
                 raise ValueError(f"brackets nest deeper than the limit of {MAX_NESTING}")
 
-    def _compile(self, names: Iterable[str]) -> re.Pattern[str]:
-        terminals = sorted((self.terminals[name] for name in names if name in self.terminals), key=_precedence)
-        return re.compile(f"{_SPACE}(?:{''.join(f'(?P<{each.name}>{_regex(each)})|' for each in terminals)})", re.ASCII)
+    def _candidates(self, names: Iterable[str], first: str) -> list[_Terminal]:
+        terminals = (self.terminals[name] for name in names if name in self.terminals)
+        return sorted((each for each in terminals if each.literal[:1] in ("", first)), key=lambda each: each.precedence)
 
     def expected(self, parser: Any) -> str:
         """Words for what the parser could take next."""
@@ -82,17 +118,7 @@ class StateLexer(Lexer):
 
     def _word(self, name: str) -> str | None:
         terminal = self.terminals.get(name)
-        return f"'{terminal.pattern.value}'" if terminal and terminal.pattern.type == "str" else _WORDS.get(name)
-
-
-def _precedence(terminal: TerminalDef) -> tuple[int, bool, int, str]:
-    return -terminal.priority, terminal.pattern.type != "str", -len(terminal.pattern.value), terminal.name
-
-
-def _regex(terminal: TerminalDef) -> str:
-    pattern = terminal.pattern
-    is_word = terminal.name.endswith("_OP") or (pattern.type == "str" and pattern.value[-1].isalnum())
-    return rf"(?:{pattern.to_regexp()})(?![\w$.])" if is_word else pattern.to_regexp()
+        return f"'{terminal.literal}'" if terminal and terminal.literal else _WORDS.get(name)
 
 
 def _depth(values: list[Any]) -> int:

@@ -7,6 +7,7 @@ import numpy as np
 
 from irtool.ir import ComplexType, DenseElements, FloatType, IndexType, IntegerType, SparseElements, TensorType, Type
 from irtool.ir.attributes import from_bytes, to_bytes
+from irtool.ir.elements import HexElements, SplatElements
 from irtool.ir.floats import from_bits, rounded
 from irtool.ir.types import i1, i64
 from irtool.limits import MAX_INTEGER_WIDTH
@@ -45,18 +46,18 @@ def integer(text: str) -> int:
 def scalar(literal: Literal, type: Type) -> Any:
     """The Python value of one element of `type`."""
     text = literal.text if isinstance(literal, Token) else literal
-    match type, text:
-        case _, bool() if type is i1:
-            return text
-        case ComplexType(part=part), (real, imaginary):
-            return complex(scalar(real, part), scalar(imaginary, part))
-        case _, str() if text[0] == '"':
+    if isinstance(text, str):
+        if text[0] == '"':
             if type.dtype.hasobject:
                 return to_bytes(unquote(text))
-        case FloatType(), str():
+        elif isinstance(type, FloatType):
             return from_bits(integer(text), type) if "x" in text else rounded(float("".join(text.split())), type)
-        case ((IntegerType() | IndexType()), str()):
+        elif isinstance(type, IntegerType | IndexType):
             return _fit(integer(text), type)
+    elif isinstance(text, bool) and type is i1:
+        return text
+    elif isinstance(text, tuple) and isinstance(type, ComplexType):
+        return complex(scalar(text[0], type.part), scalar(text[1], type.part))
     raise ValueError(f"expected a value of type {type}, found {str(text).lower()[:40]}")
 
 
@@ -64,10 +65,18 @@ def dense(literal: "Literal | None", type: Type) -> DenseElements:
     element = _element_of(type)
     if isinstance(literal, Token) and literal.text[0] == '"' and not element.dtype.hasobject:
         return DenseElements.from_buffer(type, hex_bytes(literal.text))
+    if isinstance(literal, str | Token) and isinstance(element, FloatType | IntegerType) and type.size:
+        return SplatElements(type, scalar(literal, element))
     shape, flat = _flatten([] if literal is None else literal)
     if (shape and shape != type.shape) and (flat or type.size):
         raise ValueError(f"the literal has the shape {list(shape)}, but its type is {type}")
     return DenseElements(type, _array(flat, element).reshape((type.static_shape or ()) if shape else ()))
+
+
+def hex_dense(text: str, start: int, end: int, type: Type) -> DenseElements:
+    """Of the long quoted string from `start` to `end`. Where it can, it leaves the string as it is."""
+    _element_of(type)
+    return HexElements.at(text, start + len('"0x'), end - 1, type) or dense(Token("TEXT", text[start:end], start), type)
 
 
 def sparse(indices: "Literal | None", values: "Literal | None", type: Type) -> SparseElements:

@@ -54,6 +54,11 @@ class Names:
         return holders
 
     def _name_results(self, op: Op, counters: _Counters, taken: set[str], outer: Sequence[set[str]] = ()) -> None:
+        if len(op.results) == 1 and (self.generic or len(op.signature.results) < 2):
+            stem = op.result_name() if isinstance(op, NamesResult) and not self.generic else None
+            name = self.values[op] = self._fresh(stem, counters, taken, outer)
+            self.definitions[op] = f"{name} = "
+            return
         definitions = []
         for stem, group in self._groups(op):
             name = self._fresh(stem, counters, taken, outer)
@@ -80,7 +85,7 @@ class Names:
             counters.value += 1
             return f"%{counters.value - 1}"
         name = stem
-        while name in taken or any(name in names for names in outer):
+        while name in taken or any([name in names for names in outer]):
             name = f"{stem}_{counters.conflict}"
             counters.conflict += 1
         taken.add(name)

@@ -11,17 +11,17 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
-from lark import Lark, TextSlice, UnexpectedToken
+from lark import Lark, UnexpectedToken
 
 from irtool.errors import did_you_mean
 from irtool.ir import Attribute, Op, Source, Type
 from irtool.ir.registry import load_dialect, op_class
 from irtool.syntax.assembler import Assembler
-from irtool.syntax.lexer import NoTokenError, StateLexer
+from irtool.syntax.lexer import NoTokenError, Span, StateLexer
 from irtool.syntax.parsed import ParsedBlock, ParsedOp, Token
 from irtool.syntax.reader import Reader
 
-_START_RULES = ["file", "type", "attribute", "fine_type", "function_type", "fine_dictionary"]
+_START_RULES = ["file", "type", "attribute", "fine_type", "fine_dictionary"]
 _WORD = re.compile(r'[%@^#!]?[\w$.]{1,40}|"[^"\n]{0,40}"?|.', re.DOTALL)
 _extra_fragments: list[str] = []
 _lock = threading.RLock()
@@ -82,7 +82,7 @@ class _Parser:
     def parse(self, rule: str) -> Any:
         text = self.reader.source.text
         try:
-            return self.lark.parse(TextSlice(text, 0, len(text)), rule)
+            return self.lark.parse(Span(text, 0, len(text)), rule)
         except NoTokenError as error:
             offset, state = error.offset, error.parser
         except UnexpectedToken as error:
@@ -92,9 +92,11 @@ class _Parser:
             raise self.reader.fault(str(error), self.lexer.offset) from None
         raise self.reader.fault(self._complaint(text, offset, state), offset)
 
-    def parse_within(self, token: Token, rule: str) -> Any:
-        span = TextSlice(self.reader.source.text, token.start_pos, token.start_pos + len(token.text))
-        return self.lark.parse(span, rule)
+    def parse_within(self, start: int, end: int, rule: str) -> Any:
+        return self.lark.parse(Span(self.reader.source.text, start, end), rule)
+
+    def types_in(self, text: str) -> list[str]:
+        return self.lexer.terminals["TYPE"].regex.findall(text)
 
     def _complaint(self, text: str, offset: int, state: Any) -> str:
         word = found[0] if (found := _WORD.match(text, offset)) and not text[offset:].isspace() else None
@@ -121,10 +123,10 @@ def _parsing(source: Source) -> Iterator[_Parser]:
     with _lock:
         parser = idle.pop() if idle else _Parser(text)
     try:
-        parser.reader.begin(source, parser.parse_within)
+        parser.reader.begin(source, parser)
         yield parser
     finally:
-        parser.reader.begin(Source("", ""), parser.parse_within)
+        parser.reader.begin(Source("", ""), parser)
         idle.append(parser)
         if collecting:
             gc.enable()

@@ -1,6 +1,6 @@
 """IR to text, byte for byte as MLIR prints it."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
 
 from irtool.ir import Block, BlockArgument, Location, Op, Region, Speller, Value, all_attributes, properties_of, quote
@@ -13,6 +13,8 @@ from irtool.syntax.location_aliases import LocationAliases
 from irtool.syntax.naming import Names
 
 _ALIASED = {"affine_map": "map", "affine_set": "set"}
+_UNKNOWN = "<<UNKNOWN SSA VALUE>>"
+_BULK_MARK = "\ud800"  # no file that was read holds this surrogate
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,11 @@ class PrintOptions:
 
 def print_op(op: Op, options: PrintOptions | None = None) -> str:
     """The text of `op`, with the aliases and resources that it needs."""
+    return "".join(print_pieces(op, options))
+
+
+def print_pieces(op: Op, options: PrintOptions | None = None) -> Iterator[str]:
+    """The same text in pieces, for a file."""
     return Printer(op, options or PrintOptions()).file()
 
 
@@ -44,13 +51,21 @@ class Printer(Speller):
         self._locations = LocationAliases(root) if options.debug_info and not options.local_scope else None
         self._aliases: dict[str, dict[str, str]] = {stem: {} for stem in _ALIASED.values()}
         self._blobs: dict[Blob, str] = {}
+        self._bulks: list[Callable[[], Iterable[str]]] = []
+        self._properties: dict[tuple[object, ...], str] = {}
 
-    def file(self) -> str:
+    def file(self) -> Iterator[str]:
         body = self.op(self.root)
         before = self._locations.definitions(first=True) if self._locations else []
         before += [f"{name} = {text}" for aliases in self._aliases.values() for text, name in aliases.items()]
         after = self._locations.definitions(first=False) if self._locations else []
-        return "\n".join([*before, body, *after, *self._resources(), ""])
+        pieces = "\n".join([*before, body, *after, *self._resources(), ""]).split(_BULK_MARK)
+        for position, piece in enumerate(pieces):
+            yield from self._bulks[int(piece)]() if position % 2 else [piece]
+
+    def bulk(self, pieces: Callable[[], Iterable[str]]) -> str:
+        self._bulks.append(pieces)
+        return f"{_BULK_MARK}{len(self._bulks) - 1}{_BULK_MARK}"
 
     def op(self, op: Op) -> str:
         return f"{self.names.definitions.get(op, '')}{self.bare_op(op)}{self.location(op.location)}"
@@ -69,8 +84,7 @@ class Printer(Speller):
         parts = [f"({self.values(op.operands)})"]
         if op.successors:
             parts.append(f"[{', '.join(map(self.label, op.successors))}]")
-        if properties := properties_of(op):
-            parts.append(f" <{self.dictionary(properties)}>")
+        parts.append(self._spelled_properties(op))
         if op.regions:
             parts.append(f" ({', '.join([self.region(region, show_empty_entry=True) for region in op.regions])})")
         if op.attributes:
@@ -78,14 +92,23 @@ class Printer(Speller):
         parts.append(f" : {self.signature(op)}")
         return "".join(parts)
 
+    def _spelled_properties(self, op: Op) -> str:
+        # Most ops repeat another's settings, down to the very objects.
+        held = vars(op)
+        key = (type(op), op.operand_sizes, *[id(held.get(name)) for name in (*op.signature.fields, "properties")])
+        if (text := self._properties.get(key)) is None:
+            properties = properties_of(op)
+            text = self._properties[key] = f" <{self.dictionary(properties)}>" if properties else ""
+        return text
+
     def signature(self, op: Op) -> str:
         return f"({spell_types(op.operand_types)}) -> {spell_results(op.result_types)}"
 
     def value(self, value: Value) -> str:
-        return self.names.values.get(value, "<<UNKNOWN SSA VALUE>>")
+        return self.names.values.get(value, _UNKNOWN)
 
     def values(self, values: Iterable[Value]) -> str:
-        return ", ".join(map(self.value, values))
+        return ", ".join([self.names.values.get(value, _UNKNOWN) for value in values])
 
     def label(self, block: Block) -> str:
         return self.names.blocks[block]

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, Protocol
 
 from lark import Tree
 
@@ -39,10 +39,17 @@ class LaterLocation(Location):
         return self.alias
 
 
+class Reentrant(Protocol):
+    """What the fast paths need of the parser."""
+
+    def parse_within(self, start: int, end: int, rule: str) -> Any: ...
+    def types_in(self, text: str) -> list[str]: ...
+
+
 class Reader:
-    def begin(self, source: Source, parse_within: Callable[[Token, str], Any]) -> None:
+    def begin(self, source: Source, parser: Reentrant) -> None:
         self.source = source
-        self.parse_within = parse_within
+        self.parser = parser
         self.aliases: dict[str, Any] = {}
         self.blobs: dict[str, Blob] = {}
         self.seen: dict[str, Any] = {}
@@ -55,21 +62,37 @@ class Reader:
 
     # Fast paths: a text is parsed by the fine rules once. An alias cannot be redefined, so none goes stale.
 
-    def _remembered(self, token: Token, rule: str) -> Any:
-        if (found := self.seen.get(token.text)) is None:
-            found = self.seen[token.text] = self.parse_within(token, rule)
+    def _remembered(self, text: str, offset: int, rule: str) -> Any:
+        if (found := self.seen.get(text)) is None:
+            start = self.source.text.index(text, offset)
+            found = self.seen[text] = self.parser.parse_within(start, start + len(text), rule)
         return found
 
     def TYPE(self, token: Token) -> Any:
-        return self._remembered(token, "fine_type")
+        return self._remembered(token.text, token.start_pos, "fine_type")
 
     def SIGNATURE(self, token: Token) -> Any:
-        return self._remembered(token, "function_type")
+        if (found := self.seen.get(token.text)) is None:
+            inputs, results = (
+                tuple([self._remembered(each, token.start_pos, "fine_type") for each in self.parser.types_in(side)])
+                for side in token.text.split("->")
+            )
+            found = self.seen[token.text] = FunctionType(inputs, results)
+        return found
 
     def DICTIONARY(self, token: Token) -> Any:
-        return self._remembered(token, "fine_dictionary")
+        return self._remembered(token.text, token.start_pos, "fine_dictionary")
+
+    def SPLAT(self, token: Token) -> attributes.Attr:
+        number, _, type = token.text[len("dense<") :].partition("> : ")
+        try:
+            return literals.dense(number, self._remembered(type, token.start_pos, "fine_type"))
+        except ValueError as error:
+            raise self.fault(str(error), token.start_pos) from None
 
     def LOCATION(self, token: Token) -> Location:
+        if token.text[4] == "#":
+            return self._location_named(token.text[4:-1], token.start_pos + 4)
         return locations.NameLocation(token.text[5:-2])
 
     def NUMBER_LIST(self, token: Token) -> list[str]:
@@ -259,6 +282,10 @@ class Reader:
     def dense(self, children: Children) -> attributes.Attr:
         return literals.dense(*children)
 
+    def hex_dense(self, children: Children) -> attributes.Attr:
+        start, end, type = children
+        return literals.hex_dense(self.source.text, start.start_pos, end.start_pos + 1, type)
+
     def sparse(self, children: Children) -> attributes.Attr:
         return literals.sparse(*children)
 
@@ -272,8 +299,10 @@ class Reader:
         return locations.UNKNOWN
 
     def location_alias(self, children: Children) -> Location:
-        name, offset = children[0].text, children[0].start_pos
-        return self.defined_location(name, offset) if name in self.aliases else LaterLocation(name, offset)
+        return self._location_named(children[0].text, children[0].start_pos)
+
+    def _location_named(self, alias: str, offset: int) -> Location:
+        return self.defined_location(alias, offset) if alias in self.aliases else LaterLocation(alias, offset)
 
     def defined_location(self, alias: str, offset: int) -> Location:
         if not isinstance(location := self._alias(alias, offset), Location):
@@ -324,8 +353,10 @@ def _scalar_type(text: str) -> Type:
 
 def _result_names(text: str) -> list[tuple[str, int]]:
     """`%a, %b:2 = `"""
+    if ":" not in text and "," not in text:
+        return [(text.rstrip("= \t\r\n"), 1)] if text else []
     names = []
-    for group in text.partition("=")[0].split(",") if text else ():
+    for group in text.partition("=")[0].split(","):
         name, _, count = group.partition(":")
         names.append((name.strip(), literals.integer(count) if count else 1))
     return names

@@ -8,7 +8,17 @@ from irtool import ir
 from irtool.dialects import tf_type
 from irtool.errors import Error
 from irtool.formats.graphdef.messages import DATA_TYPES, REFERENCE
-from irtool.ir import Attribute, DenseElements, FloatAttr, FloatType, IntegerAttr, IntegerType, SymbolRef, TensorType, Type
+from irtool.ir import (
+    Attribute,
+    DenseElements,
+    FloatAttr,
+    FloatType,
+    IntegerAttr,
+    IntegerType,
+    SymbolRef,
+    TensorType,
+    Type,
+)
 from irtool.ir.attributes import from_bytes
 from irtool.limits import MAX_RANK, MAX_RUN_ELEMENTS
 
@@ -92,7 +102,9 @@ def plain_attribute(value: Any) -> Attribute:
     """The attribute for a default in the table of ops."""
     if isinstance(value, list):
         return tuple(map(plain_attribute, value))
-    return value if isinstance(value, bool | str) else IntegerAttr(value) if isinstance(value, int) else FloatAttr(value)
+    return (
+        value if isinstance(value, bool | str) else IntegerAttr(value) if isinstance(value, int) else FloatAttr(value)
+    )
 
 
 def _single(kind: str, value: Any) -> Attribute:

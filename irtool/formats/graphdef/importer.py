@@ -11,7 +11,23 @@ from irtool.dialects import builtin, func, tf_executor
 from irtool.errors import Error, did_you_mean
 from irtool.formats.graphdef.attributes import attributes_of, element_of
 from irtool.formats.graphdef.nodes import Node, guessed_element, op_of, read_node
-from irtool.ir import UNIT, Block, FunctionType, IntegerAttr, IRError, Op, Region, SymbolRef, TensorType, Type, Value, create, i32, place, verify
+from irtool.ir import (
+    UNIT,
+    Block,
+    FunctionType,
+    IntegerAttr,
+    IRError,
+    Op,
+    Region,
+    SymbolRef,
+    TensorType,
+    Type,
+    Value,
+    create,
+    i32,
+    place,
+    verify,
+)
 from irtool.ir.locations import NameLocation
 from irtool.ir.verifier import check_signature, check_types
 from irtool.progress import progress
@@ -66,7 +82,10 @@ class _Nodes:
         self.controls: dict[Node, list[Node]] = {}
         for node in self.by_name.values():
             with _at_node(node.name):
-                self.inputs[node], self.controls[node] = list(map(self.output, node.inputs)), list(map(self.node, node.controls))
+                self.inputs[node], self.controls[node] = (
+                    list(map(self.output, node.inputs)),
+                    list(map(self.node, node.controls)),
+                )
 
     def node(self, name: str) -> Node:
         if name not in self.by_name:
@@ -150,7 +169,10 @@ def _outputs_of(node: Node, nodes: _Nodes) -> list[Output]:
 def _function(definition: Any, library: Mapping[str, Any]) -> func.Func:
     signature, returned = definition.signature, {each.key: str(each.value) for each in definition.ret}
     try:
-        arguments = [Node(str(each.name), "_Arg", [], [], {}, [TensorType(None, element_of(each.type))]) for each in signature.input_arg]
+        arguments = [
+            Node(str(each.name), "_Arg", [], [], {}, [TensorType(None, element_of(each.type))])
+            for each in signature.input_arg
+        ]
         nodes = _Nodes(definition.node_def, library, arguments)
         outputs = [nodes.output(returned.get(each.name, "")) for each in signature.output_arg]
         targets = [nodes.node(str(each.value)) for each in definition.control_ret]
@@ -213,7 +235,11 @@ class _Body:
             island = tf_executor.Island(controls, Region(body := Block()))
             place([op, tf_executor.Yield(op.results)], body, location=op.location)
             self._add(node, island.typed(*op.result_types, tf_executor.control))
-            self.known |= {outer: self.known[inner] for outer, inner in zip(island.results, op.results, strict=False) if inner in self.known}
+            self.known |= {
+                outer: self.known[inner]
+                for outer, inner in zip(island.results, op.results, strict=False)
+                if inner in self.known
+            }
 
     def _add(self, node: Node, op: Op) -> None:
         self.block.append(op.at(NameLocation(node.name)))
@@ -234,5 +260,7 @@ class _Body:
                 tensors = op.evaluate([self.known.get(each) or Tensor.of_type(each.type) for each in op.operands])
                 for result, tensor in zip(op.results, tensors, strict=False):
                     self.known[result] = tensor.settled()
-                    result.type = result.type.with_shape(tensor.type.shape) if result.type.shape is None else result.type
+                    result.type = (
+                        result.type.with_shape(tensor.type.shape) if result.type.shape is None else result.type
+                    )
         return op

@@ -16,6 +16,7 @@ from irtool.ir.signature import REQUIRED
 
 _MOST_OUTPUTS = 1 << 16
 _CONTROL_FLOW = ("If", "While", "Case")
+_NEW_LISTS = ("TensorListReserve", "EmptyTensorList", "TensorListFromTensor")
 
 
 @cache
@@ -69,7 +70,9 @@ def read_node(message: Any, functions: Mapping[str, Any]) -> Node:
         if not 0 <= count <= _MOST_OUTPUTS:
             raise Error(f"it has {count} outputs, but the limit is {_MOST_OUTPUTS}")
         node.offsets[name] = len(node.outputs)
-        node.outputs += [TensorType(None, each) for each in (elements if isinstance(elements, tuple) else [elements] * count)]
+        node.outputs += [
+            TensorType(None, each) for each in (elements if isinstance(elements, tuple) else [elements] * count)
+        ]
     _apply_stated_shapes(node)
     return node
 
@@ -81,7 +84,9 @@ def _default_types(default: Any) -> Any:
 def _apply_stated_shapes(node: Node) -> None:
     """Shapes that were recorded beside a node may be stale, so they count only where nothing else tells."""
     shape, recorded = node.attributes.get("shape"), node.attributes.pop("_output_shapes", None)
-    if isinstance(shape, tf_type.ShapeAttr) and len(node.outputs) == 1:
+    if node.op in _NEW_LISTS and isinstance(element := node.attributes.get("element_dtype"), Type):
+        node.outputs = [TensorType((), tf_type.VariantType((TensorType(None, element),)))]
+    elif isinstance(shape, tf_type.ShapeAttr) and len(node.outputs) == 1:
         if node.op == "VarHandleOp" and isinstance(dtype := node.attributes.get("dtype"), Type):
             node.outputs = [TensorType((), tf_type.ResourceType((TensorType(shape.shape, dtype),)))]
             del node.attributes["dtype"], node.attributes["shape"]

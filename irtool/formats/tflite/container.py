@@ -66,7 +66,9 @@ def write_model(model: Any, attachments: Attachments, file: BinaryIO) -> None:
     too_large = sum(map(len, contents)) > _MOST_INLINE_BYTES
     moving = too_large or any(each.name == _OUTSIDE for each in model.metadata or ())
     model.buffers = [_AlignedBuffer(data if len(data) else None) for data in contents]
-    outside = {each: each.data for i, each in enumerate(model.buffers) if moving and i not in inline and each.data is not None}
+    outside = {
+        each: each.data for i, each in enumerate(model.buffers) if moving and i not in inline and each.data is not None
+    }
     for buffer, data in outside.items():
         buffer.data, buffer.offset, buffer.size = None, 1, len(data)
     packed = _packed(model)

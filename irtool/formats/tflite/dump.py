@@ -14,7 +14,9 @@ def dump(table: Any, indent: str = "") -> str:
     for field, value in vars(table).items():
         if value is not None and (defaults[field] is None or value != defaults[field]):
             enumeration = enumeration_of(table, field)
-            lines.append(f"{inner}{snake_case(field)}: {case_name(enumeration, value) if enumeration else _value(value, inner)}")
+            lines.append(
+                f"{inner}{snake_case(field)}: {case_name(enumeration, value) if enumeration else _value(value, inner)}"
+            )
     return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
 
 

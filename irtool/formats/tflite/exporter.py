@@ -118,7 +118,9 @@ class _Exporter:
     def code(self, operator: operators.Operator) -> int:
         if (key := (operator.name, operator.version, operator.custom_code)) not in self._codes:
             self._codes[key], number = len(self._codes), case_number("BuiltinOperator", operator.name)
-            code = schema.OperatorCodeT(min(number, _GREATEST_SHORT_CODE), operator.custom_code, operator.version, number)
+            code = schema.OperatorCodeT(
+                min(number, _GREATEST_SHORT_CODE), operator.custom_code, operator.version, number
+            )
             self.model.operatorCodes.append(code)
         return self._codes[key]
 
@@ -140,12 +142,19 @@ class _Exporter:
 def _signatures(function: func.Func, subgraph: Any, number: int) -> list[Any]:
     def named(indices: list[int], attributes: Sequence[dict[str, Any]] | None) -> list[Any]:
         paths = (each.get("tf_saved_model.index_path") for each in attributes or ())
-        pairs = [(to_bytes(str(path[0])), i) for path, i in zip(paths, indices, strict=False) if isinstance(path, tuple) and path]
+        pairs = [
+            (to_bytes(str(path[0])), i)
+            for path, i in zip(paths, indices, strict=False)
+            if isinstance(path, tuple) and path
+        ]
         return [schema.TensorMapT(*pair) for pair in sorted(pairs)]
 
     keys = function.attributes.get("tf_saved_model.exported_names")
     inputs, outputs = named(subgraph.inputs, function.arg_attrs), named(subgraph.outputs, function.res_attrs)
-    return [schema.SignatureDefT(inputs, outputs, to_bytes(str(key)), number) for key in (keys if isinstance(keys, tuple) else ())]
+    return [
+        schema.SignatureDefT(inputs, outputs, to_bytes(str(key)), number)
+        for key in (keys if isinstance(keys, tuple) else ())
+    ]
 
 
 class _SubgraphWriter:
@@ -211,7 +220,9 @@ class _SubgraphWriter:
         self._indices[op] = index = self._index(op.arg)
         tensor = self.subgraph.tensors[index]
         tensor.quantization = tensor.quantization or schema.QuantizationParametersT(quantizedDimension=op.axis or 0)
-        tensor.quantization.min, tensor.quantization.max = listed((op.axisStats or op.layerStats).array.reshape(-1, 2).T)
+        tensor.quantization.min, tensor.quantization.max = listed(
+            (op.axisStats or op.layerStats).array.reshape(-1, 2).T
+        )
 
     def _index(self, value: Value) -> int:
         if value.type is none:

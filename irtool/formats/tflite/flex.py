@@ -35,7 +35,10 @@ def _attribute(value: Any) -> Any:
             return FloatAttr(value, f32 if rounded(value, f32) == value else f64)
         case list():
             return tuple(map(_attribute, value))
-    return {key.removeprefix(_TENSOR): (_tensor if key.startswith(_TENSOR) else _attribute)(each) for key, each in dict(value).items()}
+    return {
+        key.removeprefix(_TENSOR): (_tensor if key.startswith(_TENSOR) else _attribute)(each)
+        for key, each in dict(value).items()
+    }
 
 
 def _tensor(value: dict[str, Any]) -> DenseElements:
@@ -53,5 +56,9 @@ def _plain(attribute: Any) -> Any:
         case dict():
             return {_TENSOR * isinstance(each, DenseElements) + key: _plain(each) for key, each in attribute.items()}
         case DenseElements(array=array) if array.dtype.kind in "biuf":
-            return {"TENSOR_DATA": array.reshape(-1).tolist(), "TENSOR_SHAPE": list(array.shape), "TENSOR_TYPE": code_of(attribute.type.element)}
+            return {
+                "TENSOR_DATA": array.reshape(-1).tolist(),
+                "TENSOR_SHAPE": list(array.shape),
+                "TENSOR_TYPE": code_of(attribute.type.element),
+            }
     raise Error(f"the format has no place for the attribute {attribute}")

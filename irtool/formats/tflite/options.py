@@ -90,4 +90,8 @@ def fill_options(options: Any, op: Op) -> None:
         elif value is not None and (enumeration := enumeration_of(options, option)):
             value = case_number(enumeration, getattr(value, "value", value))
         if isinstance(value, int | float | tuple | str) and (field or isinstance(value, int)):
-            setattr(options, option, to_bytes(value) if isinstance(value, str) else list(value) if isinstance(value, tuple) else value)
+            setattr(
+                options,
+                option,
+                to_bytes(value) if isinstance(value, str) else list(value) if isinstance(value, tuple) else value,
+            )

@@ -126,7 +126,12 @@ def _mul(op: Op) -> int:
 
 def _cast(op: Op) -> int:
     both = {_stored(op.operands[0]), _stored(op)}
-    return _first(*((both & {name}, n) for name, n in [("bf16", 7), ("i4", 6), ("f64", 5), ("f16", 5), ("ui16", 4), ("i8", 3), ("ui32", 2)]))
+    return _first(
+        *(
+            (both & {name}, n)
+            for name, n in [("bf16", 7), ("i4", 6), ("f64", 5), ("f16", 5), ("ui16", 4), ("i8", 3), ("ui32", 2)]
+        )
+    )
 
 
 def _quantize(op: Op) -> int:
@@ -143,7 +148,9 @@ _BY_OPTIONS: dict[str, Callable[[Any], int]] = {
     "tfl.quantize": _quantize,
     "tfl.dequantize": lambda op: 5 if _is_per_axis(op.operands[0]) else 1,
     "tfl.transpose_conv": lambda op: _first(
-        (_has_wide_activations(op), 5), (op.fused_activation_function != "NONE", 4), (op.operands[3].type is not none, 3)
+        (_has_wide_activations(op), 5),
+        (op.fused_activation_function != "NONE", 4),
+        (op.operands[3].type is not none, 3),
     ),
     "tfl.batch_matmul": lambda op: 4 if _is_hybrid(op) and op.asymmetric_quantize_inputs else 1,
     "tfl.gather": lambda op: _first((_stored(op.operands[1]) == "i16", 6), (op.batch_dims, 5)),
