@@ -83,7 +83,7 @@ def _check_cut(function: Func, starts: Sequence[Value], needed: set[Value]) -> N
         if start not in needed:
             raise Error(f"the outputs do not depend on '{_name(function, start)}'")
     before = _sources(each for start in starts for each in _inputs_of(start)) - set(starts)
-    varying = {each for each in function.arguments if each in before}
+    varying: set[Value] = {each for each in function.arguments if each in before}
     for op in function.body.entry:
         if op.results and not varying.isdisjoint(_inputs_of(op.results[0])):
             varying.update(each for each in op.results if each in before)

@@ -4,6 +4,7 @@ from irtool import formats
 from irtool.api.extract import extract
 from irtool.cli.parameters import function_option, model_argument
 from irtool.files import write_text
+from irtool.formats.text import to_text
 
 
 @click.command("extract")
@@ -27,6 +28,6 @@ def command(
     formats.check_writable(output)
     part = extract(formats.load(file, outputs=output_nodes), inputs, outputs, function=function)
     if output == "-":
-        write_text(output, formats.to_text(part))
+        write_text(output, to_text(part))
     else:
         formats.save(part, output)

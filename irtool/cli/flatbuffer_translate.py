@@ -3,6 +3,7 @@ import click
 from irtool import formats
 from irtool.cli.parameters import LLVMCommand, file_argument
 from irtool.files import read_bytes, write_text
+from irtool.formats.text import to_text
 
 
 @click.command("flatbuffer_translate", cls=LLVMCommand, hidden=True)
@@ -23,4 +24,4 @@ def command(file: str, exporting: bool, importing: bool, output: str, debug_info
         tflite.write(formats.parse_source(formats.read_source(file)), output)
     else:
         module = importer.import_model(container.unpack_model(read_bytes(file)), {})
-        write_text(output, formats.to_text(module, debug_info=debug_info))
+        write_text(output, to_text(module, debug_info=debug_info))

@@ -201,6 +201,8 @@ class Op(Value):
         return self
 
     def result_groups(self) -> list[Sequence[Value]]:
+        if self.signature.fixed_results and len(self.results) == len(self.signature.results):
+            return list(zip(self.results))
         sizes = getattr(self, "resultSegmentSizes", None)
         return _split(self.results, group_sizes(self.signature.results, len(self.results), "result", sizes))
 
@@ -211,6 +213,8 @@ class Op(Value):
         return tuple([operand.type for operand in self.operands])
 
     def operand_groups(self) -> list[Sequence[Value]]:
+        if self.signature.fixed_operands and len(self.operands) == len(self.signature.operands):
+            return list(zip(self.operands))
         sizes = group_sizes(self.signature.operands, len(self.operands), "operand", self.operand_sizes)
         return _split(self.operands, sizes)
 

@@ -78,6 +78,7 @@ class Signature:
         self.attributes = {each.spelling: each for each in attributes}
         self.positional = tuple(name for name, each in self.fields.items() if not each.keyword_only)
         self.fixed_operands = all(each.arity is Arity.ONE for each in self.operands)
+        self.fixed_results = all(each.arity is Arity.ONE for each in self.results)
         self.sized_operands = _flexible_count(self.operands) > 1 and not self.equal_groups
 
 

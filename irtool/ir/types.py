@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Self, TypeAlias, TypeVar, dataclass_transform
 
@@ -22,7 +22,8 @@ class _Interning(type):
         key = (cls, *arguments, *keywords.items())
         if (found := _interned.get(key)) is None:
             made = type.__call__(cls, *arguments, **keywords)
-            found = _interned[key] = _interned.setdefault((cls, *(getattr(made, f.name) for f in fields(made))), made)
+            # Until a property is cached, the instance holds just its parameters, the defaults included.
+            found = _interned[key] = _interned.setdefault((cls, *vars(made).values()), made)
         return found
 
 
@@ -180,7 +181,7 @@ class TensorType(Type):
     encoding: str | None = None
 
     def spell(self) -> str:
-        dims = "*x" if self.shape is None else "".join("?x" if dim is None else f"{dim}x" for dim in self.shape)
+        dims = "*x" if self.shape is None else "".join(["?x" if dim is None else f"{dim}x" for dim in self.shape])
         return f"tensor<{dims}{self.element}{f', {self.encoding}' if self.encoding else ''}>"
 
     def with_element(self, element: Type) -> TensorType:

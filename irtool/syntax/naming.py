@@ -85,7 +85,7 @@ class Names:
             counters.value += 1
             return f"%{counters.value - 1}"
         name = stem
-        while name in taken or any([name in names for names in outer]):
+        while name in taken or any(name in names for names in outer):
             name = f"{stem}_{counters.conflict}"
             counters.conflict += 1
         taken.add(name)

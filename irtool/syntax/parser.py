@@ -78,6 +78,8 @@ class _Parser:
             cache=_cache_file(text),
         )
         self.lexer: StateLexer = self.lark.parser.lexer
+        for rule in self.lark.rules:  # each reduction looks this up, and lark's own strings compare slowly
+            rule.origin.name = str(rule.origin.name)
 
     def parse(self, rule: str) -> Any:
         text = self.reader.source.text

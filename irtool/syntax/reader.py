@@ -6,7 +6,7 @@ They raise ValueError for a fault, and the parser adds the place.
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Protocol
 
 from lark import Tree
@@ -327,6 +327,7 @@ class Reader:
         return locations.FusedLocation(known or (locations.UNKNOWN,), metadata)
 
 
+@lru_cache(maxsize=1 << 10)
 def read_shape(text: str) -> types.Shape | None:
     """`2x?x3`, or `*` for no rank."""
     if "*" in text:
