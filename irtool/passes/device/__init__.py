@@ -1,0 +1,1 @@
+"""Passes that prepare a program for a device, or say what it would cost there."""
