@@ -139,7 +139,7 @@ def _constant(value: Value) -> Constant | None:
 def _settings(op: Op) -> list[str]:
     """The attributes that say something, two to a line."""
     told = [
-        f"{name}={','.join(map(str, value)) if isinstance(value, tuple) else f'{value:g}' if isinstance(value, float) else value}"
+        f"{name}={_spelled(value)}"
         for name, value in op.written_fields().items()
         if not isinstance(value, Type) and value not in _UNREMARKABLE and not _is_unit_step(name, value)
     ]
@@ -181,3 +181,9 @@ def _quoted(lines: Iterable[str]) -> str:
     escapes = {ord("\\"): "\\\\", ord('"'): '\\"', ord("&"): "&amp;"}
     printable = ("".join(each if each.isprintable() else "?" for each in line[:1000]) for line in lines)
     return '"' + "\\n".join(line.translate(escapes) for line in printable) + '"'
+
+
+def _spelled(setting: object) -> str:
+    if isinstance(setting, tuple):
+        return ",".join(map(_spelled, setting))
+    return f"{setting:g}" if isinstance(setting, float) else str(setting)

@@ -15,9 +15,16 @@ from irtool.testing.lit.runner import DEFAULT_TIMEOUT, SUFFIXES
 @click.option("--filter", "pattern", default="", metavar="REGEX", help="Run only the tests whose path matches.")
 @click.option("--timeout", type=click.FloatRange(0), default=DEFAULT_TIMEOUT, help="Seconds for each test; 0 for any.")
 @click.option("--feature", "features", multiple=True, metavar="NAME", help="Add a feature for REQUIRES and its kin.")
+@click.option("--update", is_flag=True, help="First write each test's CHECK lines from what its commands print.")
 @click.option("-v", "--verbose", is_flag=True, help="Also say why tests were skipped or failed as expected.")
 def command(
-    paths: tuple[str, ...], jobs: int | None, pattern: str, timeout: float, features: tuple[str, ...], verbose: bool
+    paths: tuple[str, ...],
+    jobs: int | None,
+    pattern: str,
+    timeout: float,
+    features: tuple[str, ...],
+    update: bool,
+    verbose: bool,
 ) -> None:
     """Run the RUN lines of each file, and of the .mlir, .pbtxt and .test files in each folder."""
     try:
@@ -27,7 +34,7 @@ def command(
     if not tests:
         raise Error(f"no test matches '{pattern}'" if pattern else f"there is no {' or '.join(SUFFIXES)} file to run")
     tally = Counter[Verdict]()
-    for done, outcome in enumerate(run_tests(tests, jobs, timeout, features), start=1):
+    for done, outcome in enumerate(run_tests(tests, jobs, timeout, features, update), start=1):
         verdict = outcome.verdict
         tally[verdict] += 1
         label = click.style(verdict.name, fg="red" if verdict.is_failure else "green")

@@ -55,17 +55,24 @@ def discover(paths: Iterable[StrPath]) -> list[Path]:
 
 
 def run_tests(
-    paths: Iterable[Path], jobs: int | None = None, timeout: float = DEFAULT_TIMEOUT, features: Collection[str] = ()
+    paths: Iterable[Path],
+    jobs: int | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    features: Collection[str] = (),
+    update: bool = False,
 ) -> Iterator[Outcome]:
     with ThreadPoolExecutor(jobs or os.cpu_count()) as pool:
         try:
-            yield from pool.map(lambda path: run_test(path, timeout, features), paths)
+            yield from pool.map(lambda path: run_test(path, timeout, features, update), paths)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
             stop_all()
 
 
-def run_test(path: Path, timeout: float = DEFAULT_TIMEOUT, features: Collection[str] = ()) -> Outcome:
+def run_test(
+    path: Path, timeout: float = DEFAULT_TIMEOUT, features: Collection[str] = (), update: bool = False
+) -> Outcome:
+    """With `update`, its CHECK lines are first written anew, unless it is meant to fail."""
     features = {*features, *available_features()}
     try:
         script = read_script(text := read_text(path))
@@ -74,6 +81,13 @@ def run_test(path: Path, timeout: float = DEFAULT_TIMEOUT, features: Collection[
         should_fail = any(script.holding("XFAIL", features).values())
         if missing:
             return Outcome(path, Verdict.UNSUPPORTED, f"it {' and '.join(missing)}")
+        if update and not should_fail:
+            from irtool.testing.lit.update import update_checks  # it needs the parser
+
+            if (finished := run_commands(script.commands, path, timeout, record=True)).status != 0:
+                return Outcome(path, Verdict.FAIL, f"{account(path, finished)}\nThe file was left as it is.")
+            update_checks(path, finished.recordings)
+            script = read_script(text := read_text(path))
         if complaint := idle_checks(text, script.commands):
             return Outcome(path, Verdict.FAIL, f"{path}: error: {complaint}")
         finished = run_commands(script.commands, path, timeout)

@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from irtool.files import read_text
 from irtool.testing.lit.script import Command
 
 _IRTOOL = f"exec {shlex.quote(sys.executable)} -m irtool"
@@ -23,6 +24,9 @@ _TOOLS = {
     # A command that is missing or killed has not failed in the way that a test expects.
     "not": '"$@"\nstatus=$?\n[ $status -gt 0 ] && [ $status -lt 126 ]',
 }
+_RECORD = """record=$(mktemp "$LIT_RECORDS/$(cat "$LIT_STEP").XXXXXX")
+printf '%s\\0' "$@" >"$record" && exec cat >>"$record\""""
+_RECORDING_TOOLS = {"FileCheck": _RECORD, "irtool": f'[ "$1" = check ] && exec FileCheck "$@"\n{_TOOLS["irtool"]}'}
 _VARIABLES = {
     "%s": "LIT_FILE",
     "%S": "LIT_FOLDER",
@@ -37,6 +41,14 @@ _running: set[int] = set()
 
 
 @dataclass(frozen=True)
+class Recording:
+    """What a call of FileCheck was given."""
+
+    arguments: list[str]
+    output: str
+
+
+@dataclass(frozen=True)
 class Finished:
     status: int | None
     """None if the time ran out."""
@@ -44,15 +56,17 @@ class Finished:
     """The last that was started."""
     output: str
     errors: str
+    recordings: list[Recording]
 
 
-def run_commands(commands: Sequence[Command], file: Path, timeout: float) -> Finished:
-    """Run `commands` in one shell, in a folder of their own, until one fails."""
+def run_commands(commands: Sequence[Command], file: Path, timeout: float, *, record: bool = False) -> Finished:
+    """Run `commands` in one shell, in a folder of their own, until one fails. With `record`, FileCheck only listens."""
     with tempfile.TemporaryDirectory(prefix="irtool-lit-", ignore_cleanup_errors=True) as name:
         root = Path(name)
         (tools := root / "bin").mkdir()
         (scratch := root / "scratch").mkdir()
-        for tool, body in _TOOLS.items():
+        (records := root / "records").mkdir()
+        for tool, body in (_TOOLS | _RECORDING_TOOLS if record else _TOOLS).items():
             (tools / tool).write_text(f"#!/bin/sh\n{body}\n", encoding="utf-8")
             (tools / tool).chmod(0o755)
         environment = os.environ | {
@@ -62,6 +76,7 @@ def run_commands(commands: Sequence[Command], file: Path, timeout: float) -> Fin
             "LIT_TEMP": str(scratch / "temp"),
             "LIT_SCRATCH": str(scratch),
             "LIT_PYTHON": sys.executable,
+            "LIT_RECORDS": str(records),
             "LIT_STEP": str(step := root / "step"),
         }
         step.write_text("0")
@@ -70,7 +85,9 @@ def run_commands(commands: Sequence[Command], file: Path, timeout: float) -> Fin
             for index, each in enumerate(commands)
         ]
         status, output, errors = _bash("\n".join(["set -o pipefail", *lines]), scratch, environment, timeout)
-        return Finished(status, commands[int(step.read_text() or 0)], output, errors)
+        parts = (read_text(each).split("\0") for each in sorted(records.iterdir(), key=lambda each: int(each.stem)))
+        recordings = [Recording(arguments, text) for *arguments, text in parts]
+        return Finished(status, commands[int(step.read_text() or 0)], output, errors, recordings)
 
 
 def stop_all() -> None:
