@@ -6,14 +6,12 @@ from functools import cached_property
 from typing import Any
 
 from irtool.analysis.names import find_value, value_names
-from irtool.analysis.shapes import Facts, Inference, given_shapes, named_shapes
+from irtool.analysis.shapes import Facts, infer_symbolically
 from irtool.analysis.shapes.explain import explain
 from irtool.analysis.shapes.inputs import Inputs
 from irtool.analysis.symbols import entry_function
 from irtool.dialects.func import Func
-from irtool.errors import Error
 from irtool.ir import Diagnostic, IRError, Op, Region, TensorType, Type, Value
-from irtool.ir.crashes import internal_error
 from irtool.semantics import Dims
 from irtool.symbolic import is_known
 
@@ -100,17 +98,8 @@ def shapes(module: Op, inputs: Inputs | None = None, *, function: str | None = N
     a symbol of its own. With `function`, only it and what it calls are looked at. With `strict`, shapes that do not
     add up are an error.
     """
-    entries = [entry_function(module, function)] if inputs or function else []
-    given = given_shapes(entries[0], inputs) if inputs else {}
-    inference = Inference(module, named_shapes(module, given, entries), closed=True)
-    if function:
-        inference.confine(entries[0])
-    try:
-        facts = inference.run(entries=entries)
-    except (Error, MemoryError):
-        raise
-    except Exception as error:
-        raise internal_error(error, "shape analysis") from error
+    entry = entry_function(module, function) if inputs or function else None
+    facts = infer_symbolically(module, inputs, entry, confined=bool(function))
     if strict and facts.contradictions:
         raise IRError.of_all([op.error(message) for op, message in facts.contradictions.items()])
     return Shapes(module, facts, function)

@@ -1,5 +1,5 @@
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 
 import click
@@ -7,10 +7,9 @@ import click
 from irtool import formats
 from irtool.api.shapes import Sizes, ValueShape, shapes
 from irtool.cli.parameters import function_option, model_argument, per_argument
+from irtool.cli.tables import WIDEST_COLUMN, echo_table
 from irtool.dialects.func import Func
 from irtool.ir import Diagnostic, Op, TensorType
-
-_WIDEST_COLUMN = 40
 
 
 @click.command("shapes")
@@ -45,10 +44,9 @@ def command(
         click.echo("[" + ",\n ".join(entries) + "]")
     else:
         for name, group in groupby(rows, lambda pair: pair[0].function):
-            click.echo(click.style(f"@{name}", bold=True) + "\n" + _table([_cells(*pair) for pair in group]))
+            echo_table(f"@{name}", (_cells(*pair) for pair in group))
     if found.requirements:
-        conditions = [(text, _place(op)) for text, op in found.requirements.items()]
-        click.echo(click.style("requires", bold=True) + "\n" + _table(conditions), err=as_json)
+        echo_table("requires", ((text, _place(op)) for text, op in found.requirements.items()), err=as_json)
 
 
 def _cells(row: ValueShape, reason: str | None) -> Sequence[str]:
@@ -56,7 +54,7 @@ def _cells(row: ValueShape, reason: str | None) -> Sequence[str]:
     if row.elements:
         shape += f" = [{_listed(row.elements)}]" if row.shape else f" = {_listed(row.elements)}"
     element = str(row.type.element)
-    element = element if len(element) <= _WIDEST_COLUMN else f"{element.partition(':')[0]}:...>"
+    element = element if len(element) <= WIDEST_COLUMN else f"{element.partition(':')[0]}:...>"
     return row.value, row.op or "argument", element, shape, f"<- lost here: {reason}" if reason else ""
 
 
@@ -70,9 +68,3 @@ def _place(op: Op) -> str:
     at = Diagnostic("note", "", op.location).position
     where = f" at {at.file}:{at.line}:{at.column}" if at else op.location.label and f" at '{op.location.label}'"
     return f"for '{op.op_name}'{where or ''}"
-
-
-def _table(rows: Iterable[Sequence[str]]) -> str:
-    rows = list(rows)
-    widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in zip(*rows, strict=True)]
-    return "\n".join(("  " + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows)

@@ -10,6 +10,7 @@ from itertools import chain, repeat, zip_longest
 
 from irtool.analysis.shapes import executor, functions, handles, unrunnable  # noqa: F401  (they register rules)
 from irtool.analysis.shapes.facts import Facts
+from irtool.analysis.shapes.inputs import Inputs, given_shapes, named_shapes
 from irtool.analysis.shapes.lattice import (
     contradicts,
     expressions,
@@ -23,7 +24,9 @@ from irtool.analysis.shapes.lattice import (
 from irtool.analysis.shapes.rules import RULES
 from irtool.analysis.symbols import references_in
 from irtool.dialects.func import Func
+from irtool.errors import Error
 from irtool.ir import Block, Constant, Effects, Jump, Op, Region, Terminator, Type, Value, resolve
+from irtool.ir.crashes import internal_error
 from irtool.limits import MAX_NESTING
 from irtool.semantics import Branch, Call, ControlFlow, Dims, Loop, ShapeError, Tensor, TensorOp
 from irtool.semantics.elementwise import broadcast_shapes, same_shape
@@ -44,6 +47,21 @@ def infer(module: Op, shapes: Mapping[Value, Dims] | None = None, *, closed: boo
     called has no other callers, unless it is exported.
     """
     return Inference(module, shapes or {}, closed=closed).run()
+
+
+def infer_symbolically(module: Op, inputs: Inputs | None, entry: Func | None, *, confined: bool) -> Facts:
+    """With a symbol for each size that `inputs` leave open. If `confined`, only what `entry` runs is looked at."""
+    entries = [entry] if entry else []
+    given = given_shapes(entry, inputs) if entry and inputs else {}
+    inference = Inference(module, named_shapes(module, given, entries), closed=True)
+    if entry and confined:
+        inference.confine(entry)
+    try:
+        return inference.run(entries=entries)
+    except (Error, MemoryError):
+        raise
+    except Exception as error:
+        raise internal_error(error, "shape analysis") from error
 
 
 class Inference:

@@ -65,6 +65,8 @@ class Target:
 
     def objection(self, op: Op) -> str | None:
         """Why it has no kernel for `op`, if it has none."""
+        if not op.op_name.startswith("tfl."):
+            return "it is no TFLite op"
         if self.runs_anything:
             return None
         if op.op_name not in self.rates and op.op_name not in self.free:
