@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY
 from enum import StrEnum
+from functools import cache
 from itertools import pairwise
 from typing import Any, ClassVar
 
@@ -13,6 +14,7 @@ from irtool.dialects.quant import UniformType, is_quantized
 from irtool.dialects.quant.types import StoredType
 from irtool.dialects.tf_type import QuantizedInteger
 from irtool.ir import (
+    Array,
     Constraint,
     DenseElements,
     Effects,
@@ -46,6 +48,11 @@ def storage_of(type: Type) -> Type:
     """The element type that the runtime stores: a quantized type's integers, whatever its scale."""
     element = type.element
     return element.storage if isinstance(element, StoredType | QuantizedInteger) else element
+
+
+def has_scale(element: Type) -> bool:
+    """Whether stored values stand for other numbers."""
+    return isinstance(element, (StoredType, QuantizedInteger))
 
 
 class Activation(StrEnum):
@@ -84,6 +91,9 @@ class TFLOp(TensorOp, effects=Effects.NONE):
     runtime_same_element: ClassVar[str] = ""
     """The names of the operands and results that the kernel needs to be stored alike: `"input output"`."""
 
+    on_stored_values: ClassVar[bool] = False
+    """Its meaning takes quantized tensors as they are."""
+
     takes_refined_operands = True
 
     def named_values(self, names: str) -> list[tuple[str, Value]]:
@@ -121,13 +131,29 @@ class TFLOp(TensorOp, effects=Effects.NONE):
         self.require_same_element(self.runtime_same_element)
 
     def evaluate(self, operands: Sequence[Tensor]) -> list[Tensor]:
-        """A meaning speaks of real numbers, so of quantized operands it tells only the results' shapes."""
-        if not any(is_quantized(operand.element) for operand in operands):
+        """A meaning speaks of real numbers, so of quantized tensors it tells the shapes, and a kernel the contents."""
+        declared = self.result_types if self.is_typed else ()
+        if self.on_stored_values or not operands or not any(has_scale(x.element) for x in (*operands, *declared)):
             return super().evaluate(operands)
-        results = super().evaluate([x.without_contents() if is_quantized(x.element) else x for x in operands])
-        if self.is_typed and len(results) == len(self.results):
-            return [Tensor(type.element, x.shape) for x, type in zip(results, self.result_types, strict=True)]
-        return results
+        results = super().evaluate([x.without_contents() if has_scale(x.element) else x for x in operands])
+        if self.reads_only_shapes or len(results) != len(declared):
+            return results
+        results = [Tensor(type.element, x.shape) for x, type in zip(results, declared, strict=True)]
+        if not all(x.is_concrete or x.element is none for x in operands):
+            return results
+
+        @cache
+        def computed() -> list[Array]:
+            from irtool.dialects.tfl.integer import execute
+
+            return execute(self, operands)
+
+        def result(position: int, x: Tensor) -> Tensor:
+            return Tensor(
+                x.element, x.shape if x.is_static else computed()[position].shape, lambda: computed()[position]
+            )
+
+        return [result(position, x) for position, x in enumerate(results)]
 
     def constant(self, value: DenseElements, type: Type) -> Value | None:
         if is_quantized(type):

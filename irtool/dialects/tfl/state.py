@@ -27,6 +27,8 @@ class VarHandle(TFLOp, name="tfl.var_handle", effects=Effects.READS):
 class ReadVariable(TFLOp, name="tfl.read_variable", effects=Effects.READS):
     resource_id: Value
 
+    on_stored_values = True
+
     def meaning(self, resource_id: Tensor) -> Tensor:
         return resources.read_variable(resource_id, held_type(resource_id.element))
 
@@ -34,6 +36,8 @@ class ReadVariable(TFLOp, name="tfl.read_variable", effects=Effects.READS):
 class AssignVariable(TFLOp, name="tfl.assign_variable", results="", effects=Effects.WRITES):
     resource_id: Value
     value: Value
+
+    on_stored_values = True
 
     def meaning(self, resource_id: Tensor, value: Tensor) -> Sequence[Tensor]:
         resources.assign_variable(resource_id, value)

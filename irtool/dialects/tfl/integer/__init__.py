@@ -1,0 +1,9 @@
+"""What tfl ops compute on quantized tensors: the arithmetic of LiteRT's reference kernels, bit for bit.
+
+An op's meaning gives its shapes. This package gives the contents, and is loaded when the first are wanted.
+"""
+
+from irtool.dialects.tfl.integer import activations, arithmetic, linear, movement, reductions, tables  # noqa: F401
+from irtool.dialects.tfl.integer.kernel import execute
+
+__all__ = ["execute"]
