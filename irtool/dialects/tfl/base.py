@@ -133,7 +133,8 @@ class TFLOp(TensorOp, effects=Effects.NONE):
     def evaluate(self, operands: Sequence[Tensor]) -> list[Tensor]:
         """A meaning speaks of real numbers, so of quantized tensors it tells the shapes, and a kernel the contents."""
         declared = self.result_types if self.is_typed else ()
-        if self.on_stored_values or not operands or not any(has_scale(x.element) for x in (*operands, *declared)):
+        elements = [x.element for x in operands] + [type.element for type in declared]
+        if self.on_stored_values or not operands or not any(map(has_scale, elements)):
             return super().evaluate(operands)
         results = super().evaluate([x.without_contents() if has_scale(x.element) else x for x in operands])
         if self.reads_only_shapes or len(results) != len(declared):

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from irtool.dialects import tfl
-from irtool.dialects.quant.types import full_range
 from irtool.dialects.tfl.integer.kernel import (
     centered,
     kernel,
@@ -63,7 +62,7 @@ def _leaky_relu(op: tfl.LeakyRelu, x: Tensor) -> Any:
 
 @kernel.register
 def _prelu(op: tfl.PRelu, x: Tensor, alpha: Tensor) -> Any:
-    require_kinds(op, "qi8 qu8 qi16 qi16,qi8>qi16", x, alpha)
+    require_kinds(op, "qi8 qu8", x, alpha)
     return _with_slope(op, x, scale(alpha), centered(alpha))
 
 
@@ -86,7 +85,8 @@ def _l2_normalization(op: tfl.L2Normalization, x: Tensor) -> Any:
     require_kinds(op, "qi8 qu8", x)
     require_output(op, 1 / 128, 0 if uniform(op).signed else 128)
     steps = centered(x)
-    return store(op, inverse_square_root((steps * steps).sum(-1, keepdims=True)).times(steps << 7))
+    inverse = inverse_square_root((steps * steps).sum(-1, keepdims=True))
+    return store(op, inverse.shifted(7).times(steps) if uniform(x).signed else inverse.times(steps << 7))
 
 
 def _gaps(x: Tensor) -> Any:
@@ -133,13 +133,12 @@ def _softmax_by_tables(op: tfl.Softmax, x: Tensor) -> Any:
 
 @kernel.register
 def _softmax(op: tfl.Softmax, x: Tensor) -> Any:
-    require_kinds(op, "qi8 qu8 qi16 qi8>qi16 qu8>qi16", x)
+    require_kinds(op, "qi8 qu8 qi16", x)
     if uniform(x).width == 16:
         return _softmax_by_tables(op, x)
-    width = uniform(op).width
-    require_output(op, 2.0**-width, full_range(width, uniform(op).signed)[0])
+    require_output(op, 1 / 256, -128 if uniform(op).signed else 0)
     powers = _exponentials(float(np.float32(op.beta)) * wide_scale(x))[1][_gaps(x)]
-    return store(op, reciprocal(_row_sums(powers), _SUM_BITS).shifted(width - 31).times(powers))
+    return store(op, reciprocal(_row_sums(powers), _SUM_BITS).shifted(8 - 31).times(powers))
 
 
 @kernel.register

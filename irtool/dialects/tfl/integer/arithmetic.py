@@ -9,7 +9,7 @@ from irtool.dialects.tfl.integer.kernel import (
     along_axis,
     centered,
     kernel,
-    raw,
+    real,
     require_kinds,
     require_symmetric,
     scale,
@@ -38,8 +38,7 @@ def _quantize(op: tfl.Quantize, x: Tensor) -> Any:
 def _dequantize(op: tfl.Dequantize, x: Tensor) -> Any:
     if not isinstance(op.type.element, FloatType):
         raise NotKnown(f"it gives floats, not {op.type.element}")
-    scales, zero_points = along_axis(uniform(x), x.data.shape)
-    return (raw(x) - zero_points) * scales
+    return real(x)
 
 
 def _on_common_scale(x: Tensor, y: Tensor, headroom: int) -> tuple[Any, Any, float]:
@@ -66,7 +65,7 @@ def _squared_difference(op: tfl.SquaredDifference, x: Tensor, y: Tensor) -> Any:
 
 @kernel.register
 def _mul(op: tfl.Mul, x: Tensor, y: Tensor) -> Any:
-    require_kinds(op, "qi8 qu8 qi16", x, y)
+    require_kinds(op, "qi8 qu8 qi16 qi16>qi8", x, y)
     require_symmetric(x, y, op)
     return store(op, Multiplier.of(scale(x) * scale(y) / scale(op)).times(centered(x) * centered(y)))
 
@@ -113,7 +112,7 @@ def _rsqrt(op: tfl.Rsqrt, x: Tensor) -> Any:
     steps = _not_negative(x)
     if uniform(x).width == 16:
         largest = np.iinfo(np.int16).max * scale(op)
-        return interpolate(op, x, lambda real: np.where(real <= 0, largest, 1 / np.sqrt(real)))
+        return interpolate(op, x, lambda y: np.where(y <= 0, largest, 1 / np.sqrt(y)))
     roots = inverse_square_root(steps).shifted(20).times(1)
     factor = Multiplier.of(1 / float(np.sqrt(scale(x)) * scale(op))).shifted(-20)
     return store(op, np.where(steps == 0, 255, factor.times(roots)))

@@ -98,6 +98,11 @@ def centered(x: Tensor) -> Any:
     return raw(x) - zero_point(x)
 
 
+def real(x: Tensor) -> Any:
+    scales, zero_points = along_axis(uniform(x), x.data.shape)
+    return ((raw(x) - zero_points) * scales).astype(np.float32)
+
+
 def require_symmetric(*tensors: Tensor | TFLOp) -> None:
     """The runtime refuses or ignores the zero points of most 16-bit tensors."""
     if any(uniform(each).width == 16 and zero_point(each) for each in tensors):

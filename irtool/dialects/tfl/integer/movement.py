@@ -39,8 +39,7 @@ def _alike(a: Type, b: Type) -> bool:
 def _require_one_scale(op: tfl.TFLOp, *operands: Tensor) -> None:
     """The runtime copies stored values whatever they stand for, which would change the numbers."""
     result = op.results[0].type.element
-    others = [each.element for each in (*operands, *op.result_types) if has_scale(each.element)]
-    for other in others:
+    for other in filter(has_scale, [x.element for x in operands] + [type.element for type in op.result_types]):
         if not _alike(other, result):
             raise NotKnown(f"its kernel copies stored values, so it cannot turn {other} into {result}")
     if not any(has_scale(each.element) for each in operands):
@@ -112,7 +111,8 @@ def _find(op: tfl.ArgMax | tfl.ArgMin, x: Tensor, axis: Tensor) -> Any:
 @kernel.register
 def _embedding_lookup(op: tfl.EmbeddingLookup, ids: Tensor, table: Tensor) -> Any:
     if op.type.element is not f32:
-        return _move(op, ids, table)
+        _require_one_scale(op, table)
+        return _by_meaning(op, ids, table)
     scales, zero_points = along_axis(uniform(table), table.data.shape)
     if zero_points.any() or not uniform(table).signed:
         raise NotKnown("its kernel needs a table of signed values with zero points of 0")

@@ -31,7 +31,8 @@ def _rounded_once(function: Kernel) -> Kernel:
     return lambda real: function(real.astype(np.float64)).astype(np.float32)
 
 
-exp, _log, _tanh, _erfc, _expm1 = map(_rounded_once, (np.exp, np.log, np.tanh, kernels.erfc, np.expm1))
+exp, _expm1, _log = _rounded_once(np.exp), _rounded_once(np.expm1), _rounded_once(np.log)
+_tanh, _erfc = _rounded_once(np.tanh), _rounded_once(kernels.erfc)
 
 
 def _look_up(op: tfl.TFLOp, x: Tensor, function: Kernel) -> Any:
@@ -96,9 +97,9 @@ def _gelu(op: tfl.Gelu, x: Tensor) -> Any:
 @cache
 def _logistic_table() -> Any:
     """65536 * logistic(i / 24), raised by half of what a straight line between two points falls short."""
-    y = kernels.logistic(np.arange(256) / 24)
+    y = kernels.logistic(np.arange(255) / 24)
     curvature = y * (1 - y) * (2 * y - 1)
-    return np.minimum(np.rint((y + curvature / 24**2 / 16) * 65536), 65535).astype(np.int64)
+    return np.append(np.rint((y + curvature / 24**2 / 16) * 65536), 65535).astype(np.int64)
 
 
 def _in_table_steps(x: Tensor, exact_exponents: tuple[int, ...]) -> Any:
@@ -119,16 +120,6 @@ def _upper_logistic(steps: Any, bits: int, limit: int) -> Any:
     return np.where(np.abs(steps) >> bits >= 255, limit << bits, line)
 
 
-def logistic_by_table(steps: Any) -> Any:
-    upper = _upper_logistic(steps, 9, 0xFFFE)
-    return shift_half_up(np.where(steps >= 0, upper, (1 << 25) - upper - 1), 10)
-
-
-def tanh_by_table(steps: Any) -> Any:
-    upper = _upper_logistic(steps, 8, 0xFFFF) - (1 << 23)
-    return shift_half_up(np.where(steps >= 0, upper, -upper - 1), 8)
-
-
 @kernel.register
 def _logistic(op: tfl.Logistic, x: Tensor) -> Any:
     require_kinds(op, "qi8 qu8 qi16", x)
@@ -136,7 +127,8 @@ def _logistic(op: tfl.Logistic, x: Tensor) -> Any:
         return _look_up(op, x, lambda real: 1 / (1 + exp(-real)))
     require_symmetric(x)
     require_output(op, 2.0**-15, 0)
-    return logistic_by_table(_in_table_steps(x, (-12,)))
+    upper = _upper_logistic(steps := _in_table_steps(x, (-12,)), 9, 0xFFFE)
+    return shift_half_up(np.where(steps >= 0, upper, (1 << 25) - upper - 1), 10)
 
 
 @kernel.register
@@ -146,4 +138,5 @@ def _hyperbolic_tangent(op: tfl.Tanh, x: Tensor) -> Any:
         return _look_up(op, x, _tanh)
     require_symmetric(x)
     require_output(op, 2.0**-15, 0)
-    return tanh_by_table(_in_table_steps(x, (-12, -11)))
+    upper = _upper_logistic(steps := _in_table_steps(x, (-12, -11)), 8, 0xFFFF) - (1 << 23)
+    return shift_half_up(np.where(steps >= 0, upper, -upper - 1), 8)
