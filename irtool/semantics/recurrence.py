@@ -69,7 +69,7 @@ class LSTMCell:
 
     def scan(self, x: Tensor, weights: Weights, hidden: Tensor, cell: Tensor) -> list[Tensor]:
         for gate in GATES[1:] if "input_to_input_weights" not in weights else GATES:
-            for name in (f"input_to_{gate}_weights", f"recurrent_to_{gate}_weights", _bias_of(gate)):
+            for name in (f"input_to_{gate}_weights", f"recurrent_to_{gate}_weights", bias_of(gate)):
                 if name not in weights:
                     raise ShapeError(f"needs '{name}', but it is none")
         outputs = "outputs" if "projection_weights" in weights else "cells"
@@ -77,7 +77,7 @@ class LSTMCell:
         for gate in GATES:
             shapes[f"input_to_{gate}_weights"] = "cells", "features"
             shapes[f"recurrent_to_{gate}_weights"] = ("cells",) if self.diagonal else ("cells", outputs)
-            for name in (f"cell_to_{gate}_weights", f"{gate}_layer_norm_coefficients", _bias_of(gate)):
+            for name in (f"cell_to_{gate}_weights", f"{gate}_layer_norm_coefficients", bias_of(gate)):
                 shapes[name] = ("cells",)
         _, batch, features = x.dims
         sizes = _measure(weights, shapes, features=features)
@@ -93,7 +93,7 @@ class LSTMCell:
                 total += cell * peephole
             if (gain := weights.get(f"{name}_layer_norm_coefficients")) is not None:
                 total = (total - total.mean(1, keepdims=True)) / np.sqrt(total.var(1, keepdims=True) + 1e-8) * gain
-            return total + weights[_bias_of(name)]
+            return total + weights[bias_of(name)]
 
         forget = logistic(gate("forget"))
         admit = logistic(gate("input")) if "input_to_input_weights" in weights else 1 - forget
@@ -104,7 +104,7 @@ class LSTMCell:
         return output, output, cell
 
 
-def _bias_of(gate: str) -> str:
+def bias_of(gate: str) -> str:
     return "cell_bias" if gate == "cell" else f"{gate}_gate_bias"
 
 

@@ -7,7 +7,16 @@ import numpy as np
 
 from irtool.dialects import tfl
 from irtool.dialects.tfl.integer import hybrid
-from irtool.dialects.tfl.integer.kernel import centered, kernel, raw, require_kinds, scale, store, wide_scale, zero_point
+from irtool.dialects.tfl.integer.kernel import (
+    centered,
+    kernel,
+    raw,
+    require_kinds,
+    scale,
+    store,
+    wide_scale,
+    zero_point,
+)
 from irtool.dialects.tfl.integer.weights import exact_sums, with_bias
 from irtool.ir import f32
 from irtool.semantics import Tensor
@@ -104,7 +113,9 @@ class _LSTM:
         factor = Multiplier.of(np.float32(2.0**-30 / wide_scale(inner)))
         output = saturate(factor.times(opening("output") * tanh(cell, self.cell_bits)) + zero_point(inner), 8)
         if projection := self.given.get("projection_weights"):
-            sums = with_bias(exact_sums(dense, output - zero_point(inner), projection), self.given.get("projection_bias"))
+            sums = with_bias(
+                exact_sums(dense, output - zero_point(inner), projection), self.given.get("projection_bias")
+            )
             steps = Multiplier.of(scale(projection) * scale(inner) / scale(self.hidden)).times(sums)
             output = _clipped(steps + zero_point(self.hidden), self.op.proj_clip, self.hidden)
         return output, cell
