@@ -15,7 +15,7 @@ def legalize_hlo(function: Func) -> None:
     """Replace stablehlo and mhlo ops with tf ops. An op stays if tf has no equal of it, or none for its types."""
     # An average spans several ops, so it is matched before they are replaced one by one.
     apply_rules(function, _guarded(windows.average_pool), hoist=False)
-    apply_rules(function, map(_guarded, RuleSet(convolutions, windows, counterparts)), hoist=False)
+    apply_rules(function, map(_guarded, RuleSet(convolutions, windows, counterparts)), hoist=False, erase_dead=False)
 
 
 def _guarded(lowering: Rule) -> Rule:
