@@ -10,6 +10,7 @@ from irtool.ir import (
     I64,
     Effects,
     FunctionType,
+    HoldsConstants,
     IntegerAttr,
     Op,
     Region,
@@ -113,7 +114,7 @@ class Graph(CustomSyntax, Call, name="tf_executor.graph", results="*results"):
             )
 
 
-class Island(Wraps, Call, _InGraph, name="tf_executor.island", effects=Effects.WRITES):
+class Island(Wraps, Call, HoldsConstants, _InGraph, name="tf_executor.island", effects=Effects.WRITES):
     keyword = "wraps"
     terminator_name = Yield.op_name
     control_type = control

@@ -85,7 +85,8 @@ class _Driver:
     def _apply(self, rule: Rule, op: Op, replacement: Value | Sequence[Value]) -> bool:
         if replacement is op:
             self._revisit([op, *(user for result in op.results for user in result.uses)])
-            self._place(op.operands, op)
+            if op.parent:  # a rule that reshapes a whole region may have erased it
+                self._place(op.operands, op)
         elif not self._replace(op, _values_for(op, replacement), rule):
             return False
         self.allowance -= 1

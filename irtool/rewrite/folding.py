@@ -17,6 +17,8 @@ def fold(op: TensorOp) -> list[Value] | None:
     if op.meaning is None or isinstance(op, Terminator) or op.side_effects() is not Effects.NONE:
         return None
     arrays = [contents(operand) for operand in op.operands]
+    if not op.reads_only_shapes and any(array is not None and array.size > MAX_RUN_ELEMENTS for array in arrays):
+        return None
     budget = max(MAX_FOLDED_ELEMENTS, 2 * sum(compact(array).size for array in arrays if array is not None))
     try:
         tensors = op.evaluate_locally()

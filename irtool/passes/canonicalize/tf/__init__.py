@@ -1,0 +1,1 @@
+"""The canonical forms of tf ops."""
