@@ -4,24 +4,28 @@ from typing import Any
 
 import numpy as np
 
+from irtool.analysis.shapes import Facts, infer
 from irtool.dialects import tf
 from irtool.dialects.func import Func
-from irtool.ir import FloatType, Op, Value, replace
+from irtool.ir import Array, FloatType, Op, Value, replace
 from irtool.passes.legalize_tf.convolutions import named_padding
 from irtool.rewrite import apply_rules, contents, ints, register_pass, rule, splat
+from irtool.semantics import Tensor
 
 
 @register_pass("tfl-identify-dilated-conv")
 def identify_dilated_conv(function: Func, *, dynamic_shapes: bool = False) -> None:
     """Replace SpaceToBatchND, a convolution and BatchToSpaceND with one dilated convolution.
 
-    The batch and the channels must be static, unless `dynamic-shapes` is set.
+    The batch, the channels and the padding must be static, unless `dynamic-shapes` is set.
     """
-    apply_rules(function, _dilate.given(dynamic_shapes=dynamic_shapes), hoist=False)
+    is_computed = any(contents(op.operands[2]) is None for op in function.walk(tf.SpaceToBatchND))
+    facts = infer(function) if dynamic_shapes and is_computed else Facts()
+    apply_rules(function, _dilate.given(facts=facts, dynamic_shapes=dynamic_shapes), hoist=False)
 
 
 @rule
-def _dilate(op: tf.BatchToSpaceND, dynamic_shapes: bool = False) -> Value | None:
+def _dilate(op: tf.BatchToSpaceND, facts: Facts, dynamic_shapes: bool) -> Value | None:
     """batch_to_space(conv(space_to_batch(x, block, pads)), block, crops) -> conv(x) {block, pads - crops}
 
     An expand_dims and a squeeze may stand around the convolution, and a bias or an empty pad after it.
@@ -33,18 +37,14 @@ def _dilate(op: tf.BatchToSpaceND, dynamic_shapes: bool = False) -> Value | None
     expand, split = _peel(rest, tf.ExpandDims)
     if conv is None or not isinstance(split, tf.SpaceToBatchND) or (pad and splat(pad.operands[1]) != 0):
         return None
-    x, block, pads, crops = (
-        split.operands[0],
-        ints(split.operands[1]),
-        *map(contents, (split.operands[2], op.operands[2])),
-    )
-    if not block or block != ints(op.operands[1]) or pads is None or crops is None:
+    x, block, added = split.operands[0], ints(split.operands[1]), _net_padding(split, op, facts)
+    if not block or block != ints(op.operands[1]) or added is None:
         return None
     axes = _image_axes(x, expand, squeeze)
-    if axes is None or not pads.shape == crops.shape == (len(block), 2) or not _is_plain(conv):
+    if axes is None or len(added) != len(block) or not _is_plain(conv):
         return None
     blocked, shape = axes[1 : 1 + len(block)], list(x.type.shape or ())
-    if axes[0] != 0 or not set(blocked) <= {1, 2} or len(blocked) != len(block) or (pads < crops).any():
+    if axes[0] != 0 or not set(blocked) <= {1, 2} or len(blocked) != len(block) or (added < 0).any():
         return None
     if bias and (axes[-1] in blocked or bias.data_format != "NHWC"):
         return None
@@ -52,7 +52,7 @@ def _dilate(op: tf.BatchToSpaceND, dynamic_shapes: bool = False) -> Value | None
         return None
 
     dilations, edges = np.ones(4, int), np.zeros((4, 2), int)
-    dilations[blocked], edges[blocked] = block, pads - crops
+    dilations[blocked], edges[blocked] = block, added
     image = replace(expand, input=x) if expand else x
     dilated = replace(conv, input=image, dilations=tuple(dilations.tolist()))
     if (padding := named_padding(dilated, edges)) is None:
@@ -64,6 +64,15 @@ def _dilate(op: tf.BatchToSpaceND, dynamic_shapes: bool = False) -> Value | None
         result, operand = replace(later).typed(op.type), result
         result.set_operand(0, operand)
     return result
+
+
+def _net_padding(split: Op, join: Op, facts: Facts) -> Array | None:
+    """pads - crops. Both grow alike to fit the blocks, so this may be constant where neither is."""
+    pads, crops = (facts.tensors.get(op.operands[2]) or Tensor.of_value(op.operands[2]) for op in (split, join))
+    if not (pads.can_hold_dims and crops.can_hold_dims) or pads.shape != crops.shape or pads.dims[1:] != (2,):
+        return None
+    net = [pad - crop for pad, crop in zip(pads.elements(), crops.elements(), strict=True)]
+    return np.array(net).reshape(-1, 2) if all(isinstance(each, int) for each in net) else None
 
 
 def _peel(value: Value, kind: Any) -> tuple[Any, Value]:

@@ -15,12 +15,12 @@ _MAX_INLINED_OPS = 2_000_000
 
 
 @register_pass("inline")
-def inline(root: Op, *, default_pipeline: str = "canonicalize") -> None:
+def inline(root: Op, *, default_pipeline: str = "canonicalize", respect_noinline: bool = True) -> None:
     """Inline calls, erase the private functions that nothing refers to, and then run `default-pipeline`.
 
-    Recursive functions, and those marked `tf._noinline`, stay.
+    Recursive functions stay. So do those marked `tf._noinline`, unless `respect-noinline` is false.
     """
-    inliner = _Inliner(root)
+    inliner = _Inliner(root, respect_noinline)
     pending = [function for function in root.walk(Func) if function.sym_visibility != "private" or function is root]
     done = set(pending)
     # Callers come first, so each op is copied straight to its final place.
@@ -94,7 +94,8 @@ def _splice_blocks(body: Region, anchor: Op) -> Sequence[Value]:
 
 
 class _Inliner:
-    def __init__(self, root: Op) -> None:
+    def __init__(self, root: Op, respect_noinline: bool) -> None:
+        self.respect_noinline = respect_noinline
         self.references = Counter(reference.name for reference in references_in(root))
         self.recursive = _recursive_functions(root.walk(Func))
         self.allowance = _MAX_INLINED_OPS
@@ -113,7 +114,7 @@ class _Inliner:
 
     def _may_inline(self, call: Op, callee: Func) -> bool:
         type = callee.function_type
-        if callee in self.recursive or callee.attributes.get("tf._noinline") is True:
+        if callee in self.recursive or (self.respect_noinline and callee.attributes.get("tf._noinline") is True):
             return False
         if not _fit(call.operand_types, type.inputs) or not _fit(call.result_types, type.results):
             return False

@@ -11,6 +11,7 @@ from irtool.ir import (
     Op,
     Region,
     SymbolRef,
+    TensorType,
     Type,
     Value,
     captured_values,
@@ -20,15 +21,16 @@ from irtool.ir import (
     insert_before,
     place,
 )
+from irtool.passes.tfl_terms import constant
 from irtool.rewrite import register_pass
 
 
 @register_pass("tfl-legalize-tf-while")
 def legalize_while(module: Module) -> None:
-    """Replace tf.While and tf.WhileRegion with tfl.while, and tf.If and tf.IfRegion with tfl.if."""
+    """Replace tf.While with tfl.while, and tf.If and tf.Case with tfl.if; likewise their forms with regions."""
     for op in module.walk():
         if lowered := _lowered(op):
-            _substitute(op, lowered.typed(*op.result_types))
+            _substitute(op, lowered if lowered.is_typed else lowered.typed(*op.result_types))
 
 
 def _lowered(op: Op) -> Op | None:
@@ -38,17 +40,33 @@ def _lowered(op: Op) -> Op | None:
             return tfl.While(op.operands, regions[0], regions[1], is_stateless=op.is_stateless)
         case tf.WhileRegion():
             return tfl.While(op.operands, _yielding(op.cond, 1), _yielding(op.body), is_stateless=op.is_stateless)
-        case tf.If() if _is_boolean(op.cond):
-            return tfl.If(
-                op.cond, *(_branching_call(op, _called(op, name)) for name in (op.then_branch, op.else_branch))
-            )
-        case tf.IfRegion() if _is_boolean(op.cond):
-            return tfl.If(op.cond, *map(_yielding, op.regions))
+        case tf.If() | tf.IfRegion():
+            return tfl.If(_truth(op.cond), *_branches(op))
+        case tf.Case() | tf.CaseRegion() if len(op.bodies()) > 1:
+            index, last = op.branch_index, constant(len(op.bodies()) - 1)
+            return _bisection(tf.SelectV2(tf.Less(index, constant(0)), last, index), _branches(op), 0, op)
     return None
 
 
-def _is_boolean(condition: Value) -> bool:
-    return condition.type.element is i1 and condition.type.rank in (0, None)
+def _truth(condition: Value) -> Value:
+    is_boolean = condition.type.element is i1 and condition.type.rank in (0, None)
+    return condition if is_boolean else tf.ToBool(condition).typed(TensorType((), i1))
+
+
+def _branches(op: tf.Conditional) -> list[Region]:
+    bodies = op.bodies()
+    return [_yielding(each) if isinstance(each, Region) else _branching_call(op, _called(op, each)) for each in bodies]
+
+
+def _bisection(index: Value, branches: Sequence[Region], first: int, case: Op) -> Op:
+    """Runs the branch `index - first`, or the last one if there is no such branch."""
+    middle = len(branches) // 2
+    test = insert_before(case, tf.Less(index, constant(first + middle)))
+    halves = [
+        half[0] if len(half) == 1 else _ending_in(Block(), _bisection(index, half, start, case).results, case)
+        for half, start in ((branches[:middle], first), (branches[middle:], first + middle))
+    ]
+    return tfl.If(test, *halves).typed(*case.result_types)
 
 
 def _called(op: Op, name: SymbolRef) -> Func:

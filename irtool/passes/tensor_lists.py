@@ -1,6 +1,7 @@
 """TFLite has no lists of tensors, so a list whose members have one shape becomes their stack."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, takewhile
 from typing import Any
 
 from irtool.analysis.shapes import Facts, infer
@@ -8,11 +9,10 @@ from irtool.analysis.shapes.lattice import TensorList
 from irtool.dialects import tf, tfl
 from irtool.dialects.func import Func
 from irtool.dialects.tf_type import VariantType
-from irtool.ir import Op, TensorType, Value, place
-from irtool.passes.tf_building import as_i32, size_along
+from irtool.ir import Op, TensorType, Type, Value, i64, place
+from irtool.passes.tf_building import as_i32, cast, shape_of, size_along
 from irtool.passes.tfl_terms import constant
 from irtool.rewrite import erase_dead_ops, ints, register_pass, splat
-from irtool.symbolic import Dim
 
 _CARRIERS = (tfl.While, tfl.If, tfl.Yield, tf.WhileRegion, tf.IfRegion, tf.Yield, tf.Identity)
 
@@ -47,27 +47,32 @@ def _can_stack(handle: Value, facts: Facts) -> bool:
     if not isinstance(held, TensorList) or held.member.shape is None or held.member.element.dtype.hasobject:
         return False
     ops = [*handle.uses, *filter(None, [producer])]
-    if any(getattr(op, "resize_if_index_out_of_bounds", False) for op in ops):
+    if not held.member.shape and any(isinstance(op, tf.TensorListConcatV2) for op in ops):
         return False
     return all(isinstance(op, (*_CARRIERS, *_MAKERS, *_ON_STACKS)) for op in ops)
 
 
 def _lower(function: Func, lists: list[Value], facts: Facts) -> None:
-    sizes = {dim: (x, axis) for x in function.arguments for axis, dim in enumerate(facts[x].shape or ())}
-    stacks: dict[Op, Value | None] = {op: _zeros(op, facts[op], sizes) for op in lists if isinstance(op, _MAKERS)}
+    stacks: dict[Op, Value | None] = {op: _zeros(op, facts) for op in lists if isinstance(op, _MAKERS)}
     if None in stacks.values():
         return
     for handle in lists:
         handle.type = _stacked_type(facts[handle])
     for op in function.walk():
         if stacked := stacks.get(op) or (type(op) in _ON_STACKS and _ON_STACKS[type(op)](op)):
-            if isinstance(stacked, Op) and not stacked.is_typed:
-                stacked.typed(op.type)
-            assert op.parent
-            place([stacked], op.parent, op, op.location)
-            op.replace_uses(stacked)
-            op.erase()
+            _substitute(op, [stacked] if isinstance(stacked, Value) else stacked)
     erase_dead_ops(function)
+
+
+def _substitute(op: Op, values: Sequence[Value]) -> None:
+    assert op.parent
+    for old, new in zip(op.results, values, strict=True):
+        if isinstance(new, Op) and not new.is_typed:
+            new.typed(old.type)
+        place([new], op.parent, op, op.location)
+    for old, new in zip(op.results, values, strict=True):
+        old.replace_uses(new)
+    op.erase()
 
 
 def _stacked_type(held: Any) -> TensorType:
@@ -75,15 +80,17 @@ def _stacked_type(held: Any) -> TensorType:
     return TensorType((length, *held.member.type.shape), held.member.element)
 
 
-def _zeros(op: Op, held: Any, argument_sizes: Mapping[Dim, tuple[Value, int]]) -> Value | None:
-    """The stack that a new list stands for. A member's size is static, an argument's, or stated for the list."""
+def _zeros(op: Op, facts: Facts) -> Value | None:
+    """The stack that a new list stands for. A member's size is static, stated for the list, or an earlier value's."""
+    held: Any = facts[op]
     stated = op.operands[0]
     sizes = [as_i32(op.operands[1]) if isinstance(op, tf.TensorListReserve) else constant(0)]
     for axis, dim in enumerate(held.member.shape):
+        holders = ((x, shape.index(dim)) for x in _earlier_values(op) if dim in (shape := facts[x].shape or ()))
         if isinstance(dim, int):
             sizes.append(constant(dim))
-        elif dim in argument_sizes:
-            sizes.append(size_along(*argument_sizes[dim]))
+        elif holder := next(holders, None):
+            sizes.append(size_along(*holder))
         elif ints(stated) is None and stated.type.rank == 1:
             sizes.append(as_i32(tf.GatherV2(stated, constant(axis), constant(0))))
         else:
@@ -91,26 +98,83 @@ def _zeros(op: Op, held: Any, argument_sizes: Mapping[Dim, tuple[Value, int]]) -
     return tf.Fill(tf.Pack(sizes), constant(0, held.member.element)).typed(_stacked_type(held))
 
 
+def _earlier_values(op: Op) -> Iterator[Value]:
+    """The ranked tensors that `op` could use, from the function's arguments inward."""
+    if op.parent_op and op.parent and not isinstance(op, Func):
+        yield from _earlier_values(op.parent_op)
+        results = (result for each in takewhile(lambda each: each is not op, op.parent) for result in each.results)
+        yield from (value for value in chain(op.parent.arguments, results) if value.type.rank)
+
+
 def _as_row(member: Value) -> Value:
     return tf.ExpandDims(member, constant(0))
 
 
-def _set_item(op: Op) -> Value:
+def _along_first_axis(first: Value, others: int, stack: Value) -> Value:
+    return tf.Pack([first, *[constant(others)] * ((stack.type.rank or 1) - 1)])
+
+
+def _of_any_length(stack: Value) -> Type:
+    return stack.type.with_shape((None, *(stack.type.shape or ())[1:]))
+
+
+def _grown(stack: Value, length: Value) -> Value:
+    """`stack` with zeros at its end, if it is shorter than `length`."""
+    missing = tf.Maximum(tf.Sub(length, size_along(stack, 0)), constant(0))
+    shape = tf.Pack([missing, *(size_along(stack, axis) for axis in range(1, stack.type.rank or 0))])
+    zeros = tf.Fill(shape, constant(0, stack.type.element)).typed(_of_any_length(stack))
+    return tf.ConcatV2([stack, zeros], constant(0)).typed(_of_any_length(stack))
+
+
+def _first(stack: Value, count: Value) -> Value:
+    return tf.Slice(stack, constant([0] * (stack.type.rank or 0)), _along_first_axis(count, -1, stack))
+
+
+def _set_item(op: Any) -> Value:
     stack, index, member = op.operands
-    if stack.type.shape and stack.type.shape[0] == 1 and splat(index) == 0:
+    if op.resize_if_index_out_of_bounds:
+        stack = _grown(stack, tf.AddV2(index, constant(1)))
+    elif stack.type.shape and stack.type.shape[0] == 1 and splat(index) == 0:
         return _as_row(member)
-    start = tf.Pack([index, *[constant(0)] * ((stack.type.rank or 1) - 1)])
-    return tf.XlaDynamicUpdateSlice(stack, _as_row(member), start)
+    return tf.XlaDynamicUpdateSlice(stack, _as_row(member), _along_first_axis(index, 0, stack))
+
+
+def _scatter(op: Op) -> Value:
+    stack, members, indices = op.operands
+    stack = _grown(stack, tf.AddV2(tf.Max(indices, constant([0])), constant(1)))
+    return tf.TensorScatterUpdate(stack, tf.ExpandDims(indices, constant(-1)), members)
+
+
+def _pop(op: Op) -> Sequence[Value]:
+    stack = op.operands[0]
+    last = tf.Sub(size_along(stack, 0), constant(1))
+    return _first(stack, last), tf.GatherV2(stack, last, constant(0))
+
+
+def _concatenate(op: Op) -> Sequence[Value]:
+    """The members joined along their first axis, and the length of each."""
+    stack = op.operands[0]
+    count, length, *rest = (size_along(stack, axis) for axis in range(stack.type.rank or 0))
+    return tf.Reshape(stack, tf.Pack([tf.Mul(count, length), *rest])), tf.Fill(tf.Pack([count]), cast(length, i64))
+
+
+def _member_shape(op: Op) -> Value:
+    return tf.Slice(shape_of(op.operands[0], op.type.element), constant([1]), constant([-1]))
 
 
 _MAKERS = (tf.TensorListReserve, tf.EmptyTensorList)
 
-_ON_STACKS: dict[type, Callable[[Op], Value]] = {
+_ON_STACKS: dict[type, Callable[[Op], Value | Sequence[Value]]] = {
+    tf.TensorListConcatV2: _concatenate,
+    tf.TensorListElementShape: _member_shape,
     tf.TensorListFromTensor: lambda op: op.operands[0],
     tf.TensorListGather: lambda op: tf.GatherV2(op.operands[0], op.operands[1], constant(0)),
     tf.TensorListGetItem: lambda op: tf.GatherV2(op.operands[0], op.operands[1], constant(0)),
     tf.TensorListLength: lambda op: size_along(op.operands[0], 0),
+    tf.TensorListPopBack: _pop,
     tf.TensorListPushBack: lambda op: tf.ConcatV2([op.operands[0], _as_row(op.operands[1])], constant(0)),
+    tf.TensorListResize: lambda op: _first(_grown(*op.operands), op.operands[1]),
+    tf.TensorListScatterIntoExistingList: _scatter,
     tf.TensorListSetItem: _set_item,
     tf.TensorListStack: lambda op: op.operands[0],
 }

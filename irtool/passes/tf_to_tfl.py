@@ -2,18 +2,19 @@
 
 from irtool.dialects import tf
 from irtool.dialects.builtin import Module
-from irtool.passes import decompose_tf, shape_arithmetic, tensor_lists  # noqa: F401
 from irtool.rewrite import register_pass, run_steps
 
+_INLINE = "inline=default-pipeline= respect-noinline=false"
+_INFER = "tf-shape-inference=keep-shape-invariants=false"
 _FLATTEN = [
     "tf-executor-graph-pruning",
     "tf-executor-to-functional-conversion",
-    "inline=default-pipeline=",
-    "tf-shape-inference",
+    _INLINE,
+    _INFER,
     "tfl-legalize-tf-while",
-    "inline=default-pipeline=",
+    _INLINE,
     "tf-remove-identity",
-    "tf-shape-inference",
+    _INFER,
     "tfl-lower-static-tensor-list",
 ]
 _PREPARE = [
@@ -22,7 +23,7 @@ _PREPARE = [
     "tfl-decompose-tf",
     "tfl-prepare-tf=unfold-batchmatmul=false",
     "canonicalize",
-    "tf-shape-inference",
+    _INFER,
     "simplify-shape-arithmetic",
 ]
 _LEGALIZE = ["tfl-legalize-tf", "canonicalize", "cse", "tfl-optimize-batch-matmul", "tfl-optimize"]

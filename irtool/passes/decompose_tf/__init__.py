@@ -1,8 +1,17 @@
 """Writes the tf ops that TFLite lacks in terms of those that it has."""
 
 from irtool.dialects.func import Func
-from irtool.passes.decompose_tf import arithmetic, arrays, einsum, error_function, layouts
-from irtool.rewrite import apply_rules, fold, register_pass
+from irtool.passes.decompose_tf import (
+    arithmetic,
+    arrays,
+    einsum,
+    error_function,
+    kernel_limits,
+    layouts,
+    reductions,
+    windows,
+)
+from irtool.rewrite import RuleSet, apply_rules, fold, register_pass
 
 
 @register_pass("tfl-decompose-tf")
@@ -11,4 +20,5 @@ def decompose_tf(function: Func, *, approximate_erf: bool = False) -> None:
 
     Erf and Erfc stay unless `approximate-erf` is set, since `tfl-optimize` may still find a GELU around them.
     """
-    apply_rules(function, [fold, arithmetic, arrays, einsum, layouts, error_function if approximate_erf else ()])
+    rules = RuleSet(fold, kernel_limits, arithmetic, arrays, einsum, layouts, reductions, windows)
+    apply_rules(function, [rules, error_function if approximate_erf else ()])

@@ -113,9 +113,3 @@ def formula(op: Op) -> Value | None:
 def approximately_equal(op: Any) -> Value:
     """x ≈ y -> |x - y| < tolerance"""
     return tf.Less(tf.Abs(tf.Sub(*op.operands)), scalar(op.tolerance, op.operands[0]))
-
-
-@rule
-def half_sum_of_squares(op: tf.L2Loss) -> Value | None:
-    x = op.operands[0]
-    return None if x.type.rank is None else _half(tf.Sum(tf.Square(x), constant(range(x.type.rank))))

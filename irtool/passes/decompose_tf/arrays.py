@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from irtool.dialects import tf
 from irtool.ir import Op, Value, i1, i32
 from irtool.passes.tf_building import as_i32, cast, reshaped, scalar, shape_of, size_along
-from irtool.passes.tfl_terms import constant
-from irtool.rewrite import ints, rule, splat
+from irtool.passes.tfl_terms import constant, is_determined
+from irtool.rewrite import contents, ints, rule, splat
 
 
 @rule
@@ -53,26 +55,59 @@ def invert_permutation(op: tf.InvertPermutation) -> Value | None:
     order = op.operands[0]
     if order.type.rank != 1:
         return None
-    positions = tf.Range(constant(0), size_along(order, 0), constant(1))
+    positions = _positions(order, 0)
     return tf.ScatterNd(as_i32(reshaped(order, (None, 1))), cast(positions, op.type.element), shape_of(order))
 
 
 @rule
 def roll(op: tf.Roll) -> Value | None:
-    """roll(x, n) -> concat(x[-n:], x[:-n]), along each axis"""
-    x, shifts, axes = op.operands[0], ints(op.operands[1]), ints(op.operands[2])
-    shape = x.type.shape or ()
-    if shifts is None or axes is None or len(shifts) != len(axes):
+    """roll(x, n)[i] = x[(i - n) % length], along each axis"""
+    x, shifts, axes = op.operands[0], as_i32(op.operands[1]), ints(op.operands[2])
+    rank = x.type.rank or 0
+    if axes is None or shifts.type.size != len(axes) or not all(-rank <= axis < rank for axis in axes):
         return None
-    for shift, axis in zip(shifts, axes, strict=True):
-        if not -len(shape) <= axis < len(shape) or not (length := shape[axis]):
-            return None
-        if shift := shift % length:
-            sizes = [length - shift, shift]
-            types = [x.type.with_shape((*shape[:axis], size, *shape[axis:][1:])) for size in sizes]
-            parts = tf.SplitV(x, constant(sizes), constant(axis)).typed(*types).results
-            x = tf.ConcatV2(parts[::-1], constant(axis))
+    for position, axis in enumerate(axes):
+        shift = tf.GatherV2(shifts, constant(position), constant(0)) if shifts.type.rank else shifts
+        sources = tf.FloorMod(tf.Sub(_positions(x, axis), shift), size_along(x, axis))
+        x = tf.GatherV2(x, sources, constant(axis % rank)).typed(x.type)
     return x
+
+
+def _positions(x: Value, axis: int) -> Value:
+    return tf.Range(constant(0), size_along(x, axis), constant(1))
+
+
+@rule
+def flip_marked_axes(op: tf.Reverse) -> Value | None:
+    """reverse(x, flags) -> reverse_v2(x, the axes that are flagged)"""
+    x, flags = op.operands[0], contents(op.operands[1])
+    return None if flags is None else tf.ReverseV2(x, constant(np.flatnonzero(flags)))
+
+
+@rule
+def read_diagonal(op: tf.MatrixDiagPartV3) -> Value | None:
+    """diag_part(x, k) -> flatten(x)[..., the positions of that diagonal]"""
+    x, offset = op.operands[0], splat(op.operands[1])
+    *batch, height, width = (None, None) if (x.type.rank or 0) < 2 else x.type.shape or ()
+    if offset is None or not height or not width or not is_determined(flat := (*batch, height * width)):
+        return None
+    positions = np.arange(height * width).reshape(height, width).diagonal(offset)
+    return tf.GatherV2(reshaped(x, flat), constant(positions), constant(len(batch)))
+
+
+@rule(on=(tf.DynamicStitch, tf.ParallelDynamicStitch))
+def stitch(op: Op) -> Value | None:
+    """stitch(indices, parts) -> concat(parts)[order], for constant indices that leave no gap. The last one wins."""
+    (indices, parts), member = op.operand_groups(), (op.type.shape or (None, None))[1:]
+    places = list(map(ints, indices))
+    if None in places or None in member:
+        return None
+    sources = {place: source for source, place in enumerate(place for each in places for place in each or ())}
+    if sorted(sources) != list(range(len(sources))):
+        return None
+    rows = [reshaped(part, (each.type.size, *member)) for part, each in zip(parts, indices, strict=True)]
+    joined = tf.ConcatV2(rows, constant(0)) if rows[1:] else rows[0]
+    return tf.GatherV2(joined, constant([sources[place] for place in sorted(sources)]), constant(0))
 
 
 @rule
@@ -81,7 +116,7 @@ def band_part(op: tf.MatrixBandPart) -> Value | None:
     x, *widths = op.operands
     if (x.type.rank or 0) < 2 or x.type.element.dtype.hasobject:
         return None
-    down, columns = (tf.Range(constant(0), size_along(x, axis), constant(1)) for axis in (-2, -1))
+    down, columns = _positions(x, -2), _positions(x, -1)
     rows = reshaped(down, (down.type.size, 1))
     conditions = [
         _within(near, far, width)
@@ -97,6 +132,14 @@ def _within(index: Value, other: Value, width: Value) -> Value:
     """index - other <= width, where a negative width stands for any"""
     holds = tf.LessEqual(index, other if splat(width) == 0 else tf.AddV2(other, as_i32(width)))
     return holds if splat(width) is not None else tf.LogicalOr(holds, tf.Less(width, scalar(0, width)))
+
+
+@rule(on=(tf.InplaceUpdate, tf.InplaceAdd))
+def update_rows(op: Op) -> Value:
+    """x[rows] = v -> a scatter along the first axis"""
+    x, rows, updates = op.operands
+    kind = tf.TensorScatterAdd if isinstance(op, tf.InplaceAdd) else tf.TensorScatterUpdate
+    return kind(x, tf.ExpandDims(rows, constant(-1)), updates)
 
 
 @rule(on=(tf.TensorScatterAdd, tf.TensorScatterSub))

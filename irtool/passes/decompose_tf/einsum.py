@@ -81,7 +81,7 @@ class _Plan:
 
 
 @rule
-def einsum(op: tf.Einsum) -> Value | None:
+def einsum(op: tf.Einsum | tf.XlaEinsum) -> Value | None:
     if (equation := _read_equation(op.equation, [type.rank for type in op.operand_types])) is None:
         return None
     terms, output = equation

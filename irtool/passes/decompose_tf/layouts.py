@@ -7,11 +7,12 @@ import numpy as np
 
 from irtool.dialects import tf
 from irtool.ir import Op, Value, i32, replace
-from irtool.passes.tf_building import reshaped, scalar, transposed
+from irtool.passes.tf_building import as_i32, reshaped, scalar, transposed
 from irtool.passes.tfl_terms import constant
 from irtool.rewrite import ints, rule
 
-_IMAGE_OPS = (tf.AvgPool, tf.MaxPool, tf.Conv2D, tf.DepthwiseConv2dNative, tf.SpaceToDepth, tf.DepthToSpace, tf.Conv3D)
+_IMAGE_OPS = (tf.AvgPool, tf.MaxPool, tf.Conv2D, tf.DepthwiseConv2dNative, tf.SpaceToDepth, tf.DepthToSpace)
+_VOLUME_OPS = (tf.AvgPool3D, tf.MaxPool3D, tf.Conv3D)
 _TRANSPOSED = (tf.Conv2DBackpropInput, tf.Conv3DBackpropInputV2)
 
 
@@ -40,7 +41,7 @@ def _permuted(values: Sequence[Any], order: Sequence[int]) -> tuple[Any, ...]:
     return tuple(values[axis] for axis in order)
 
 
-@rule(on=(*_IMAGE_OPS, *_TRANSPOSED))
+@rule(on=(*_IMAGE_OPS, *_VOLUME_OPS, *_TRANSPOSED))
 def channels_last(op: Any) -> Value | None:
     """op(x) {NCHW} -> transpose(op(transpose(x)) {NHWC})"""
     return in_channels_last(op) if op.data_format in ("NCHW", "NCDHW") else None
@@ -64,6 +65,18 @@ def pad_before_pool(op: tf.MaxPool) -> Value | None:
     lowest = scalar(float(np.finfo(x.type.element.dtype).min), x)
     padded = tf.PadV2(x, constant(np.reshape(op.explicit_paddings, (4, 2))), lowest)
     return tf.MaxPool(padded, ksize=op.ksize, strides=op.strides, padding="VALID", data_format=op.data_format)
+
+
+@rule
+def crop_after_transposed_convolution(op: tf.Conv2DBackpropInput) -> Value | None:
+    """transposed_conv(x) {EXPLICIT} -> transposed_conv(x) {VALID}[before:-after]"""
+    if op.padding != "EXPLICIT" or len(op.explicit_paddings) != 8 or op.input_sizes.type.shape != (4,):
+        return None
+    edges, sizes = np.reshape(op.explicit_paddings, (4, 2)), as_i32(op.input_sizes)
+    whole = replace(
+        op, input_sizes=tf.AddV2(sizes, constant(edges.sum(1))), padding=type(op.padding)("VALID"), explicit_paddings=()
+    )
+    return tf.Slice(whole, constant(edges[:, 0]), sizes)
 
 
 @rule

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from irtool.dialects import tf, tfl
 from irtool.dialects.func import Func
 from irtool.ir import IRError, Op, Value
-from irtool.passes.decompose_tf import arithmetic, arrays
+from irtool.passes.decompose_tf import arithmetic, arrays, reductions
 from irtool.passes.legalize_tf import broadcasting, convolutions, counterparts, fake_quantization, special, windows
 from irtool.rewrite import Replacement, Rule, RuleSet, apply_rules, register_pass, rule
 
@@ -21,7 +21,8 @@ def legalize_tf(
 ) -> None:
     """Replace tf ops with tfl ops. An op stays if TFLite has no kernel for it, or none for its types."""
     quantization = fake_quantization.quantize_and_dequantize.given(exact_bits=use_fake_quant_num_bits)
-    rules = RuleSet(counterparts, special, windows, convolutions, quantization, broadcasting, arithmetic, arrays)
+    decompositions = arithmetic, arrays, reductions
+    rules = RuleSet(counterparts, special, windows, convolutions, quantization, broadcasting, decompositions)
     checked = map(_only_if_runnable, rules) if run_tfl_runtime_verification else rules
     apply_rules(function, [checked, () if preserve_assert_op else _drop_assertion], hoist=False)
 

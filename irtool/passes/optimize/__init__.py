@@ -14,6 +14,7 @@ from irtool.passes.optimize import (
     fully_connected,
     indexing,
     logic,
+    loops,
     matmul,
     motion,
     padding,
@@ -25,7 +26,7 @@ from irtool.rewrite import RuleSet, apply_rules, fold, register_pass, rule
 # Where two rules match one op, the earlier wins: whole idioms go before the rules that would take them apart.
 _RULES = RuleSet(
     *(activations, reductions, clamps, affine, padding, fully_connected, matmul),
-    *(arithmetic, logic, indexing, broadcasts, reshapes, motion),
+    *(arithmetic, logic, indexing, broadcasts, reshapes, motion, loops),
 )
 
 
