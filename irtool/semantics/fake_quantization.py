@@ -31,6 +31,12 @@ def fake_quantize(x: Array, low: Any, high: Any, stored: tuple[int, int]) -> Arr
     return np.where((low == 0) & (high == 0), 0, result)
 
 
+def fake_quantize_from_start(x: Array, low: float, high: float, stored: tuple[int, int]) -> Any:
+    """LiteRT's form of `fake_quantize`. It rounds otherwise, so a tie may fall to the other level."""
+    start, end, step = nudged(low, high, stored)
+    return np.floor(((np.clip(x, start, end) - start) * (1 / step)).astype(np.float64) + 0.5) * step + start
+
+
 def symmetric_scale(low: Array, high: Array, stored: tuple[int, int]) -> tuple[Array, Array]:
     """The largest factor that keeps both ends of the range within `stored`, and its inverse."""
     least, greatest = (low.dtype.type(each) for each in stored)

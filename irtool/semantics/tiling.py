@@ -10,7 +10,7 @@ from irtool.semantics.ledger import divide_evenly, unify
 from irtool.semantics.operands import Pairs, entries, margins
 from irtool.semantics.shaping import pad, reshape, transpose
 from irtool.semantics.slicing import Span, take_spans
-from irtool.semantics.tensor import Dims, ShapeError, Tensor, as_sizes, product, rearrange, spell
+from irtool.semantics.tensor import Dims, ShapeError, Tensor, as_sizes, derive, product, rearrange, spell
 from irtool.symbolic import Dim, provably_le, unknown
 
 
@@ -48,6 +48,22 @@ def mirror_pad(x: Tensor, paddings: Tensor, repeat_edge: bool) -> Tensor:
         return Tensor(x.element, shape)
     mode: Any = "symmetric" if repeat_edge else "reflect"
     return rearrange(shape, lambda array: np.pad(array, edges, mode) if edges else array, x)
+
+
+def mirror_pad_gradient(y: Tensor, paddings: Tensor, repeat_edge: bool) -> Tensor:
+    """Each element of the margins is added to the one that it mirrors."""
+    edges = margins(paddings, "paddings", y.type.rank)
+    shape: Any = as_sizes(
+        dim - low - high for dim, (low, high) in zip(y.with_rank(len(edges)).dims, edges, strict=True)
+    )
+
+    def kernel(array: Array, _: Array) -> Array:
+        total = np.zeros(shape, array.dtype)
+        sources = mirror_pad(Tensor.of(np.arange(total.size).reshape(shape)), paddings, repeat_edge)
+        np.add.at(total.reshape(-1), sources.data, array)
+        return total
+
+    return derive(y.element, shape, kernel, y, paddings)
 
 
 def roll(x: Tensor, shifts: Tensor, axes: Tensor) -> Tensor:

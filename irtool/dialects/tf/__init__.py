@@ -11,6 +11,7 @@ from irtool.dialects.tf.data import *
 from irtool.dialects.tf.devices import *
 from irtool.dialects.tf.diagonals import *
 from irtool.dialects.tf.elementwise import *
+from irtool.dialects.tf.fused import *
 from irtool.dialects.tf.images import *
 from irtool.dialects.tf.indexing import *
 from irtool.dialects.tf.linear_algebra import *

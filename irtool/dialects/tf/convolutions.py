@@ -1,18 +1,18 @@
 """Convolutions and their gradients."""
 
 from dataclasses import KW_ONLY
-from typing import ClassVar
+from typing import Annotated, Any, ClassVar
 
-from irtool.dialects.tf.base import DataFormat
-from irtool.dialects.tf.layouts import AnyPadding, HasDataFormat, PerVolumeAxis, VolumeFormat, Windowed  # noqa: F401
+from irtool.dialects.tf.base import DataFormat, TFOp
+from irtool.dialects.tf.layouts import AnyPadding, HasDataFormat, PerVolumeAxis, VolumeFormat, Windowed, string_among  # noqa: F401
 from irtool.dialects.tf_type import compatible
-from irtool.ir import I64s, Value
-from irtool.semantics import Tensor
+from irtool.ir import I64, I64s, Value
+from irtool.semantics import ShapeError, Tensor
 from irtool.semantics.elementwise import same_shape
 from irtool.semantics.ledger import divide_evenly, unify
 from irtool.semantics.shape_checks import checks_shapes, dims_of, require_declared
 from irtool.semantics.shaping import reshape
-from irtool.semantics.tensor import Dims, rearrange
+from irtool.semantics.tensor import Dims, product, rearrange
 from irtool.semantics.window import Window, conv, conv_filter_gradient, conv_transpose, requested_sizes
 from irtool.symbolic import Dim
 
@@ -210,3 +210,28 @@ class Conv3DBackpropInput(Convolution3D, _GradientByExample, name="tf.Conv3DBack
 
 class Conv3DBackpropFilter(Convolution3D, _GradientByExample, name="tf.Conv3DBackpropFilter"):
     layout_results = ()
+
+
+class Conv(TFOp, name="tf.Conv"):
+    """Conv2D or Conv3D, with `batch_dims` axes before those of an image."""
+
+    input: Value
+    filter: Value
+    strides: I64s
+    padding: AnyPadding
+    explicit_paddings: I64s = ()
+    data_format: Annotated[str, string_among("CHANNELS_FIRST", "CHANNELS_LAST")] = "CHANNELS_LAST"
+    dilations: I64s = ()
+    batch_dims: I64 = 1
+
+    def meaning(self, input: Tensor, filter: Tensor) -> Tensor:
+        count = len(self.strides) - 2
+        if count not in (2, 3) or self.batch_dims < 0:
+            raise ShapeError("needs strides for 4 or 5 axes, and a 'batch_dims' that is not negative")
+        spatial, dims = "DHW"[-count:], input.with_rank(self.batch_dims + count + 1, "an input").dims
+        batch, image = dims[: self.batch_dims], dims[self.batch_dims :]
+        plain: Any = Conv2D(self.input, self.filter, strides=self.strides, padding=self.padding)
+        plain.data_format = f"N{spatial}C" if self.data_format == "CHANNELS_LAST" else f"NC{spatial}"
+        plain.dilations, plain.explicit_paddings = self.dilations or (1,) * (count + 2), self.explicit_paddings
+        result = plain.meaning(reshape(input, (product(batch), *image)), filter)
+        return reshape(result, (*batch, *result.dims[1:]))

@@ -1,15 +1,14 @@
 """Arithmetic, logic and special functions, element by element."""
 
 from collections.abc import Sequence
-from types import new_class
 from typing import ClassVar
 
 import numpy as np
 
 from irtool.dialects.tf.base import TFOp
 from irtool.ir import Commutative, Value, ui8
-from irtool.semantics import Kernel, Tensor, kernels
-from irtool.semantics.elementwise import broadcast_shapes, elementwise, filled_like, zipwise
+from irtool.semantics import Kernel, Tensor, kernels, special
+from irtool.semantics.elementwise import elementwise, filled_like, same_shape, zipwise
 
 
 class Elementwise(TFOp):
@@ -297,15 +296,24 @@ class AddN(TFOp, Commutative, name="tf.AddN"):
         return zipwise(kernels.add_all, *inputs)
 
 
-class _SpecialFunction(Elementwise):
-    """irtool knows the result's shape, but has no kernel."""
-
-    only_shapes = True
-
+class Betainc(TFOp, name="tf.Betainc"):
     def meaning(self, *operands: Tensor) -> Tensor:
-        return Tensor(operands[0].element, broadcast_shapes(*(each.shape for each in operands)))
+        """Only a scalar broadcasts."""
+        if any(each.shape for each in operands) and not all(each.is_concrete for each in operands):
+            return Tensor(operands[0].element, same_shape(each.shape for each in operands if each.shape))
+        return elementwise(special.betainc, *operands)
 
 
-_WITHOUT_KERNEL = "BesselI0e BesselI1e Betainc Digamma Erfinv Igamma Igammac Ndtri Polygamma Zeta"
-for _name in _WITHOUT_KERNEL.split():
-    new_class(_name, (_SpecialFunction,), {"name": f"tf.{_name}"})
+_SPECIAL_FUNCTIONS = {
+    "BesselI0e": special.bessel_i0e,
+    "BesselI1e": special.bessel_i1e,
+    "Digamma": special.digamma,
+    "Erfinv": special.erfinv,
+    "Igamma": special.igamma,
+    "Igammac": special.igammac,
+    "Ndtri": special.ndtri,
+    "Polygamma": special.polygamma,
+    "Zeta": special.zeta,
+}
+for _name, _kernel in _SPECIAL_FUNCTIONS.items():
+    type(_name, (Elementwise,), {"kernel": _kernel}, name=f"tf.{_name}")

@@ -120,7 +120,8 @@ class _RealTransform(_Transform):
     def meaning(self, input: Tensor, fft_length: Tensor) -> Tensor:
         lengths = requested_sizes(fft_length, self.axis_count, "'fft_length'")
         if input.shape is None:
-            return Tensor(self.result_element(input.element), None)
+            usual = getattr(input.element, "part", f32) if self.is_inverse else ComplexType(input.element)
+            return Tensor(self.result_element(usual), None)
         return (inverse_real_fft if self.is_inverse else real_fft)(input, lengths)
 
 

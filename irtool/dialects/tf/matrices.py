@@ -1,4 +1,4 @@
-"""Decompositions and inverses of batches of matrices."""
+"""Decompositions and inverses of batches of matrices, and cross products."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ import numpy as np
 from irtool.dialects.tf.base import TFOp
 from irtool.ir import Array, Value
 from irtool.semantics import Dims, Kernel, ShapeError, Tensor
-from irtool.semantics.elementwise import same_shape
+from irtool.semantics.elementwise import broadcast_shapes, same_shape
 from irtool.semantics.ledger import unify
 from irtool.semantics.tensor import derive, spell
 from irtool.symbolic import minimum
@@ -51,8 +51,29 @@ class MatrixSolve(TFOp, name="tf.MatrixSolve"):
     adjoint: bool = False
 
     def meaning(self, matrix: Tensor, rhs: Tensor) -> Tensor:
+        rank = (rhs if matrix.shape is None else matrix).rank
+        matrix, rhs = matrix.with_rank(rank, "a matrix"), rhs.with_rank(rank, "a right-hand side")
         rows = same_shape([_squares(matrix)[:-1], _matrices(rhs)[:-1]], "the batches and rows of its operands") or ()
         return _solved(np.linalg.solve, (*rows, rhs.dims[-1]), matrix, rhs, adjoint=self.adjoint)
+
+
+class MatrixTriangularSolve(TFOp, name="tf.MatrixTriangularSolve"):
+    lower: bool = True
+    adjoint: bool = False
+
+    def meaning(self, matrix: Tensor, rhs: Tensor) -> Tensor:
+        *batch, rows, columns = _matrices(rhs)
+        rows = unify(_squares(matrix)[-1], rows, "the rows of its operands")
+        shape = (*(broadcast_shapes(matrix.dims[:-2], tuple(batch)) or ()), rows, columns)
+        triangle = derive(matrix.element, matrix.shape, np.tril if self.lower else np.triu, matrix)
+        return _solved(np.linalg.solve, shape, triangle, rhs, adjoint=self.adjoint)
+
+
+class Cross(TFOp, name="tf.Cross"):
+    def meaning(self, a: Tensor, b: Tensor) -> Tensor:
+        both = Tensor(a.element, same_shape([a.shape, b.shape]))
+        length = unify(both.dims[both.axis(-1)], 3, "the last size and the length of a vector in space")
+        return derive(a.element, (*both.dims[:-1], length), np.cross, a, b)
 
 
 class Qr(TFOp, name="tf.Qr"):

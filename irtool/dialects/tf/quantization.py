@@ -113,26 +113,22 @@ class FakeQuantWithMinMaxVarsPerChannelGradient(_PerChannel, name="tf.FakeQuantW
     meaning = _FakeQuantized._gradients
 
 
-class _QuantizeAndDequantize(TFOp):
+class _RoundsSymmetrically(TFOp):
     input: Value
-    input_min: Value
-    input_max: Value
     _: KW_ONLY
     signed_input: bool = True
     range_given: bool = False
-    narrow_range: bool = False
-    axis: I64 = -1
-    """-1 is no axis: one range serves the whole tensor."""
 
     def _rounded(self, x: Tensor, low: Tensor, high: Tensor, bits: int, half_up: bool = False) -> Tensor:
+        narrow_range, named_axis = getattr(self, "narrow_range", False), getattr(self, "axis", -1)
         if not 0 < bits < 63:
             raise ShapeError(f"needs 1 to 62 bits, but has {bits}")
         half = 1 << bits - 1
-        stored = (self.narrow_range - half, half - 1) if self.signed_input else (0, 2 * half - 1)
-        axis = None if self.axis == -1 or x.shape is None else x.axis(self.axis)
+        stored = (narrow_range - half, half - 1) if self.signed_input else (0, 2 * half - 1)
+        axis = None if named_axis == -1 or x.shape is None else x.axis(named_axis)
         if axis is not None and self.range_given:
             x = with_channels(x, axis, minimum=low, maximum=high)
-        elif self.axis == -1:
+        elif named_axis == -1:
             low, high = low.with_rank(0, "a minimum"), high.with_rank(0, "a maximum")
 
         def kernel(array: Array, *ends: Array) -> Any:
@@ -148,6 +144,15 @@ class _QuantizeAndDequantize(TFOp):
             return (np.floor(array * scale + 0.5) if half_up else np.rint(array * scale)) * step
 
         return derive(x.element, x.shape, kernel, x, low, high)
+
+
+class _QuantizeAndDequantize(_RoundsSymmetrically):
+    input_min: Value
+    input_max: Value
+    _: KW_ONLY
+    narrow_range: bool = False
+    axis: I64 = -1
+    """-1 is no axis: one range serves the whole tensor."""
 
 
 class _WithFixedBits(_QuantizeAndDequantize):
@@ -176,3 +181,13 @@ class QuantizeAndDequantizeV3(_QuantizeAndDequantize, name="tf.QuantizeAndDequan
         if not num_bits.is_concrete:
             return input.without_contents()
         return self._rounded(input, input_min, input_max, num_bits.item())
+
+
+class QuantizeAndDequantize(_RoundsSymmetrically, name="tf.QuantizeAndDequantize"):
+    _: KW_ONLY
+    num_bits: I64 = 8
+    input_min: F32 = 0.0
+    input_max: F32 = 0.0
+
+    def meaning(self, input: Tensor) -> Tensor:
+        return self._rounded(input, Tensor.of(self.input_min, f32), Tensor.of(self.input_max, f32), self.num_bits)

@@ -7,8 +7,10 @@ import numpy as np
 from irtool.dialects import array_checks as checks
 from irtool.dialects.tf.base import TFOp
 from irtool.ir import Value
-from irtool.semantics import Tensor, indexing, searching
+from irtool.semantics import ShapeError, Tensor, indexing, searching
+from irtool.semantics.elementwise import filled_like
 from irtool.semantics.operands import scalar
+from irtool.semantics.shaping import broadcast_to, expand_dims, zero
 from irtool.semantics.tensor import as_sizes
 
 
@@ -131,3 +133,16 @@ class SparseSegmentSqrtNWithNumSegments(_SparseAverage, name="tf.SparseSegmentSq
     num_segments: Value
 
     root = True
+
+
+class Bincount(TFOp, name="tf.Bincount"):
+    def meaning(self, arr: Tensor, size: Tensor, weights: Tensor) -> Tensor:
+        """Without weights, each occurrence counts 1. A number past the last bin is left out."""
+        (count,) = as_sizes([scalar(size, "a size")])
+        if not (arr.is_concrete and weights.is_static):
+            return Tensor(weights.element, [count])
+        weights = weights if weights.size else filled_like(Tensor(weights.element, arr.shape), 1)
+        bins = broadcast_to(zero(weights.element), [count])
+        if (arr.data < 0).any():
+            raise ShapeError("needs numbers that are not negative")
+        return indexing.scatter(bins, expand_dims(arr, -1), weights, np.add, lenient=True)

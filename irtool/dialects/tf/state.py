@@ -1,6 +1,7 @@
 """Variables and hash tables."""
 
 from collections.abc import Sequence
+from dataclasses import fields
 from typing import ClassVar
 
 import numpy as np
@@ -10,8 +11,9 @@ from irtool.dialects.tf_type import HandleType, held_type
 from irtool.ir import I64, Type, Value, always, i1, i32, i64, shapes_compatible
 from irtool.semantics import Kernel, Tensor, resources
 from irtool.semantics.elementwise import elementwise, same_shape
-from irtool.semantics.indexing import gather
-from irtool.semantics.shaping import shape_of
+from irtool.semantics.indexing import gather, gather_nd, scatter
+from irtool.semantics.shaping import broadcast_to, expand_dims, shape_of
+from irtool.semantics.slicing import SliceMasks, strided_update
 from irtool.semantics.state import is_running
 from irtool.symbolic import NotKnown
 
@@ -104,6 +106,42 @@ class AssignSubVariableOp(_UpdatesVariable, name="tf.AssignSubVariableOp"):
     kernel = np.subtract
 
 
+class ResourceGatherNd(TFOp, name="tf.ResourceGatherNd"):
+    def meaning(self, resource: Tensor, indices: Tensor) -> Tensor:
+        return gather_nd(_read(resource), indices)
+
+
+class _ScattersSlices(TFOp):
+    combine: ClassVar[np.ufunc | None]
+
+    def meaning(self, resource: Tensor, indices: Tensor, updates: Tensor) -> Sequence[Tensor]:
+        resources.assign_variable(resource, scatter(_read(resource), indices, updates, type(self).combine))
+        return ()
+
+
+class _ScattersRows(_ScattersSlices):
+    def meaning(self, resource: Tensor, indices: Tensor, updates: Tensor) -> Sequence[Tensor]:
+        """One scalar may stand for all the updates."""
+        updates = updates if updates.rank else broadcast_to(updates, indices.dims + _read(resource).dims[1:])
+        return super().meaning(resource, expand_dims(indices, -1), updates)
+
+
+_COMBINERS: dict[str, np.ufunc | None] = {"Update": None, "Add": np.add, "Sub": np.subtract}
+for _name, _combine in _COMBINERS.items():
+    type(f"ResourceScatterNd{_name}", (_ScattersSlices,), {"combine": _combine}, name=f"tf.ResourceScatterNd{_name}")
+for _name, _combine in (
+    _COMBINERS | {"Mul": np.multiply, "Div": np.divide, "Min": np.minimum, "Max": np.maximum}
+).items():
+    type(f"ResourceScatter{_name}", (_ScattersRows,), {"combine": _combine}, name=f"tf.ResourceScatter{_name}")
+
+
+class ResourceStridedSliceAssign(TFOp, name="tf.ResourceStridedSliceAssign"):
+    def meaning(self, resource: Tensor, begin: Tensor, end: Tensor, strides: Tensor, value: Tensor) -> Sequence[Tensor]:
+        masks = SliceMasks(*(getattr(self, f"{each.name}_mask") for each in fields(SliceMasks)))
+        resources.assign_variable(resource, strided_update(_read(resource), value, begin, end, strides, masks))
+        return ()
+
+
 class HashTableV2(_MakesHandle, name="tf.HashTableV2"):
     key_dtype: Type
     value_dtype: Type
@@ -146,6 +184,8 @@ class LookupTableFindV2(TFOp, name="tf.LookupTableFindV2"):
     default_value: Value
 
     def meaning(self, table_handle: Tensor, keys: Tensor, default_value: Tensor) -> Tensor:
+        if default_value.shape is None:
+            return default_value
         if default_value.rank:
             raise NotKnown("a default that is no scalar may be one value, or one for each key")
         return resources.look_up(table_handle, keys, default_value)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from irtool.dialects import array_checks as checks
 from irtool.dialects.tf.base import TFOp
+from irtool.dialects.tf.layouts import string_among
 from irtool.ir import I64, Value, i64, kinds
 from irtool.semantics import ShapeChecked, Tensor, shaping, tiling
 from irtool.semantics.operands import margins, per_axis, scalar
@@ -81,13 +82,21 @@ class PadV2(_Padding, name="tf.PadV2"):
         return tiling.pad_by(input, paddings, constant_values)
 
 
+_MirrorMode = Annotated[str, string_among("REFLECT", "SYMMETRIC")]
+
+
 class MirrorPad(_Padding, name="tf.MirrorPad"):
-    mode: Annotated[
-        str, kinds.instance_of(str).where('that is "REFLECT" or "SYMMETRIC"', ("REFLECT", "SYMMETRIC").__contains__)
-    ]
+    mode: _MirrorMode
 
     def meaning(self, input: Tensor, paddings: Tensor) -> Tensor:
         return tiling.mirror_pad(input, paddings, repeat_edge=self.mode == "SYMMETRIC")
+
+
+class MirrorPadGrad(TFOp, name="tf.MirrorPadGrad"):
+    mode: _MirrorMode
+
+    def meaning(self, input: Tensor, paddings: Tensor) -> Tensor:
+        return tiling.mirror_pad_gradient(input, paddings, repeat_edge=self.mode == "SYMMETRIC")
 
 
 class Tile(TFOp, name="tf.Tile"):

@@ -10,6 +10,7 @@ from irtool.ir import Constant, Effects, I64s, IRError, Op, Source, SymbolRef, S
 from irtool.ir.types import spell_types
 from irtool.semantics import ShapeChecked, ShapeError, Tensor
 from irtool.semantics.elementwise import same_shape
+from irtool.semantics.shaping import reshape, transpose
 from irtool.symbolic import unknown
 from irtool.syntax import parse_module
 
@@ -86,7 +87,8 @@ class XlaBroadcastHelper(TFOp, ShapeChecked, name="tf.XlaBroadcastHelper"):
                 f"needs 'broadcast_dims' to be {low.rank} distinct axes below {high.rank}, not {list(axes)}"
             )
         sizes = dict(zip(axes, low.dims, strict=True))
-        raised = Tensor(low.element, [sizes.get(axis, 1) for axis in range(high.rank)])
+        ordered = transpose(low, sorted(range(low.rank), key=axes.__getitem__))
+        raised = reshape(ordered, [sizes.get(axis, 1) for axis in range(high.rank)])
         return (lhs, raised) if lhs.rank >= rhs.rank else (raised, rhs)
 
 

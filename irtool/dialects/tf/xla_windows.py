@@ -1,4 +1,4 @@
-"""XLA's convolutions, windows and gathers."""
+"""XLA's convolutions, products, windows and gathers."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,12 +7,16 @@ from string import ascii_lowercase
 from typing import Any
 
 from irtool.dialects.func import Func, callee_of
-from irtool.dialects.tf.base import TFOp
+from irtool.dialects.tf.base import TFOp, declare_ops
 from irtool.ir import I64, Constant, i1, shapes_compatible
 from irtool.ir.attributes import to_bytes
 from irtool.ir.types import spell_types
 from irtool.semantics import ShapeError, Tensor
+from irtool.semantics.blocks import Blocks, gather_blocks
+from irtool.semantics.contraction import dot_general
 from irtool.semantics.elementwise import cast
+from irtool.semantics.operands import entries
+from irtool.semantics.shaping import pad
 from irtool.semantics.tensor import as_sizes
 from irtool.semantics.window import Window, conv
 from irtool.symbolic import NotKnown
@@ -21,7 +25,7 @@ _PACKED = 2
 
 
 def read_dimension_numbers(serialized: str) -> defaultdict[int, list[int]]:
-    """The fields, by number, of a protocol buffer that holds only axes. An axis takes one byte, and 0 may be left out."""
+    """The fields, by number, of a protocol buffer that holds only axes. Each takes a byte, and 0 may be left out."""
     fields, data = defaultdict[int, list[int]](list), iter(to_bytes(serialized))
     for tag in data:
         count = next(data, 1) if tag & 7 == _PACKED else 1
@@ -130,15 +134,24 @@ class XlaSelectAndScatter(_Windowed, name="tf.XlaSelectAndScatter"):
 class XlaGather(TFOp, name="tf.XlaGather"):
     dimension_numbers: str
 
-    only_shapes = True
-
     def meaning(self, operand: Tensor, start_indices: Tensor, slice_sizes: Tensor) -> Tensor:
-        numbers = read_dimension_numbers(self.dimension_numbers)
-        offsets, dropped, index_vector = numbers[1], numbers[2] + numbers[5], numbers[4] or [0]
-        shape = [dim for axis, dim in enumerate(start_indices.dims) if axis not in index_vector]
-        kept = [dim for axis, dim in enumerate(as_sizes(slice_sizes.elements())) if axis not in dropped]
-        if len(kept) != len(offsets):
-            raise ShapeError(f"needs an offset axis for each of the {len(kept)} that a slice keeps, but has {offsets}")
-        for axis, dim in zip(offsets, kept, strict=True):
-            shape.insert(axis, dim)
-        return Tensor(operand.element, shape)
+        numbers, sizes = read_dimension_numbers(self.dimension_numbers), slice_sizes.elements()
+        blocks = Blocks(numbers[1], numbers[2], numbers[5], numbers[6], numbers[3], (numbers[4] or [0])[0])
+        return gather_blocks(operand.with_rank(len(sizes), "an input"), start_indices, as_sizes(sizes), blocks)
+
+
+class _Dot(TFOp):
+    dimension_numbers: str
+
+    def meaning(self, lhs: Tensor, rhs: Tensor) -> Tensor:
+        numbers, element = read_dimension_numbers(self.dimension_numbers), self.result_element(lhs.element)
+        return dot_general(cast(lhs, element), cast(rhs, element), (numbers[1], numbers[2]), (numbers[3], numbers[4]))
+
+
+declare_ops(_Dot, "XlaDot XlaDotV2")
+
+
+class XlaPad(TFOp, name="tf.XlaPad"):
+    def meaning(self, input: Tensor, padding_value: Tensor, low: Tensor, high: Tensor, interior: Tensor) -> Tensor:
+        edges = zip(*(entries(each, "paddings", len(interior.ints())) for each in (low, high)), strict=True)
+        return pad(input, list(edges), padding_value, interior.ints())

@@ -6,6 +6,7 @@ from enum import Enum
 
 from irtool.ir import Attr, OpaqueAttr, Speller, Type
 from irtool.ir.attributes import to_bytes
+from irtool.semantics.sparsity import Level, SparseLayout
 from irtool.syntax import literals, reads
 
 
@@ -64,3 +65,20 @@ def _read_by_keyword(name: str, body: str | None) -> Attr | None:
 @reads("#tfl.sparsity_parameter")
 def _read_sparsity(name: str, body: str | None) -> Attr:
     return OpaqueAttr(f"{name}<{(body or '').replace('#tfl.dimension_metadata', '')}>")
+
+
+def sparse_layout(attribute: object) -> SparseLayout | None:
+    """What a `#tfl.sparsity_parameter` says. None for any other attribute."""
+
+    def integers(text: str) -> list[int]:
+        return list(map(int, re.findall(r"\d+", text)))
+
+    listed = r"\s*=\s*\[([\d,\s]*)\]"
+    if (head := re.search(rf"traversal_order{listed}\s*,\s*block_map{listed}", str(attribute))) is None:
+        return None
+    level = rf"format\s*=\s*(\w+)\s*,\s*dense_size\s*=\s*(\d+)\s*,\s*segments{listed}\s*,\s*indices{listed}"
+    levels = [
+        Level(format == "DENSE", int(size), integers(segments), integers(indices))
+        for format, size, segments, indices in re.findall(level, str(attribute))
+    ]
+    return SparseLayout(integers(head[1]), integers(head[2]), levels)

@@ -1,10 +1,13 @@
 """Pools."""
 
+import numpy as np
+
 from irtool.dialects.tf_type import quint8
 from irtool.dialects.tfl.base import FusesActivation, qi8, qi16, qui8
 from irtool.dialects.tfl.operands import AnyTensor, Rank4
 from irtool.ir import I32, TensorOf, f32
 from irtool.semantics import Tensor
+from irtool.semantics.elementwise import elementwise
 from irtool.semantics.pooling import average_pool, max_pool
 from irtool.semantics.window import Padding, Window
 
@@ -45,3 +48,11 @@ class MaxPool2D(Pool2D, name="tfl.max_pool_2d"):
 
     def meaning(self, input: Tensor) -> Tensor:
         return self.fused_activation_function(max_pool(input, self.extent, self.window))
+
+
+class L2Pool2D(Pool2D, name="tfl.l2_pool_2d"):
+    runtime_types = {"input output": TensorOf(f32)}
+
+    def meaning(self, input: Tensor) -> Tensor:
+        mean_square = average_pool(elementwise(np.square, input), self.extent, self.window)
+        return self.fused_activation_function(elementwise(np.sqrt, mean_square))

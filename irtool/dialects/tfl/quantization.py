@@ -30,7 +30,7 @@ from irtool.ir import (
 )
 from irtool.semantics import Tensor
 from irtool.semantics.elementwise import cast, elementwise
-from irtool.semantics.fake_quantization import fake_quantize, levels
+from irtool.semantics.fake_quantization import fake_quantize_from_start, levels
 
 _QUANTIZED = qi2, qi4, qui4, qi8, qui8, qi16, quint8
 _BLOCK_VALUES = TensorOf(*map(IntegerType, (2, 4, 8, 16)))
@@ -78,7 +78,7 @@ class FakeQuant(TFLOp, Permutable, name="tfl.fake_quant"):
 
     def meaning(self, input: Tensor) -> Tensor:
         stored = levels(self.num_bits, self.narrow_range)
-        return elementwise(lambda array: fake_quantize(array, self.min, self.max, stored), input)
+        return elementwise(lambda array: fake_quantize_from_start(array, self.min, self.max, stored), input)
 
 
 class _Blockwise(TFLOp):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 from irtool.dialects.tfl.attributes import LSTMKernel
 from irtool.dialects.tfl.base import Activation, FusesActivation, TFLOp, qi8, qi16, qi32, qui8
@@ -78,6 +78,23 @@ def _swap_time(x: Tensor, time_major: bool) -> Tensor:
 
 def _in_one_step(run: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
     return squeeze(run(expand_dims(x.with_rank(2, "an input"), 0)), [0])
+
+
+def _both_ways(run: Callable[..., Tensor], given: dict[str, Tensor], time_major: bool) -> list[Tensor]:
+    """An auxiliary input with weights widens the input. One without is the backward direction's own."""
+    outputs = []
+    for prefix, backward in (("fw_", []), ("bw_", [0])):
+        own = {name.removeprefix(prefix): tensor for name, tensor in given.items() if name.startswith(prefix)}
+        extra = {name.removeprefix("aux_"): own.pop(name) for name in list(own) if name.startswith("aux_")}
+        x, auxiliary = given["input"], given.get("aux_input")
+        if auxiliary and extra:
+            x = concatenate([x, auxiliary], 2)
+            own |= {name: concatenate([own[name], more], 1) for name, more in extra.items() if name in own}
+        elif auxiliary and backward:
+            x = auxiliary
+        output = run(reverse(_swap_time(x, time_major), backward), own, prefix)
+        outputs.append(_swap_time(reverse(output, backward), time_major))
+    return outputs
 
 
 class _AnyLSTM(Recurrent):
@@ -263,32 +280,27 @@ class BidirectionalSequenceLSTM(_AnyLSTM, name="tfl.bidirectional_sequence_lstm"
         self._verify_optional_weights("bw_")
 
     def meaning(self, *operands: Tensor | None) -> list[Tensor]:
-        given = self._given(operands)
-        forward, backward = (_swap_time(self._direction(given, each), self.time_major) for each in ("fw_", "bw_"))
+        forward, backward = _both_ways(self._run, self._given(operands), self.time_major)
         return [concatenate([forward, backward], 2) if self.merge_outputs else forward, backward]
 
-    def _direction(self, given: dict[str, Tensor], prefix: str) -> Tensor:
-        """An auxiliary input with weights widens the input. One without is the backward direction's own."""
-        own = {name.removeprefix(prefix): tensor for name, tensor in given.items() if name.startswith(prefix)}
-        extra = {name.removeprefix("aux_"): own.pop(name) for name in list(own) if name.startswith("aux_")}
-        x, auxiliary = given["input"], given.get("aux_input")
-        if auxiliary and extra:
-            x = concatenate([x, auxiliary], 2)
-            own |= {name: concatenate([own[name], more], 1) for name, more in extra.items() if name in own}
-        if prefix == "fw_":
-            return self._run(_swap_time(x, self.time_major), own, prefix)
-        x = _swap_time(auxiliary if auxiliary and not extra else x, self.time_major)
-        return reverse(self._run(reverse(x, [0]), own, prefix), [0])
+
+class _AnyRNN(Recurrent):
+    _: KW_ONLY
+    asymmetric_quantize_inputs: bool | None = None
+
+    def _run(
+        self, x: Tensor, weights: Tensor, recurrent: Tensor, bias: Tensor, hidden: Tensor, key: str = ""
+    ) -> Tensor:
+        named = {"input": weights, "recurrent": recurrent, "bias": bias}
+        return self._advance(partial(rnn, x, named, activation=self._activate), hidden, key=key)
 
 
-class UnidirectionalSequenceRNN(Recurrent, name="tfl.unidirectional_sequence_rnn"):
+class _OneWayRNN(_AnyRNN):
     input: AnyTensor
     input_to_input_weights: AnyTensor
     recurrent_to_input_weights: AnyTensor
     input_gate_bias: AnyTensor
     hidden_state: Matrix
-    time_major: bool
-    asymmetric_quantize_inputs: bool | None = None
 
     same_element = "input output"
     runtime_types = {
@@ -299,10 +311,41 @@ class UnidirectionalSequenceRNN(Recurrent, name="tfl.unidirectional_sequence_rnn
     def verify(self) -> None:
         self.require_same_element("input_to_input_weights recurrent_to_input_weights")
 
-    def meaning(self, x: Tensor, weights: Tensor, recurrent: Tensor, bias: Tensor, hidden: Tensor) -> Tensor:
-        named = {"input": weights, "recurrent": recurrent, "bias": bias}
-        scan = partial(rnn, _swap_time(x, self.time_major), named, activation=self._activate)
-        return _swap_time(self._advance(scan, hidden), self.time_major)
+
+class RNN(_OneWayRNN, name="tfl.rnn"):
+    def meaning(self, x: Tensor, *others: Any) -> Tensor:
+        return _in_one_step(lambda row: self._run(row, *others), x)
+
+
+class UnidirectionalSequenceRNN(_OneWayRNN, name="tfl.unidirectional_sequence_rnn"):
+    time_major: bool
+
+    def meaning(self, x: Tensor, *others: Any) -> Tensor:
+        return _swap_time(self._run(_swap_time(x, self.time_major), *others), self.time_major)
+
+
+class BidirectionalSequenceRNN(_AnyRNN, name="tfl.bidirectional_sequence_rnn", results="*outputs"):
+    input: AnyTensor
+    fw_weights: AnyTensor
+    fw_recurrent_weights: AnyTensor
+    fw_bias: AnyTensor
+    fw_hidden_state: AnyTensor
+    bw_weights: AnyTensor
+    bw_recurrent_weights: AnyTensor
+    bw_bias: AnyTensor
+    bw_hidden_state: AnyTensor
+    aux_input: OptionalTensor
+    fw_aux_weights: OptionalTensor
+    bw_aux_weights: OptionalTensor
+    time_major: bool = False
+    merge_outputs: bool = False
+
+    def meaning(self, *operands: Tensor | None) -> list[Tensor]:
+        def run(x: Tensor, own: dict[str, Tensor], key: str) -> Tensor:
+            return self._run(x, own["weights"], own["recurrent_weights"], own["bias"], own["hidden_state"], key)
+
+        outputs = _both_ways(run, self._given(operands), self.time_major)
+        return [concatenate(outputs, 2)] if self.merge_outputs else outputs
 
 
 class SVDF(Recurrent, name="tfl.svdf"):

@@ -1,14 +1,17 @@
 """Constants, and the operand that stands for none."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY
 
 from irtool.dialects.quant import UniformType
+from irtool.dialects.tfl.attributes import sparse_layout
 from irtool.dialects.tfl.base import TFLOp
 from irtool.ir import (
     I32,
     AnyAttribute,
     Array,
     Constant,
+    DenseElements,
     Elements,
     Flag,
     Type,
@@ -48,17 +51,30 @@ class QConst(_ConstantOrState, name="tfl.pseudo_qconst"):
         return [self.qtype]
 
 
-class SparseConst(TFLOp, name="tfl.pseudo_sparse_const"):
+class _Sparse(TFLOp):
+    """It stands for the dense tensor that `compressed_data` spreads to, whatever `value` says."""
+
+    _: KW_ONLY
     value: Elements
     s_param: AnyAttribute
     compressed_data: Elements
 
+    def meaning(self) -> Tensor:
+        dense, layout, stored = Tensor.of_type(self.type), sparse_layout(self.s_param), self.compressed_data.contents
+        if layout is None or stored is None:
+            return dense
+        return layout.expand(Tensor(dense.element, stored.shape, stored), dense.dims)
 
-class SparseQConst(TFLOp, name="tfl.pseudo_sparse_qconst"):
+    def constant(self, value: DenseElements, type: Type) -> None:
+        """Never folded: it is there to keep the model small."""
+
+
+class SparseConst(_Sparse, name="tfl.pseudo_sparse_const"):
+    pass
+
+
+class SparseQConst(_Sparse, name="tfl.pseudo_sparse_qconst"):
     qtype: Type
-    value: Elements
-    s_param: AnyAttribute
-    compressed_data: Elements
 
 
 class Densify(TFLOp, name="tfl.densify"):
