@@ -4,7 +4,7 @@ from tools.ops_doc import Level, ops_by_level, page
 def test_levels_follow_the_definitions():
     levels = ops_by_level("tf")
     assert {"AddV2", "Any", "While"} <= set(levels[Level.RUNNABLE])
-    assert "Zeta" in levels[Level.INFERRED]
+    assert "RandomUniform" in levels[Level.INFERRED]
     assert "WriteSummary" in levels[Level.VERIFIED]
 
 

@@ -9,6 +9,7 @@ from irtool import dialects
 from irtool.ir import Op, Terminator, op_class
 from irtool.ir.registry import load_dialect
 from irtool.semantics import ControlFlow
+from irtool.syntax import Wraps
 
 _HEAD = """\
 # Ops
@@ -39,7 +40,7 @@ class Level(StrEnum):
 
 
 def level_of(op: type[Op]) -> Level:
-    if issubclass(op, ControlFlow | Terminator):
+    if issubclass(op, ControlFlow | Terminator | Wraps):
         return Level.RUNNABLE
     if getattr(op, "meaning", None) is None:
         return Level.VERIFIED

@@ -1,9 +1,11 @@
-"""The command line: runs the trials of each op in a process of its own, and prints what they found."""
+"""The command line: runs the trials of each op, and prints what they found."""
 
 import multiprocessing
 import sys
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from itertools import product
@@ -11,11 +13,11 @@ from itertools import product
 import click
 
 import irtool
-from irtool.ir import Constant, Shape, dialect
+from irtool.ir import Shape, shapes_compatible
 from tools.differential.generators import all_generators
-from tools.differential.instances import Instance
+from tools.differential.instances import Instance, without_generator
 from tools.differential.references import REFERENCES, Reference, RefusedError
-from tools.ops_doc import Level, level_of
+from tools.ops_doc import Level
 
 
 @dataclass
@@ -34,12 +36,15 @@ def _knowledge(shape: Shape | None) -> int:
     return -1 if shape is None else sum(size is not None for size in shape)
 
 
-def _vagueness(instance: Instance, reference: Reference) -> str | None:
-    """Where the reference infers more of a shape than irtool does."""
+def _vagueness(instance: Instance, reference: Reference, shapes: Sequence[Shape]) -> str | None:
+    """Where the reference rightly infers more of a shape than irtool does."""
     for types in (instance.types, instance.vague_types) if reference.infer else ():
-        for ours, theirs in zip(instance.inferred(types), reference.infer(instance, types), strict=True):
-            if _knowledge(ours.shape) < _knowledge(theirs):
-                return f"infers {ours} from {types}, but the reference infers {ours.with_shape(theirs)}"
+        with suppress(RefusedError):
+            inferred = zip(instance.inferred(types), reference.infer(instance, types), shapes, strict=True)
+            for position, (ours, theirs, real) in enumerate(inferred):
+                is_right = position not in instance.use.scratch and shapes_compatible(theirs, real)
+                if is_right and _knowledge(ours.shape) < _knowledge(theirs):
+                    return f"infers {ours} from {types}, but the reference infers {ours.with_shape(theirs)}"
     return None
 
 
@@ -50,9 +55,10 @@ def _try_op(name: str, seeds: range) -> Outcome:
             instance = Instance(name, generator, seed)
             expected = reference.run(instance)
             outcome.compared += 1
-            if fault := instance.result_fault(expected) or instance.shape_fault([each.shape for each in expected]):
+            shapes = [each.shape for each in expected]
+            if fault := (instance.is_runnable and instance.result_fault(expected)) or instance.shape_fault(shapes):
                 outcome.disagreements.append(f"seed {seed}: {fault}")
-            elif vagueness := _vagueness(instance, reference):
+            elif vagueness := _vagueness(instance, reference, shapes):
                 outcome.vaguer.append(f"seed {seed}: {vagueness}")
         except RefusedError as error:
             outcome.refusals.append(f"seed {seed}: {' '.join(str(error).split())}")
@@ -61,19 +67,17 @@ def _try_op(name: str, seeds: range) -> Outcome:
     return outcome
 
 
-def _try_apart(name: str, seeds: range) -> Outcome:
-    """Some of the references' kernels abort on what they do not support."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
-        try:
-            return pool.submit(_try_op, name, seeds).result()
-        except BrokenProcessPool:
-            return Outcome(disagreements=["the reference crashed"])
-
-
-def _without_generator() -> list[str]:
-    ops = {name: op for prefix in REFERENCES for name, op in dialect(prefix).ops.items()}
-    runnable = {name for name, op in ops.items() if level_of(op) is Level.RUNNABLE and getattr(op, "meaning", None)}
-    return sorted(name for name in runnable - all_generators().keys() if not issubclass(ops[name], Constant))
+def _try_apart(names: Sequence[str], seeds: range) -> Iterator[tuple[str, Outcome]]:
+    """In another process, which is replaced when one of the references' kernels aborts."""
+    remaining = iter(names)
+    while True:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+            try:
+                for name in remaining:
+                    yield name, pool.submit(_try_op, name, seeds).result()
+                return
+            except BrokenProcessPool:
+                yield name, Outcome(disagreements=["the reference crashed"])
 
 
 @click.command()
@@ -96,8 +100,8 @@ def main(patterns: tuple[str, ...], trials: int, seed: int, show: bool) -> None:
             click.echo(f"Skipping the {prefix} ops: {REFERENCES[prefix].module} is not installed.")
             names = [name for name in names if _dialect_of(name) != prefix]
     outcomes = []
-    for name in names:
-        outcomes.append(outcome := _try_apart(name, seeds))
+    for name, outcome in _try_apart(names, seeds):
+        outcomes.append(outcome)
         for word, found in (
             ("DISAGREES", outcome.disagreements),
             ("refused", outcome.refusals),
@@ -106,7 +110,8 @@ def main(patterns: tuple[str, ...], trials: int, seed: int, show: bool) -> None:
             if found:
                 click.echo(f"{name} {word} in {len(found)} of {trials}, first at {found[0]}"[:300])
     if not patterns:
-        click.echo(f"With a meaning but no generator: {', '.join(_without_generator()) or 'none'}")
+        for level in (Level.RUNNABLE, Level.INFERRED):
+            click.echo(f"{level}, but with no generator: {', '.join(without_generator(level)) or 'none'}")
     disagreements = sum(len(each.disagreements) for each in outcomes)
     click.echo(
         f"{sum(each.compared > 0 for each in outcomes)} ops, {sum(each.compared for each in outcomes)} trials, "

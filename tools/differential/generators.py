@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import pkgutil
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,7 +14,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from irtool.ir import Type, f32, i32
+from irtool.ir import Op, Type, f32, i32
 from irtool.semantics import Tensor
 
 T = TypeVar("T")
@@ -37,11 +38,30 @@ class Use:
 
     An operand is a `Tensor`, a `Fixed`, None for `none`, or a list of these for a variadic field. `results` gives the
     results' element types where the op cannot infer them, or their number. With `exact`, floats must agree to the
-    last bit, and so must the signs of zeros.
+    last bit, and so must the signs of zeros. `scratch` lists the results whose contents the op does not specify.
     """
 
-    def __init__(self, *operands: Any, results: Sequence[Type] = (), exact: bool = False, **fields: Any) -> None:
-        self.operands, self.results, self.exact, self.fields = operands, results, exact, fields
+    def __init__(
+        self,
+        *operands: Any,
+        results: Sequence[Type] = (),
+        exact: bool = False,
+        scratch: Container[int] = (),
+        **fields: Any,
+    ) -> None:
+        self.operands, self.results, self.exact, self.scratch, self.fields = operands, results, exact, scratch, fields
+
+
+class Program(Use):
+    """Several ops, for one that shows its effect only through others.
+
+    `build` takes the operands as values, and lists the ops to run in order. Their results are the program's, and any
+    functions among them go into its module.
+    """
+
+    def __init__(self, build: Callable[..., Sequence[Op]], *operands: Any) -> None:
+        super().__init__(*operands)
+        self.build = build
 
 
 class Draw:
@@ -50,6 +70,10 @@ class Draw:
     def __init__(self, op_name: str, seed: int) -> None:
         self.op_name = op_name
         self.rng = np.random.default_rng([zlib.crc32(op_name.encode()), seed])
+
+    @property
+    def is_lite(self) -> bool:
+        return self.op_name.startswith("tfl.")
 
     def integer(self, low: int, high: int) -> int:
         """Both ends are included."""
@@ -70,6 +94,10 @@ class Draw:
 
     def axis(self, rank: int) -> int:
         return self.integer(-rank, rank - 1)
+
+    def given(self, values: ArrayLike, element: Type = i32) -> Tensor | Fixed:
+        """Mostly a constant, and sometimes an argument, of which shape rules know only the type."""
+        return fixed(values, element) if self.integer(0, 3) else Tensor.of(values, element)
 
     def tensor(self, shape: Sequence[int], element: Type = f32, low: float = -4, high: float = 4) -> Tensor:
         """Elements spread evenly from `low` to `high`."""
@@ -107,6 +135,11 @@ def generates(dialect: str, names: str) -> Callable[[Generator], Generator]:
     return register
 
 
+def both(tf_names: str, tfl_names: str = "") -> Callable[[Generator], Generator]:
+    return lambda generator: generates("tfl", tfl_names)(generates("tf", tf_names)(generator))
+
+
+@cache
 def all_generators() -> dict[str, Generator]:
     for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
         if module.name.endswith("_ops"):

@@ -1,6 +1,6 @@
 """A generated use of an op as a program, and what irtool makes of it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,11 +10,25 @@ from irtool.analysis.interpreter import interpret
 from irtool.dialects import tf, tfl
 from irtool.dialects.builtin import Module
 from irtool.dialects.func import Func
-from irtool.ir import Block, DenseElements, Op, Region, TensorType, Type, Value, op_class, verify
+from irtool.ir import (
+    Block,
+    Constant,
+    DenseElements,
+    Op,
+    Region,
+    TensorType,
+    Terminator,
+    Type,
+    Value,
+    op_class,
+    place,
+    verify,
+)
 from irtool.semantics import Tensor, TensorOp
 from irtool.semantics.tensor import spell
 from irtool.symbolic import NotKnown
-from tools.differential.generators import Draw, Fixed, Generator
+from tools.differential.generators import Draw, Fixed, Generator, Program, all_generators
+from tools.ops_doc import Level, level_of, ops_by_level
 
 _SPARE_BITS = 7
 """How many of a float's last bits two correct kernels may disagree in, relative to the largest element."""
@@ -29,25 +43,30 @@ class Instance:
         self.arguments = [each for each in flat if isinstance(each, Tensor)]
         self.types: list[Type] = [each.type for each in self.arguments]
 
-    def map_operands(self, convert: Callable[[Any], Any]) -> list[Any]:
-        return [list(map(convert, each)) if isinstance(each, list) else convert(each) for each in self.use.operands]
+    def ops(self, block: Block) -> Sequence[Op]:
+        """The pending ops on the block's arguments, with the result types that they infer.
 
-    def op(self, arguments: Sequence[Value] | None) -> TensorOp:
-        """The pending op on `arguments`, with the result types that it infers. Without them, on constants alone."""
-        given = iter(arguments or ())
+        Constants, which go into the block, stand for all operands if it has no arguments.
+        """
+        given = iter(block.arguments)
 
         def value(operand: Tensor | Fixed | None) -> Value:
             if operand is None:
                 return tfl.NoValue()
-            if isinstance(operand, Tensor) and arguments is not None:
+            if isinstance(operand, Tensor) and block.arguments:
                 return next(given)
             tensor = operand.tensor if isinstance(operand, Fixed) else operand
-            return (tf.Const if self.op_name.startswith("tf.") else tfl.Const)(DenseElements(tensor.type, tensor.data))
+            const = (tfl.Const if self.draw.is_lite else tf.Const)(DenseElements(tensor.type, tensor.data))
+            return place([const], block)[0]
 
+        operands = [list(map(value, each)) if isinstance(each, list) else value(each) for each in self.use.operands]
+        return self.use.build(*operands) if isinstance(self.use, Program) else [self._op(operands)]
+
+    def _op(self, operands: Sequence[Any]) -> Op:
         kind = op_class(self.op_name)
         assert kind and issubclass(kind, TensorOp), f"there is no op {self.op_name}"
         names = [field.name for field in kind.signature.operands]
-        op = kind(**dict(zip(names, self.map_operands(value), strict=False)), **self.use.fields)
+        op = kind(**dict(zip(names, operands, strict=False)), **self.use.fields)
         if self.use.results:
             op.typed(*(TensorType(None, element) for element in self.use.results))
         try:
@@ -56,14 +75,20 @@ class Instance:
             return op if op.is_typed else op.typed(*op.infer_types())
 
     def module(self, types: Sequence[Type] | None) -> Op:
-        """A module whose one function takes `types` and returns the op's results. For None it takes nothing."""
+        """A module whose first function takes `types` and returns the ops' results. For None it takes nothing."""
         function = Func.declare("main", types or ())
-        function.returns(*self.op(None if types is None else function.arguments).results)
-        verify(module := Module(Region(Block(ops=[function]))).typed())
+        ops = self.ops(function.body.entry)
+        place([op for op in ops if not isinstance(op, Func)], function.body.entry)
+        function.returns(*(result for op in ops for result in op.results))
+        verify(module := Module(Region(Block(ops=[function, *(op for op in ops if isinstance(op, Func))]))).typed())
         return module
 
     def inferred(self, types: Sequence[Type]) -> Sequence[Type]:
-        return self.op(Block(types).arguments).result_types
+        return [type for op in self.ops(Block(types)) for type in op.result_types]
+
+    @property
+    def is_runnable(self) -> bool:
+        return level_of(op_class(self.op_name) or Op) is Level.RUNNABLE
 
     @cached_property
     def vague_types(self) -> list[Type]:
@@ -82,8 +107,8 @@ class Instance:
     def shape_fault(self, shapes: Sequence[tuple[int, ...]]) -> str | None:
         """How an inferred shape contradicts the `shapes` that the results really have, if one does."""
         for types in (self.types, self.vague_types):
-            for type, shape in zip(self.inferred(types), shapes, strict=True):
-                if not type.is_compatible(type.with_shape(shape)):
+            for position, (type, shape) in enumerate(zip(self.inferred(types), shapes, strict=True)):
+                if position not in self.use.scratch and not type.is_compatible(type.with_shape(shape)):
                     return f"infers {type} from {types}, but the shape is {spell(shape)}"
         return None
 
@@ -92,6 +117,8 @@ class Instance:
         if len(expected) != len(self.results):
             return f"gives {len(self.results)} results instead of {len(expected)}"
         for position, (wanted, result) in enumerate(zip(expected, self.results, strict=True)):
+            if position in self.use.scratch:
+                continue
             got = result.data
             if (got.dtype, got.shape) != (wanted.dtype, wanted.shape):
                 return f"result {position} is {got.dtype}{list(got.shape)}, not {wanted.dtype}{list(wanted.shape)}"
@@ -99,6 +126,14 @@ class Instance:
                 at = tuple(wrong[0].tolist())
                 return f"result {position} has {got[at]!r} instead of {wanted[at]!r} at {list(at)}"
         return None
+
+
+def without_generator(level: Level) -> list[str]:
+    """The tf and tfl ops of `level` that no generator is for. Constants and terminators are part of every trial."""
+    names = {f"{dialect}.{name}" for dialect in ("tf", "tfl") for name in ops_by_level(dialect)[level]}
+    return sorted(
+        n for n in names - all_generators().keys() if not issubclass(op_class(n) or Op, Constant | Terminator)
+    )
 
 
 def run(module: Op, arguments: Sequence[Tensor]) -> list[Tensor]:

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from irtool.dialects import tf
 from irtool.dialects.tf_type import ShapeAttr
 from irtool.dialects.tfl import Activation
 from irtool.ir import Type, bf16, complex64, complex128, f16, f32, f64, i1, i8, i16, i32, i64, ui8, ui16, ui32, ui64
 from irtool.semantics import Tensor
-from tools.differential.generators import Draw, Generator, Use, fixed, generates
+from tools.differential.generators import Draw, Generator, Program, Use, fixed, generates
 
 FLOATS = f32, f32, f64, f16, bf16
 WIDE = f32, f64
@@ -234,16 +235,11 @@ def sparse_cross_entropy(draw: Draw) -> Use:
     return Use(draw.tensor([rows, classes]), draw.tensor([rows], draw.choice(i32, i64), 0, classes - 1))
 
 
-def _index_operand(draw: Draw, values: Any) -> Any:
-    """Mostly a constant; else an argument, of which shape inference sees only the type."""
-    return fixed(values) if draw.integer(0, 3) else Tensor.of(values, i32)
-
-
 def reduction(*elements: Type, min_size: int = 0) -> Generator:
     def generate(draw: Draw) -> Use:
         shape = draw.shape(1, 4, draw.choice(min_size, 1, 1))
         axes = [axis - draw.choice(0, len(shape)) for axis in draw.rng.permutation(len(shape)) if draw.flag()]
-        operand = _index_operand(draw, axes[0] if len(axes) == 1 and draw.flag() else axes)
+        operand = draw.given(axes[0] if len(axes) == 1 and draw.flag() else axes)
         return Use(draw.tensor(shape, draw.choice(*elements), -2, 3), operand, keep_dims=draw.flag())
 
     return generate
@@ -259,24 +255,56 @@ generates("tfl", "reduce_all reduce_any")(reduction(i1, min_size=1))
 @generates("tfl", "arg_max arg_min")
 def index_of_extreme(draw: Draw) -> Use:
     x = draw.tensor(draw.shape(1), draw.choice(f32, i8, ui8, i32, i1))
-    return Use(x, _index_operand(draw, draw.axis(x.rank)), results=[draw.choice(i32, i64)])
+    return Use(x, draw.given(draw.axis(x.rank)), results=[draw.choice(i32, i64)])
 
 
 @generates("tf", "Cumsum Cumprod CumulativeLogsumexp")
 @generates("tfl", "cumsum")
 def accumulation(draw: Draw) -> Use:
     x = draw.tensor(draw.shape(1), f32 if "Log" in draw.op_name else draw.choice(f32, i32, i64))
-    return Use(x, _index_operand(draw, draw.axis(x.rank)), exclusive=draw.flag(), reverse=draw.flag())
+    return Use(x, draw.given(draw.axis(x.rank)), exclusive=draw.flag(), reverse=draw.flag())
 
 
 @generates("tf", "TopKV2")
 @generates("tfl", "topk_v2")
 def top_k(draw: Draw) -> Use:
     x = draw.awkward(shape := draw.shape(1, 3, 1, 6), draw.choice(f32, ui8, i32, i64), finite=True)
-    return Use(x, _index_operand(draw, draw.integer(1, shape[-1])))
+    return Use(x, draw.given(draw.integer(1, shape[-1])))
 
 
 @generates("tf", "InTopKV2")
 def in_top_k(draw: Draw) -> Use:
     rows, classes = draw.shape(2, 2)
     return Use(draw.awkward([rows, classes]), draw.tensor([rows], i32, -1, classes), fixed(draw.integer(0, classes)))
+
+
+generates("tf", "PlaceholderWithDefault")(
+    lambda draw: Program(
+        lambda x: [tf.PlaceholderWithDefault(x).with_attributes({"shape": ShapeAttr(x.type.shape)})],
+        draw.tensor(draw.shape()),
+    )
+)
+generates("tf", "BesselI0e BesselI1e")(lambda draw: Use(draw.tensor(draw.shape(), draw.choice(*WIDE), -50, 50)))
+generates("tf", "Erfinv")(lambda draw: Use(draw.tensor(draw.shape(), f64, -0.99, 0.99)))
+generates("tf", "Ndtri")(lambda draw: Use(draw.tensor(draw.shape(), draw.choice(*WIDE), 0, 1)))
+generates("tf", "Digamma")(unary(f32, finite=True))
+generates("tf", "Igamma Igammac")(moderate(*WIDE, count=2, low=0.1))
+generates("tf", "Zeta")(moderate(*WIDE, count=2, low=0.5))
+
+
+@generates("tf", "Polygamma")
+def polygamma(draw: Draw) -> Use:
+    x = draw.tensor(shape := draw.shape(), draw.choice(*WIDE), 0.5, 9)
+    return Use(Tensor.of(draw.tensor(shape, i32, 0, 3).data, x.element), x)
+
+
+@generates("tf", "Betainc")
+def incomplete_beta(draw: Draw) -> Use:
+    shape = draw.shape()
+    return Use(*(draw.tensor(shape, f64, *ends) for ends in ((0.5, 4), (0.5, 4), (0, 1))))
+
+
+@generates("tf", "Cross")
+def cross(draw: Draw) -> Use:
+    shape, element = (*draw.shape(0, 2), 3), draw.choice(f32, i32)
+    return Use(draw.tensor(shape, element), draw.tensor(shape, element))

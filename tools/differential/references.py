@@ -1,22 +1,16 @@
 """Running an instance on TensorFlow or on LiteRT's reference kernels."""
 
-import inspect
 import os
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from enum import Enum
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 import irtool
-from irtool.dialects.tf_type import ShapeAttr
 from irtool.ir import Shape, Type
-from irtool.semantics import Tensor
-from tools.differential.generators import Fixed
 from tools.differential.instances import Instance
 
 _WRONG_REFERENCE_KERNELS = {"tfl.local_response_normalization"}
@@ -44,52 +38,16 @@ class Reference:
         return True
 
 
-def _plain(attribute: Any) -> Any:
-    if isinstance(attribute, Type | ShapeAttr):
-        return attribute.dtype if isinstance(attribute, Type) else attribute.shape
-    if isinstance(attribute, tuple | list):
-        return list(map(_plain, attribute))
-    return attribute.value if isinstance(attribute, Enum) else attribute
-
-
-def _call_raw_op(instance: Instance, argument: Callable[[Tensor], Any]) -> list[Any]:
-    import tensorflow as tf
-    from tensorflow.python.framework import op_def_registry
-
-    name = instance.op_name.removeprefix("tf.")
-    definition = op_def_registry.get(name)
-    operands = instance.map_operands(lambda x: tf.constant(x.tensor.data) if isinstance(x, Fixed) else argument(x))
-    keywords = {field.removesuffix("_"): _plain(value) for field, value in instance.use.fields.items()}
-    # What the IR says by its results, TensorFlow takes as attributes.
-    settled = {name for each in definition.input_arg for name in (each.type_attr, each.number_attr)} | {""}
-    for output, result in zip(definition.output_arg, instance.results, strict=False):
-        derived = {output.type_attr: tf.as_dtype(result.element.dtype), output.number_attr: len(instance.results)}
-        keywords = {key: value for key, value in derived.items() if key not in settled} | keywords
-    # Python's names for some operands and attributes are not the op's own.
-    function = getattr(tf.raw_ops, name)
-    parameters = list(inspect.signature(function).parameters)
-    renamed = iter(each for each in parameters[len(operands) :] if each not in {a.name for a in definition.attr})
-    keywords = {key if key in parameters else next(renamed): value for key, value in keywords.items()}
-    try:
-        return list(tf.nest.flatten(function(**dict(zip(parameters, operands, strict=False)), **keywords)))
-    except (tf.errors.OpError, ValueError, TypeError) as error:
-        raise RefusedError(str(error)) from None
-
-
 def _run_tensorflow(instance: Instance) -> list[np.ndarray]:
-    import tensorflow as tf
+    from tools.differential import tensorflow_calls
 
-    results = _call_raw_op(instance, lambda x: tf.constant(x.data))
-    return [np.asarray(each.numpy(), each.dtype.as_numpy_dtype) for each in results]
+    return tensorflow_calls.run(instance.module(instance.types), [each.data for each in instance.arguments])
 
 
 def _infer_by_tensorflow(instance: Instance, types: Sequence[Type]) -> list[Shape | None]:
-    import tensorflow as tf
+    from tools.differential import tensorflow_calls
 
-    remaining = iter(types)
-    with tf.Graph().as_default():
-        results = _call_raw_op(instance, lambda x: tf.compat.v1.placeholder(x.element.dtype, next(remaining).shape))
-    return [None if each.shape.rank is None else tuple(each.shape) for each in results]
+    return tensorflow_calls.infer(instance.module(types))
 
 
 def _run_litert(instance: Instance) -> list[np.ndarray]:
@@ -106,7 +64,12 @@ def _run_litert(instance: Instance) -> list[np.ndarray]:
         for details, argument in zip(interpreter.get_input_details(), instance.arguments, strict=True):
             interpreter.set_tensor(details["index"], np.array(argument.data))
         interpreter.invoke()
-        return [np.asarray(interpreter.get_tensor(details["index"])) for details in interpreter.get_output_details()]
+        return [
+            np.empty(each["shape"], each["dtype"])
+            if 0 in each["shape"]
+            else np.asarray(interpreter.get_tensor(each["index"]))
+            for each in interpreter.get_output_details()
+        ]
     except (RuntimeError, ValueError) as error:
         raise RefusedError(str(error)) from None
 
