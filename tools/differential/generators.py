@@ -126,7 +126,10 @@ _generators: dict[str, Generator] = {}
 
 
 def generates(dialect: str, names: str) -> Callable[[Generator], Generator]:
-    """Register a generator for some ops: as a decorator, or `generates("tf", "Abs Neg")(lambda draw: Use(...))`."""
+    """Register a generator for some ops: as a decorator, or `generates("tf", "Abs Neg")(lambda draw: Use(...))`.
+
+    A further generator for an op has a label after its name: "add:integer".
+    """
 
     def register(generator: Generator) -> Generator:
         _generators.update({f"{dialect}.{name}": generator for name in names.split()})

@@ -10,10 +10,12 @@ from irtool.analysis.interpreter import interpret
 from irtool.dialects import tf, tfl
 from irtool.dialects.builtin import Module
 from irtool.dialects.func import Func
+from irtool.dialects.quant import UniformType
 from irtool.ir import (
     Block,
     Constant,
     DenseElements,
+    IntegerType,
     Op,
     Region,
     TensorType,
@@ -36,7 +38,7 @@ _SPARE_BITS = 7
 
 class Instance:
     def __init__(self, op_name: str, generator: Generator, seed: int) -> None:
-        self.op_name = op_name
+        self.op_name = op_name.partition(":")[0]
         self.draw = Draw(op_name, seed)
         self.use = generator(self.draw)
         flat = [each for group in self.use.operands for each in (group if isinstance(group, list) else [group])]
@@ -56,8 +58,7 @@ class Instance:
             if isinstance(operand, Tensor) and block.arguments:
                 return next(given)
             tensor = operand.tensor if isinstance(operand, Fixed) else operand
-            const = (tfl.Const if self.draw.is_lite else tf.Const)(DenseElements(tensor.type, tensor.data))
-            return place([const], block)[0]
+            return place([_constant(tensor, self.draw.is_lite)], block)[0]
 
         operands = [list(map(value, each)) if isinstance(each, list) else value(each) for each in self.use.operands]
         return self.use.build(*operands) if isinstance(self.use, Program) else [self._op(operands)]
@@ -128,12 +129,17 @@ class Instance:
         return None
 
 
+def _constant(tensor: Tensor, is_lite: bool) -> Op:
+    if isinstance(element := tensor.element, UniformType):
+        return tfl.QConst(tensor.type, DenseElements(tensor.type.with_element(IntegerType(element.width)), tensor.data))
+    return (tfl.Const if is_lite else tf.Const)(DenseElements(tensor.type, tensor.data))
+
+
 def without_generator(level: Level) -> list[str]:
     """The tf and tfl ops of `level` that no generator is for. Constants and terminators are part of every trial."""
     names = {f"{dialect}.{name}" for dialect in ("tf", "tfl") for name in ops_by_level(dialect)[level]}
-    return sorted(
-        n for n in names - all_generators().keys() if not issubclass(op_class(n) or Op, Constant | Terminator)
-    )
+    covered = {key.partition(":")[0] for key in all_generators()}
+    return sorted(n for n in names - covered if not issubclass(op_class(n) or Op, Constant | Terminator))
 
 
 def run(module: Op, arguments: Sequence[Tensor]) -> list[Tensor]:
