@@ -5,6 +5,7 @@ from irtool.dialects.func import Func
 from irtool.errors import Error, did_you_mean
 from irtool.ir import BlockArgument, Op, Value
 from irtool.ir.locations import FusedLocation
+from irtool.syntax import Wraps
 from irtool.syntax.naming import Names
 
 
@@ -18,6 +19,14 @@ def value_names(function: Func) -> dict[Value, str]:
         return {value: value.ssa_name for value in values if value.ssa_name}
     printed = Names(function, generic=False).values
     return {value: printed[value] for value in values}
+
+
+def as_written(value: Value) -> Value:
+    """The text shows no results of an op that an island wraps: the island's stand for them."""
+    op = value.defining_op
+    if op and isinstance(island := op.parent_op, Wraps) and island.wrapped is op:
+        return island.results[op.results.index(value)]
+    return value
 
 
 def tensor_name(value: Value) -> str | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from irtool.analysis.names import find_value, value_names
+from irtool.analysis.names import as_written, find_value, value_names
 from irtool.analysis.shapes import Facts, infer_symbolically
 from irtool.analysis.shapes.explain import explain
 from irtool.analysis.shapes.inputs import Inputs
@@ -14,6 +14,7 @@ from irtool.dialects.func import Func
 from irtool.ir import Diagnostic, IRError, Op, Region, TensorType, Type, Value
 from irtool.semantics import Dims
 from irtool.symbolic import is_known
+from irtool.syntax import Wraps
 
 Sizes = tuple[int | str | None, ...]
 """Integers, Python expressions over the named sizes, and None for what those do not determine."""
@@ -25,7 +26,7 @@ class ValueShape:
     value: str
     """Its name in the file; `_` if the file names other values but not this."""
     op: str | None
-    """The name of the op that makes the value; None for an argument."""
+    """The name of the op that makes the value, or that its island wraps; None for an argument."""
     type: Type
     """As the program declares it."""
     shape: Sizes | None
@@ -48,11 +49,14 @@ class Shapes:
         return iter(self._rows.values())
 
     def __getitem__(self, value: Value | str) -> ValueShape:
-        return self._rows[self._find(value)]
+        return self._rows[as_written(self._find(value))]
 
     def why(self, value: Value | str) -> list[tuple[ValueShape, str | None]]:
         """The chain from an input to `value`. A link at which sizes were lost comes with the reason."""
-        return [(self._rows[each], reason) for each, reason in explain(self._facts, self._find(value))]
+        chain: dict[Value, str | None] = {}
+        for each, reason in explain(self._facts, self._find(value)):
+            chain[as_written(each)] = chain.get(as_written(each)) or reason
+        return [(self._rows[each], reason) for each, reason in chain.items()]
 
     @cached_property
     def requirements(self) -> dict[str, Op]:
@@ -79,6 +83,8 @@ class Shapes:
 
     def _row(self, function: Func, value: Value, name: str) -> ValueShape:
         tensor, op = self._facts[value], value.defining_op
+        if isinstance(op, Wraps) and value is not op.control:
+            op = op.wrapped or op
         shape = _sizes(tensor.shape) if isinstance(value.type, TensorType) and tensor.shape is not None else None
         is_vector = tensor.can_hold_dims and tensor.rank <= 1 and (tensor.is_symbolic or tensor.is_concrete)
         elements = _sizes(tensor.elements()) if is_vector else ()
@@ -113,6 +119,6 @@ def _values(region: Region) -> Iterator[Value]:
     for block in region.blocks:
         yield from block.arguments
         for op in block:
-            yield from op.results
+            yield from (each for each in op.results if as_written(each) is each)
             for inner in op.regions:
                 yield from _values(inner)

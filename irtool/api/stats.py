@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from irtool.analysis.cost import Cost, Costs
-from irtool.analysis.names import value_names
+from irtool.analysis.names import as_written, value_names
 from irtool.analysis.shapes import Facts, infer_symbolically
 from irtool.analysis.shapes.inputs import Inputs
 from irtool.analysis.symbols import entry_function
@@ -71,26 +71,25 @@ def stats(module: Op, inputs: Inputs | None = None, *, function: str | None = No
     places: dict[Op, tuple[str, str | None, str]] = {}
     for each in (entry, *callees):
         names = value_names(each)
-        places |= {
-            op: (each.sym_name, names.get(op.results[0]) if op.results else None, op.op_name) for op in each.walk()
-        }
+        for op in each.walk():
+            places[op] = each.sym_name, names.get(as_written(op.results[0])) if op.results else None, op.op_name
 
     def remarks(reasons: dict[Op, str]) -> list[Remark]:
         return [Remark(*place, reasons[op]) for op, place in places.items() if op in reasons]
 
     return Stats(
         *_figures(costs.total),
-        ops=[
-            OpStats(*place, *_figures(costs.of[op]), _depth(op, costs))
-            for op, place in places.items()
-            if op in costs.of
-        ],
+        ops=[_row(op, place, costs) for op, place in places.items() if op in costs.of],
         iterations={name: Place(*places[loop]) for name, loop in costs.open_loops.items()},
         uncounted=remarks(costs.uncounted),
         unsupported=None
         if target is None
         else remarks(_objections(target, [op for op in places if not isinstance(op, Func)], facts)),
     )
+
+
+def _row(op: Op, place: tuple[str, str | None, str], costs: Costs) -> OpStats:
+    return OpStats(*(*place, *_figures(costs.of[op])), _depth(op, costs))
 
 
 def _figures(cost: Cost) -> tuple[Figure, int, int, Figure]:

@@ -43,7 +43,8 @@ def command(
         entries = (json.dumps(row.as_json() | ({"reason": reason} if why else {})) for row, reason in rows)
         click.echo("[" + ",\n ".join(entries) + "]")
     else:
-        for name, group in groupby(rows, lambda pair: pair[0].function):
+        shown = rows if value or why else [pair for pair in rows if str(pair[0].type) != "!tf_executor.control"]
+        for name, group in groupby(shown, lambda pair: pair[0].function):
             echo_table(f"@{name}", (_cells(*pair) for pair in group))
     if found.requirements:
         echo_table("requires", ((text, _place(op)) for text, op in found.requirements.items()), err=as_json)

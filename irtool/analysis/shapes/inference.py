@@ -10,7 +10,7 @@ from itertools import chain, repeat, zip_longest
 
 from irtool.analysis.shapes import executor, functions, handles, unrunnable  # noqa: F401  (they register rules)
 from irtool.analysis.shapes.facts import Facts
-from irtool.analysis.shapes.inputs import Inputs, given_shapes, named_shapes
+from irtool.analysis.shapes.inputs import Inputs, named_shapes, refining_shapes
 from irtool.analysis.shapes.lattice import (
     contradicts,
     expressions,
@@ -52,7 +52,7 @@ def infer(module: Op, shapes: Mapping[Value, Dims] | None = None, *, closed: boo
 def infer_symbolically(module: Op, inputs: Inputs | None, entry: Func | None, *, confined: bool) -> Facts:
     """With a symbol for each size that `inputs` leave open. If `confined`, only what `entry` runs is looked at."""
     entries = [entry] if entry else []
-    given = given_shapes(entry, inputs) if entry and inputs else {}
+    given = refining_shapes(entry, inputs) if entry and inputs else {}
     inference = Inference(module, named_shapes(module, given, entries), closed=True)
     if entry and confined:
         inference.confine(entry)

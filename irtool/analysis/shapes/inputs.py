@@ -6,12 +6,14 @@ from itertools import count
 from keyword import iskeyword
 from typing import TypeAlias
 
+from irtool.analysis.shapes.lattice import contradicts
 from irtool.analysis.symbols import argument_position
 from irtool.dialects.func import Func
 from irtool.errors import Error, UsageError
-from irtool.ir import Op, TensorType, Value
+from irtool.ir import IRError, Op, TensorType, Value
 from irtool.limits import MAX_RANK
-from irtool.semantics import Dims
+from irtool.semantics import Dims, Tensor
+from irtool.semantics.tensor import spell
 from irtool.symbolic import Dim, Expr, is_known, symbol, unknown
 
 ShapeLike: TypeAlias = str | Sequence[int | str | None]
@@ -54,6 +56,19 @@ def given_shapes(function: Func, inputs: Inputs) -> dict[Value, Dims]:
                 f"but the shape '{shape}' has rank {len(dims)}"
             )
         shapes[argument] = dims
+    return shapes
+
+
+def refining_shapes(function: Func, inputs: Inputs) -> dict[Value, Dims]:
+    """`given_shapes`, which must agree with the sizes that the arguments declare."""
+    shapes = given_shapes(function, inputs)
+    for position, argument in enumerate(function.arguments):
+        if contradicts(Tensor(argument.type.element, shapes.get(argument)), argument.type):
+            raise IRError(
+                f"argument {position} of {function.reference} is a {argument.type}, so it cannot have the shape "
+                f"{spell(shapes[argument])}; 'irtool opt --input' changes static sizes",
+                function.location,
+            )
     return shapes
 
 

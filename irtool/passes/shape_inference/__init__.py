@@ -1,17 +1,17 @@
 """Writes what shape analysis finds into a program: as types, and as constants."""
 
-from irtool.analysis.shapes import Inference, given_shapes, infer
+from irtool.analysis.shapes import Inference, infer
 from irtool.analysis.shapes.inference import MAX_ROUNDS
-from irtool.analysis.shapes.lattice import TensorList, contradicts, join
+from irtool.analysis.shapes.inputs import refining_shapes
+from irtool.analysis.shapes.lattice import TensorList, join
 from irtool.analysis.symbols import entry_function
 from irtool.dialects.func import Func
 from irtool.errors import Error, counted
-from irtool.ir import Constant, DenseElements, Effects, IRError, Op, Value, place
+from irtool.ir import Constant, DenseElements, Effects, Op, Value, place
 from irtool.passes.shape_inference.retyping import retype
 from irtool.rewrite import register_pass
 from irtool.rewrite.driver import erase_dead_ops
 from irtool.semantics import ControlFlow, Dims, Loop, Tensor, TensorOp
-from irtool.semantics.tensor import spell
 
 __all__ = ["fold_shape_computations"]
 
@@ -52,15 +52,7 @@ def _checked_shapes(function: Func, option: str) -> dict[Value, Dims]:
     if len(listed := option.split(":")) != len(function.arguments):
         has = f"{function.reference} has {counted(len(function.arguments), 'argument')}"
         raise Error(f"'input-arg-shapes' lists {counted(len(listed), 'shape')}, but {has}")
-    shapes = given_shapes(function, {position: shape for position, shape in enumerate(listed) if shape != "*"})
-    for position, argument in enumerate(function.arguments):
-        if contradicts(Tensor(argument.type.element, shapes.get(argument)), argument.type):
-            raise IRError(
-                f"argument {position} of {function.reference} is a {argument.type}, so it cannot have the shape "
-                f"{spell(shapes[argument])}; the pass 'resize-inputs' changes static sizes",
-                function.location,
-            )
-    return shapes
+    return refining_shapes(function, {position: shape for position, shape in enumerate(listed) if shape != "*"})
 
 
 def fold_shape_computations(module: Op) -> None:
