@@ -41,7 +41,6 @@ class Quantize(KeepsShape, Permutable, name="tfl.quantize"):
     input: AnyTensor
     qtype: Annotated[Type, kinds.instance_of(TensorType)]
 
-    only_shapes = True
     runtime_types = {"input": TensorOf(f32, *_QUANTIZED), "output": TensorOf(*_QUANTIZED)}
 
     def meaning(self, input: Tensor) -> Tensor:

@@ -63,7 +63,9 @@ class Recurrent(FusesActivation, effects=Effects.READS):
             memory = run_state()
         except NotKnown:
             memory = {}
-        output, *memory[self, key] = scan(*memory.get((self, key), state))
+        output, *last = scan(*memory.get((self, key), state))
+        if output.is_concrete:  # else only its shape is asked for
+            memory[self, key] = last
         return output
 
     def _given(self, operands: Sequence[Tensor | None]) -> dict[str, Tensor]:

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import KW_ONLY
 
+import numpy as np
+
 from irtool.dialects.quant import UniformType
+from irtool.dialects.quant.types import StoredType
 from irtool.dialects.tfl.attributes import sparse_layout
 from irtool.dialects.tfl.base import TFLOp
 from irtool.ir import (
@@ -19,6 +22,7 @@ from irtool.ir import (
     always,
     none,
 )
+from irtool.ir.elements import compact, wrap_to_width
 from irtool.semantics import Tensor, TensorConstant
 from irtool.semantics.elementwise import filled_like
 
@@ -46,6 +50,14 @@ class QConst(_ConstantOrState, name="tfl.pseudo_qconst"):
 
     qtype: Type
     value: Elements
+
+    @property
+    def contents(self) -> Array | None:
+        """`value` is signless, whatever the storage."""
+        array, element = super().contents, self.qtype.element
+        if array is None or not isinstance(element, StoredType) or element.signed or array.dtype.kind != "i":
+            return array
+        return np.broadcast_to(wrap_to_width(compact(array).astype(element.dtype), element.storage), array.shape)
 
     def infer_types(self) -> Sequence[Type]:
         return [self.qtype]
