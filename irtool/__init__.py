@@ -7,6 +7,8 @@ from irtool.errors import Error
 
 if TYPE_CHECKING:
     from irtool.api.opt import opt as opt
+    from irtool.composite import Composite as Composite
+    from irtool.composite import raw_ops as raw_ops
     from irtool.formats import load as load
     from irtool.formats import save as save
     from irtool.formats.text import parse as parse
@@ -14,6 +16,9 @@ if TYPE_CHECKING:
 
 # Each is imported on first use, so that a command pays only for what it runs.
 _HOMES = {
+    "Composite": "composite",
+    "composites": "api.composites",
+    "raw_ops": "composite",
     "load": "formats",
     "load_plugin": "plugins",
     "opt": "api.opt",

@@ -85,6 +85,14 @@ class AttributeDef:
             return kind.where(f"with a length of at least {least}", lambda held: len(held) >= least) if least else kind
         return kind if least is None else kind.where(f"of at least {least}", lambda held: held >= least)
 
+    @property
+    def plain_default(self) -> Any:
+        """The default as Python code sees it."""
+        if self.kind == "type" and not self.is_list and self.default in _REAL.values():
+            return self.default.dtype
+        plain = self.field_kind.unwrap(self.default)
+        return list(plain) if self.is_list else plain
+
     def wrap(self, value: Any) -> Attribute:
         """The attribute for a Python value."""
         try:

@@ -83,6 +83,7 @@ class Composed(Op):
     """A registered op that brings its composition along."""
 
     composition: ClassVar[Func]
+    declaration: ClassVar[Func]
 
 
 def function_name(op_name: str) -> str:

@@ -5,7 +5,7 @@ raw_ops.jsonl, from tools/derive_raw_ops.py, defines TensorFlow's own ops in tho
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -16,7 +16,7 @@ from irtool.dialects import func
 from irtool.dialects.tfr.attribute_defs import ELEMENTS, AttributeDef, read_attribute
 from irtool.dialects.tfr.functions import Func, function_name
 from irtool.dialects.tfr.types import AnyTensorType, Keyed, ListType
-from irtool.errors import Error, did_you_mean
+from irtool.errors import Error, counted, did_you_mean
 from irtool.ir import FunctionType, Region, Type
 
 _ARGUMENT = re.compile(r"\s*([A-Za-z]\w*)\s*:\s*(?:(\w+)\s*\*\s*)?(\w+)\s*", re.ASCII)
@@ -70,16 +70,34 @@ class OpDef:
 
     @cached_property
     def declaration(self) -> Func:
-        return self.function(f"{function_name(self.op_name)}_", Region())
-
-    def function(self, name: str, body: Region) -> Func:
         inputs, outputs = (tuple(each.type for each in group) for group in (self.parameters, self.outputs))
         marks: list[dict[str, Any]] = [{} for _ in self.inputs]
         for each in self.attrs:
             marks.append({"tfr.name": each.name} | ({} if each.default is None else {"tfr.default": each.default}))
+        name, type = f"{function_name(self.op_name)}_", FunctionType(inputs, outputs)
+        keys = dict.fromkeys([*self.keys, *(each.name for each in self.derived_attrs)], ir.UNIT)
         fixed = {each.key: each.element for each in (*self.inputs, *self.outputs) if isinstance(each.element, Type)}
-        function = Func(name, FunctionType(inputs, outputs), body, arg_attrs=func.dictionaries(marks)).typed()
-        return function.with_attributes(dict.fromkeys(self.keys, ir.UNIT) | fixed)
+        return Func(name, type, Region(), arg_attrs=func.dictionaries(marks)).typed().with_attributes(keys | fixed)
+
+    def bind(self, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> dict[str, Any]:
+        """The arguments of a call in Python, by name and in order. Those that are left out get their defaults."""
+        names = [each.name for each in self.parameters]
+        if len(arguments) > len(names):
+            raise Error(
+                f"{self.name} takes {counted(len(names), 'argument')} ({', '.join(names)}), not {len(arguments)}"
+            )
+        given = dict(zip(names, arguments, strict=False))
+        for name in keywords:
+            if name in given:
+                raise Error(f"{self.name} is given '{name}' twice")
+            if name not in names:
+                advice = did_you_mean(name, names) or f"; it has {', '.join(names)}"
+                raise Error(f"{self.name} has no argument '{name}'{advice}")
+        given |= keywords
+        given = {each.name: each.plain_default for each in self.attrs if each.default is not None} | given
+        if missing := [name for name in names if name not in given]:
+            raise Error(f"{self.name} needs the argument '{missing[0]}'")
+        return {name: given[name] for name in names}
 
     def registration(self) -> str:
         """The C++ that makes the op known to TensorFlow."""

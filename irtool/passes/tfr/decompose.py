@@ -52,10 +52,12 @@ def _call_composition(op: Op, composition: tfr.Func, signature: tfr.Func) -> Non
 
     inputs = [each.type for each in parameters if isinstance(each.type, tfr.Keyed)]
     outputs = composition.function_type.results
-    operands = op.operand_groups() if isinstance(op, tfr.Composed) else divide(op, "operand", inputs, attributes)
-    known = derive_keys(inputs, operands) | attributes
-    results = divide(op, "result", outputs, known)
-    known = derive_keys(outputs, results) | known
+    keyed = (signature if _sorts(signature) == _sorts(composition) else composition).function_type
+    is_divided = isinstance(op, tfr.Composed) and op.composition is composition
+    operands = op.operand_groups() if is_divided else divide(op, "operand", keyed.inputs[: len(inputs)], attributes)
+    known = derive_keys(keyed.inputs, operands) | attributes
+    results = divide(op, "result", keyed.results, known)
+    known = derive_keys(keyed.results, results) | known
 
     arguments = list(map(_tfr_value, inputs, operands))
     arguments += [_attribute_value(op, each, known) for each in parameters[len(inputs) :]]
@@ -68,6 +70,14 @@ def _call_composition(op: Op, composition: tfr.Func, signature: tfr.Func) -> Non
                 member = tfr.GetElement(given, arith.scalar_constant(position, index)).typed(tfr.tensor)
             result.replace_uses(insert_before(op, tfr.Cast(member).typed(result.type)))
     op.erase()
+
+
+def _sorts(function: tfr.Func) -> list[list[type]]:
+    """Which of its inputs and results are tensors, and which lists."""
+    signature = function.function_type
+    return [
+        [type(each) for each in side if isinstance(each, tfr.Keyed)] for side in (signature.inputs, signature.results)
+    ]
 
 
 def _tfr_value(type: tfr.Keyed, group: Sequence[Value]) -> Value:

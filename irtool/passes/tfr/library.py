@@ -26,8 +26,8 @@ class Library:
     def declaration(self, name: str) -> tfr.Func | None:
         if found := self.functions.get(f"{name}_"):
             return found
-        definition = raw_op_def(tfr.composed_name(name).removeprefix("tf."))
-        return definition.declaration if definition else None
+        op_name = tfr.composed_name(name)
+        return getattr(raw_op_def(op_name.removeprefix("tf.")) or op_class(op_name), "declaration", None)
 
 
 def _read(path: Path) -> Op:
