@@ -106,7 +106,7 @@ def test_several_results_and_lists_of_them():
     assert agree(parts, X, count=3, index_type=np.int64)[0].dtype == np.int64
 
 
-@Composite("Nested", attrs=["mode: string = ''"], **UNARY)
+@Composite("Nested", attrs=["mode: {'', 'sum'} = ''"], **UNARY)
 def nested(x, mode):
     y = arithmetic(x, n=2)
     if y.dtype == np.float64:
@@ -166,7 +166,8 @@ def test_register_op_text():
 
 
 def test_the_body_leaves_its_arguments_as_they_are():
-    assert type(arithmetic(x := X.copy(), n=2)) is np.ndarray
+    x = X.copy()
+    assert type(arithmetic(x, n=2)) is np.ndarray
     np.testing.assert_array_equal(x, X)
 
 
@@ -198,7 +199,7 @@ def faulty(x, n, act):
         ("return raw_ops.Relu(feature=x)", "5:12", "did you mean 'features'"),
         ("return raw_ops.Softmax()", "5:12", "needs the argument 'logits'"),
         ("return raw_ops.LeakyRelu(x, alpha=x)", "5:12", "'alpha' is an attribute"),
-        ("return x if act == 'C' else -x", "5:17", 'one of "A", "B"'),
+        ("return raw_ops.BiasAdd(x, x, 'HW')", "5:12", 'one of "NHWC", "NCHW"'),
         ("if n: y = x\nreturn y", "6:12", "'y' is not set on every path"),
         ("y = 1\nif n: y = x\nreturn y", "7:12", "'y' is a tensor on one path and 1 on another"),
         ("if n: return x", "5:5", "it returns a tensor on one path and None on another"),

@@ -1,6 +1,6 @@
 """The arrays that a composite's Python body computes on, and the lists and tuples that hold them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,11 @@ from irtool.ir import Array
 class Unchanging(np.ndarray):
     """An array within a composite's body. `x += 1` makes a new one, as it does in the composition."""
 
-    __iadd__, __isub__, __imul__ = np.ndarray.__add__, np.ndarray.__sub__, np.ndarray.__mul__
-    __itruediv__, __ifloordiv__, __imod__ = np.ndarray.__truediv__, np.ndarray.__floordiv__, np.ndarray.__mod__
-    __ipow__, __imatmul__ = np.ndarray.__pow__, np.ndarray.__matmul__
-    __iand__, __ior__ = np.ndarray.__and__, np.ndarray.__or__
+    def _decline(self, other: Any) -> Any:
+        return NotImplemented
+
+    __iadd__ = __isub__ = __imul__ = __itruediv__ = __ifloordiv__ = __imod__ = _decline
+    __ipow__ = __imatmul__ = __iand__ = __ior__ = _decline
 
 
 def viewed_as(kind: type[Array], given: Any) -> Any:
@@ -34,6 +35,6 @@ def leaves(given: Any) -> list[Any]:
     return [leaf for each in given for leaf in leaves(each)] if isinstance(given, list | tuple) else [given]
 
 
-def regrouped(like: Sequence[Any], members: Iterable[Any]) -> Any:
+def regrouped(like: Any, members: Iterable[Any]) -> Any:
     """A list, tuple or named tuple, as `like` is."""
     return getattr(type(like), "_make", type(like))(members)

@@ -106,11 +106,13 @@ def negate(builder: Builder, term: Term) -> Term:
     return not condition if is_static(condition) else builder.emit(arith.XOrI(condition, builder.value(True)))
 
 
-def _equal(builder: Builder, a: Term, b: Term) -> Value:
+def _equal(builder: Builder, a: Term, b: Term) -> Term:
     for value, other in ((a, b), (b, a)):
         if isinstance(value, Value) and is_static(other) and (known := builder.attribute_defs.get(value)):
-            # A case that the attribute can never take is a slip, so it is an error here.
-            return builder.emit(tfr.Equal(value, tfr.Constant(known.wrap(other))).typed(i1))
+            try:
+                return builder.emit(tfr.Equal(value, tfr.Constant(known.wrap(other))).typed(i1))
+            except Error:  # the attribute can never have that value
+                return False
     return builder.emit(tfr.Equal(builder.value(a), builder.value(b)).typed(i1))
 
 
