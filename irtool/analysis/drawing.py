@@ -47,9 +47,8 @@ class _Drawing:
 
     def edges(self) -> Iterable[str]:
         for value, target in self.flows:
-            style = (
-                f"label={_quoted([' ' + _short(value.type)])}" if isinstance(value.type, TensorType) else "style=dotted"
-            )
+            label = _quoted([f" {_short(value.type)}"])
+            style = f"label={label}" if isinstance(value.type, TensorType) else "style=dotted"
             yield f"  {self.sources[value]} -> {target} [{style}]"
         for source, called in self.calls:
             if called in self.frames:
@@ -62,10 +61,7 @@ class _Drawing:
         size = len(self.lines)
         self._region(region)
         if len(self.lines) > size:
-            self.frames[key] = (
-                frame,
-                self.lines[size].split()[0] if "subgraph" not in self.lines[size][:12] else f"n{number + 1}",
-            )
+            self.frames[key] = frame, f"n{number + 1}"  # an edge to a cluster must name a node in it
         self.lines.append("  }")
 
     def _region(self, region: Region) -> None:
@@ -78,28 +74,19 @@ class _Drawing:
             for op in block:
                 if isinstance(op, Terminator) and isinstance(owner, Func) and not op.successors:
                     for position, value in enumerate(op.operands):
-                        self._box(
-                            [next(iter(result_names(owner, position)), f"result {position}")], [("", value)], _BOUNDARY
-                        )
-                elif not isinstance(op, Constant):
+                        title = next(iter(result_names(owner, position)), f"result {position}")
+                        self._box([title], [("", value)], _BOUNDARY)
+                elif not (op.results and _constant(op.results[0])):
                     self._op(op)
 
     def _op(self, outer: Op) -> None:
-        op = (outer.wrapped or outer) if isinstance(outer, Wraps) else outer
-        if isinstance(op, Constant):
-            return
+        op = _unwrapped(outer) or outer
         groups = zip(op.signature.operands, op.operand_groups(), strict=True)
         operands = [(field.spelling, value) for field, group in groups for value in group]
         operands += [("", token) for token in outer.operands if op is not outer]
         name = self.names.get(outer.results[0], "").partition("#")[0] if outer.results else ""
-        constants = [constant for _, value in operands if (constant := _constant(value))]
-        color = (
-            _CONTROL
-            if op.regions
-            else _WEIGHTED
-            if any((c.type.size or 0) > _MOST_SHOWN_ELEMENTS for c in constants)
-            else None
-        )
+        sizes = (constant.type.size or 0 for _, value in operands if (constant := _constant(value)))
+        color = _CONTROL if op.regions else _WEIGHTED if max(sizes, default=0) > _MOST_SHOWN_ELEMENTS else None
         tooltip = tensor_name(outer.results[0]) if outer.results else None
         node = self._box([f"{name}  {op.op_name}".strip(), *_settings(op)], operands, color, tooltip)
         self.sources.update(dict.fromkeys(outer.results, node))
@@ -121,19 +108,23 @@ class _Drawing:
         return node
 
     def _node(self, lines: Sequence[str], color: str | None, tooltip: str | None = None) -> str:
-        node, shown = (
-            f"n{next(self.numbers)}",
-            [each if len(each) <= _WIDEST_LINE else f"{each[: _WIDEST_LINE - 3]}..." for each in lines],
-        )
+        node = f"n{next(self.numbers)}"
+        shown = [each if len(each) <= _WIDEST_LINE else f"{each[: _WIDEST_LINE - 3]}..." for each in lines]
         extras = (f', fillcolor="{color}"' if color else "") + (f", tooltip={_quoted([tooltip])}" if tooltip else "")
         self.lines.append(f"  {node} [label={_quoted(shown)}{extras}]")
         return node
 
 
 def _constant(value: Value) -> Constant | None:
-    op = value.defining_op
-    inner = op.wrapped if isinstance(op, Wraps) else op
-    return inner if isinstance(inner, Constant) else None
+    """Freezing a graph leaves an identity behind each variable's constant, so one is looked through."""
+    op = _unwrapped(value.defining_op)
+    if op and op.op_name == "tf.Identity":
+        op = _unwrapped(op.operands[0].defining_op)
+    return op if isinstance(op, Constant) else None
+
+
+def _unwrapped(op: Op | None) -> Op | None:
+    return (op.wrapped or op) if isinstance(op, Wraps) else op
 
 
 def _settings(op: Op) -> list[str]:
@@ -141,7 +132,8 @@ def _settings(op: Op) -> list[str]:
     told = [
         f"{name}={_spelled(value)}"
         for name, value in op.written_fields().items()
-        if not isinstance(value, Type) and value not in _UNREMARKABLE and not _is_unit_step(name, value)
+        if value not in (*_UNREMARKABLE, op.signature.fields[name].default)
+        and not (isinstance(value, Type) or _is_unit_step(name, value))
     ]
     lines: list[str] = []
     for each in told:
@@ -151,29 +143,24 @@ def _settings(op: Op) -> list[str]:
 
 
 def _is_unit_step(name: str, value: object) -> bool:
-    return name.startswith(("stride", "dilation", "depth_multiplier")) and set(
-        value if isinstance(value, tuple) else [value]
-    ) == {1}
+    steps = value if isinstance(value, tuple) else (value,)
+    return name.startswith(("stride", "dilation", "depth_multiplier")) and all(step == 1 for step in steps)
 
 
 def _contents(constant: Constant) -> str:
-    array = constant.contents
-    if (
-        array is None
-        or array.size > _MOST_SHOWN_ELEMENTS
-        or array.dtype.kind not in "biuf"
-        or (array.dtype.kind == "f" and array.size > 1)
-    ):
-        return _short(constant.type)
-    return f"{array.item():g}" if array.dtype.kind == "f" else str(array.tolist())
+    if (array := constant.contents) is not None:
+        if array.dtype.kind == "f" and array.size == 1:
+            return f"{array.item():g}"
+        if array.dtype.kind in "biu" and array.size <= _MOST_SHOWN_ELEMENTS:
+            return str(array.tolist())
+    return _short(constant.type)
 
 
 def _short(type: Type) -> str:
-    element = (
-        f"q{type.element.storage}" if isinstance(type.element, StoredType) else str(type.element).partition("<")[0]
-    )
-    dims = "*" if type.shape is None else "×".join("?" if dim is None else str(dim) for dim in type.shape)  # noqa: RUF001
-    return f"{dims} {element}".strip() if isinstance(type, TensorType) else element
+    element = type.element
+    name = f"q{element.storage}" if isinstance(element, StoredType) else str(element).partition("<")[0]
+    dims = "*" if type.shape is None else "\N{MULTIPLICATION SIGN}".join("?" if dim is None else str(dim) for dim in type.shape)
+    return f"{dims} {name}".strip() if isinstance(type, TensorType) else name
 
 
 def _quoted(lines: Iterable[str]) -> str:
