@@ -83,7 +83,7 @@ class _Drawing:
         op = _unwrapped(outer) or outer
         groups = zip(op.signature.operands, op.operand_groups(), strict=True)
         operands = [(field.spelling, value) for field, group in groups for value in group]
-        operands += [("", token) for token in outer.operands if op is not outer]
+        operands += [("", token) for token in outer.operands if op is not outer and not _constant(token)]
         name = self.names.get(outer.results[0], "").partition("#")[0] if outer.results else ""
         sizes = (constant.type.size or 0 for _, value in operands if (constant := _constant(value)))
         color = _CONTROL if op.regions else _WEIGHTED if max(sizes, default=0) > _MOST_SHOWN_ELEMENTS else None
@@ -159,7 +159,11 @@ def _contents(constant: Constant) -> str:
 def _short(type: Type) -> str:
     element = type.element
     name = f"q{element.storage}" if isinstance(element, StoredType) else str(element).partition("<")[0]
-    dims = "*" if type.shape is None else "\N{MULTIPLICATION SIGN}".join("?" if dim is None else str(dim) for dim in type.shape)
+    dims = (
+        "*"
+        if type.shape is None
+        else "\N{MULTIPLICATION SIGN}".join("?" if dim is None else str(dim) for dim in type.shape)
+    )
     return f"{dims} {name}".strip() if isinstance(type, TensorType) else name
 
 

@@ -32,15 +32,23 @@ class _Commands(click.Group):
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             ctx.exit(141)
-        except (Error, OSError, MemoryError) as error:
+        except (click.ClickException, click.Abort, click.exceptions.Exit):
+            raise
+        except Exception as error:
             click.echo(_rendered(error, ctx.meta.get("file", "irtool")), err=True)
             ctx.exit(2 if isinstance(error, UsageError) else 1)
 
 
-def _rendered(error: BaseException, file: str) -> str:
+def _rendered(error: Exception, file: str) -> str:
     if isinstance(error, OSError):
         return f"{error.filename or file}: error: {error.strerror or error}"
-    return error.render(file) if isinstance(error, Error) else f"{file}: error: out of memory"
+    if isinstance(error, MemoryError):
+        return f"{file}: error: out of memory"
+    if not isinstance(error, Error):
+        from irtool.ir.crashes import internal_error
+
+        error = internal_error(error, "irtool")
+    return error.render(file)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

@@ -6,8 +6,9 @@ from dataclasses import replace
 from irtool.errors import counted, did_you_mean
 from irtool.ir import Block, IRError, Isolated, Op, Region, Value, create
 from irtool.ir.locations import CallSiteLocation, FusedLocation, Location, NameLocation, Place
+from irtool.syntax.aliases import LaterLocation
 from irtool.syntax.parsed import ParsedBlock, ParsedOp, ParsedRegion
-from irtool.syntax.reader import LaterLocation, Reader
+from irtool.syntax.reader import Reader
 
 Scopes = tuple[dict[str, Value], ...]  # innermost first
 

@@ -5,7 +5,6 @@ They raise ValueError for a fault, and the parser adds the place.
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any, Protocol
 
@@ -20,23 +19,13 @@ from irtool.ir.registry import op_class
 from irtool.ir.types import FunctionType, Type
 from irtool.limits import MAX_RANK
 from irtool.syntax import literals
+from irtool.syntax.aliases import Aliases, LaterLocation
 from irtool.syntax.custom import CustomSyntax, reader_of
 from irtool.syntax.parsed import ParsedArgument, ParsedBlock, ParsedOp, ParsedRegion, Token
 
 Children = list[Any]
 _SYMBOL_PART = re.compile(r'@("(?:[^"\\]|\\.)*"|[\w$.]+)')
 _ALIAS_OR_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"|[#!][\w$]++(?![.<])')
-
-
-@dataclass(frozen=True)
-class LaterLocation(Location):
-    """An alias that the file has yet to define."""
-
-    alias: str
-    offset: int
-
-    def body(self, nested: Callable[[Location], str]) -> str:
-        return self.alias
 
 
 class Reentrant(Protocol):
@@ -50,7 +39,7 @@ class Reader:
     def begin(self, source: Source, parser: Reentrant) -> None:
         self.source = source
         self.parser = parser
-        self.aliases: dict[str, Any] = {}
+        self.aliases = Aliases()
         self.blobs: dict[str, Blob] = {}
         self.seen: dict[str, Any] = {}
 
@@ -111,10 +100,10 @@ class Reader:
     def attribute_alias(self, children: Children) -> None:
         token, value = children
         name = token.text[:-1].strip()
-        if name in self.aliases or "." in name:
-            why = "has a '.', which only a dialect's names may" if "." in name else "is defined twice"
-            raise self.fault(f"the alias {name} {why}", token.start_pos)
-        self.aliases[name] = value
+        try:
+            self.aliases.define(name, value)
+        except ValueError as error:
+            raise self.fault(f"the alias {name} {error}", token.start_pos) from None
 
     type_alias = attribute_alias
 
