@@ -1,7 +1,10 @@
 """The limits that docs/commands.md states. Input past them is refused."""
 
-MAX_NESTING = 128
+MAX_BRACKETS = 128
 """How deep the brackets of regions, types, attributes and locations may nest."""
+
+MAX_NESTING = 64
+"""How deep calls, compositions and pipelines may nest."""
 
 MAX_ALIAS_SIZE = 1 << 22
 """About how many characters an alias may stand for, with the aliases within it written out."""

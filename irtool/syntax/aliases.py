@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, is_dataclass
 from typing import Any
 
 from irtool.ir import Location
-from irtool.limits import MAX_ALIAS_SIZE, MAX_NESTING
+from irtool.limits import MAX_ALIAS_SIZE, MAX_BRACKETS
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ class Aliases(dict[str, Any]):
         size, depth = self._measures[id(value)] = self._measure(value)
         if size > MAX_ALIAS_SIZE:
             raise ValueError(f"stands for more than the limit of {MAX_ALIAS_SIZE} characters")
-        if depth > MAX_NESTING:
-            raise ValueError(f"nests deeper than the limit of {MAX_NESTING}")
+        if depth > MAX_BRACKETS:
+            raise ValueError(f"nests deeper than the limit of {MAX_BRACKETS}")
         self[name] = value
 
     def _measure(self, value: Any) -> tuple[int, int]:

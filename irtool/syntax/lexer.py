@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from lark.lexer import Lexer, TerminalDef
 
-from irtool.limits import MAX_NESTING
+from irtool.limits import MAX_BRACKETS
 from irtool.syntax.parsed import Token
 
 _SPACE = re.compile(r"[ \t\r\n]*+(?://[^\n]*+[ \t\r\n]*+)*+")
@@ -100,8 +100,8 @@ class StateLexer(Lexer):
                     self.offset = start
                     raise ValueError("this string has no closing quote")
             self.offset = start
-            if len(stack) > MAX_NESTING and _depth(parser_state.value_stack) > MAX_NESTING:
-                raise ValueError(f"brackets nest deeper than the limit of {MAX_NESTING}")
+            if len(stack) > MAX_BRACKETS and _depth(parser_state.value_stack) > MAX_BRACKETS:
+                raise ValueError(f"brackets nest deeper than the limit of {MAX_BRACKETS}")
 
     def _candidates(self, names: Iterable[str], first: str) -> list[_Terminal]:
         terminals = (self.terminals[name] for name in names if name in self.terminals)
