@@ -127,7 +127,7 @@ def _text_graphs() -> list[bytes]:
 def _binary_graphs() -> list[bytes]:
     from irtool.formats.graphdef.messages import parse_graph
 
-    return [parse_graph(each.decode(), "sample").SerializeToString() for each in _text_graphs()]
+    return [parse_graph(each, "sample", as_text=True).SerializeToString() for each in _text_graphs()]
 
 
 def _read_and_print(path: Path, rng: random.Random) -> None:

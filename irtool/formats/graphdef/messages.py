@@ -64,11 +64,11 @@ def _graph_class() -> Any:
     return message_factory.GetMessageClass(pool.FindMessageTypeByName("Graph"))
 
 
-def parse_graph(contents: str | bytes, file: str) -> Any:
+def parse_graph(contents: bytes, file: str, *, as_text: bool) -> Any:
     graph = _graph_class()()
     try:
-        if isinstance(contents, str):
-            text_format.Merge(contents, graph, allow_unknown_field=True)
+        if as_text:
+            text_format.Merge(contents.decode("utf-8-sig"), graph, allow_unknown_field=True)
         else:
             graph.ParseFromString(contents)
     except text_format.ParseError as error:

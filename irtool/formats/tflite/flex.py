@@ -35,6 +35,8 @@ def _attribute(value: Any) -> Any:
             return FloatAttr(value, f32 if rounded(value, f32) == value else f64)
         case list():
             return tuple(map(_attribute, value))
+    if not all(key.removeprefix(_TENSOR) for key in dict(value)):
+        raise ValueError("an attribute needs a name")
     return {
         key.removeprefix(_TENSOR): (_tensor if key.startswith(_TENSOR) else _attribute)(each)
         for key, each in dict(value).items()

@@ -76,7 +76,7 @@ def _is_hybrid(op: Op) -> bool:
 
 
 def _has_wide_activations(op: Op) -> bool:
-    return _stored(op.results[0]) == "i16" and op.operands[-1].type is not none
+    return any(_stored(each) == "i16" for each in op.results[:1]) and op.operands[-1].type is not none
 
 
 def _first(*cases: tuple[object, int]) -> int:

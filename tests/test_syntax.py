@@ -1,0 +1,127 @@
+import logging
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from lark import Lark, logger
+
+import irtool
+from irtool import limits
+from irtool.dialects import arith
+from irtool.ir import DenseElements, Source, f16, f32, f64
+from irtool.ir.floats import spell_float
+from irtool.syntax import parse_attribute, parse_module, parser
+
+SAMPLES = [Path(__file__).parent / "lit" / "syntax" / name for name in ("attributes.mlir", "ops.mlir")]
+SAMPLES += sorted(Path(__file__).with_name("samples").glob("*.mlir"))
+
+
+@pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.stem)
+def test_the_fast_paths_read_what_the_fine_rules_read(path, monkeypatch):
+    quick = irtool.to_text(irtool.load(path), debug_info=True)
+    fine_only = re.sub(r"(?m)^((?!TYPE)[A-Z_]+)\.4: .*", r"\1.4: /\\x01\1/", parser.grammar())
+    fine_only = fine_only.replace("?plain_type: TYPE | ", "?plain_type: ")
+    monkeypatch.setattr(parser, "grammar", lambda: fine_only)
+    monkeypatch.setattr(parser, "_cache_file", lambda text: False)
+    assert irtool.to_text(irtool.load(path), debug_info=True) == quick
+
+
+def test_the_grammar_has_only_the_known_conflicts(caplog):
+    """lark resolves them by shifting, and says nothing. Each of these is an optional last part of an op."""
+    with caplog.at_level(logging.DEBUG, logger.name):
+        Lark(parser.grammar(), parser="lalr", start=parser._START_RULES, debug=True)
+    assert set(re.findall(r"conflict for terminal (\w+)", caplog.text)) == set()
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [lambda t: t.replace("\n", "\r\n"), lambda t: "\ufeff" + t, lambda t: t.replace("  ", "\t"), str.rstrip],
+    ids=["crlf", "bom", "tabs", "no last newline"],
+)
+def test_an_ordinary_file_reads_as_a_clean_one(saved, tmp_path):
+    for path in SAMPLES:
+        (tmp_path / "saved.mlir").write_bytes(saved(path.read_text(encoding="utf-8")).encode())
+        assert irtool.to_text(irtool.load(tmp_path / "saved.mlir")) == irtool.to_text(irtool.load(path))
+
+
+@pytest.mark.parametrize("format", [f16, f32, f64], ids=str)
+def test_a_float_reads_back_with_all_its_bits(format):
+    values = np.frombuffer(np.random.default_rng(0).bytes(500 * format.dtype.itemsize), format.dtype)
+    for value in values[~np.isnan(values)].tolist():
+        assert parse_attribute(f"{spell_float(value, format)} : {format}").value.hex() == value.hex()
+
+
+def weights_of(digits, type="tensor<300xf32>"):
+    return irtool.parse(f'%c = arith.constant dense<"0x{digits}"> : {type}').walk(arith.Constant)[0]
+
+
+def test_long_hex_weights_equal_those_built_from_an_array():
+    array = np.random.default_rng(0).standard_normal(30_000, np.float32)
+    digits, built = array.tobytes().hex(), DenseElements.of(array)
+    for written in (digits.upper(), digits, digits.upper()[:-8] + digits[-8:]):
+        read = weights_of(written, built.type)
+        assert f'"0x{digits.upper()}"' in irtool.to_text(read)
+        assert hash(read.value) == hash(built)
+        assert read.value == built
+
+
+def test_long_hex_weights_may_be_a_splat():
+    assert str(weights_of("0000803F" * 300).value) == "dense<1.000000e+00> : tensor<300xf32>"
+
+
+@pytest.mark.parametrize(
+    ("digits", "complaint"),
+    [("0123456789AB" * 199 + "0123456789AG", "hexadecimal digits"), ("0123456789AB" * 201, "takes 1200 bytes")],
+)
+def test_faulty_hex_weights_are_refused_when_read(digits, complaint):
+    with pytest.raises(irtool.Error, match=complaint):
+        weights_of(digits)
+
+
+def test_an_error_shows_its_line_with_a_caret():
+    with pytest.raises(irtool.Error) as raised:
+        irtool.parse('\n"my.op"() : () -> tensor<2xf33>\n', "model.mlir")
+    headline, line, caret = str(raised.value).split("\n")
+    assert headline.startswith("model.mlir:2:28: error: expected")
+    assert line[caret.index("^") :] == "f33>"
+
+
+NESTINGS = {
+    "modules": lambda n: "module {" * n + "}" * n,
+    "regions": lambda n: '"my.op"() ({' * (n // 2) + "}) : () -> ()" * (n // 2),
+    "arrays": lambda n: f'"my.op"() {{a = {"[" * n}{"]" * n}}} : () -> ()',
+    "types": lambda n: f'"my.op"() : () -> {"tuple<" * n}{">" * n}',
+    "locations": lambda n: '"my.op"() : () -> () loc(' + 'callsite("a" at ' * n + '"b"' + ")" * (n + 1),
+    "aliases": lambda n: "#a0 = []\n" + "".join(f"#a{i + 1} = [#a{i}]\n" for i in range(n)),
+}
+
+
+@pytest.mark.parametrize("nested", NESTINGS.values(), ids=NESTINGS)
+def test_nesting_works_up_to_its_limit(nested):
+    module = irtool.parse(nested(limits.MAX_BRACKETS - 4))
+    irtool.opt(module, "canonicalize", "cse", "tf-shape-inference", "symbol-dce")
+    text = irtool.to_text(module, debug_info=True)
+    assert irtool.to_text(irtool.parse(text), debug_info=True) == text
+    with pytest.raises(irtool.Error, match=f"deeper than the limit of {limits.MAX_BRACKETS}"):
+        irtool.parse(nested(10_000))
+
+
+@pytest.mark.parametrize("doubling", ["#a{1} = [{{x = #a{0}}}, {{x = #a{0}}}]", "#a{1} = #my.pair<#a{0}, #a{0}>"])
+def test_aliases_that_double_are_refused(doubling):
+    with pytest.raises(irtool.Error, match="stands for more than the limit"):
+        irtool.parse("\n".join(["#a0 = 1", *(doubling.format(i, i + 1) for i in range(50))]))
+
+
+def test_a_rank_past_the_limit_is_refused():
+    with pytest.raises(irtool.Error, match=f"rank 33 is past the limit of {limits.MAX_RANK}"):
+        parse_module(Source("", f'"my.op"() : () -> tensor<{"1x" * 33}f32>'))
+
+
+def test_a_long_chain_needs_no_deep_recursion():
+    ops = "".join(f'%{i + 1} = "tf.Tanh"(%{i}) : (tensor<2xf32>) -> tensor<2xf32>\n' for i in range(1500))
+    module = irtool.parse(f"func.func @main(%0: tensor<2xf32>) -> tensor<2xf32> {{ {ops} return %1500 : tensor<2xf32> }}")
+    irtool.opt(module, "canonicalize", "tf-to-tfl", "tfl-minimize-transposes")
+    assert irtool.to_text(module).count("tfl.tanh") == 1500
+    (result,) = irtool.run(module, {0: np.zeros(2, np.float32)}).values()
+    assert result.tolist() == [0, 0]
