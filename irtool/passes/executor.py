@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from irtool.dialects.func import Func
 from irtool.dialects.tf_executor import Graph, Island, NextIterationSource
 from irtool.ir import Op
+from irtool.passes.region_terms import spliced
 from irtool.rewrite import register_pass
 
 _MUST_EXECUTE = {"tf._InternalTestMustExecuteTrait_"}
@@ -43,22 +44,15 @@ def _needs(node: Op) -> Iterator[Op]:
 def to_functional(function: Func) -> None:
     """Replace each graph with the ops of its islands, in order. TensorFlow 1 control flow is an error."""
     for graph in reversed(function.walk(Graph)):
-        *nodes, _ = graph.body.entry.ops
+        *nodes, fetch = graph.body.entry.ops
         for node in nodes:
             if not isinstance(node, Island):
                 raise node.error(
-                    "cannot be lifted out of its graph, as only islands can; export the model with TensorFlow 2 "
-                    "control flow"
+                    "cannot be lifted out of its graph, as only islands can; run tf-functionalize-control-flow"
                 )
-        for island in nodes:
-            for op in island.regions[0].entry.ops[:-1]:
-                op.move_before(graph)
-            _forward_results(island)
-        _forward_results(graph)
+        for op in (*nodes, graph):
+            # Control values come last on either side, and have no partner.
+            values = spliced(op.regions[0].entry, graph) if op is not graph else fetch.operands
+            for result, value in zip(op.results, values, strict=False):
+                result.replace_uses(value)
         graph.erase()
-
-
-def _forward_results(op: Op) -> None:
-    """Control values come last on either side, and have no partner."""
-    for result, value in zip(op.results, op.regions[0].entry.terminator.operands, strict=False):
-        result.replace_uses(value)

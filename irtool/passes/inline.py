@@ -7,6 +7,7 @@ from irtool.analysis.symbols import references_in
 from irtool.dialects import cf, tf
 from irtool.dialects.func import Call, Func, Return
 from irtool.ir import Block, Op, Region, SymbolRef, Type, UnknownOp, Value, clone_region, insert_before, resolve
+from irtool.passes.region_terms import spliced
 from irtool.passes.symbol_dce import symbol_dce
 from irtool.rewrite import register_pass, run_steps
 
@@ -52,7 +53,11 @@ def inline_region(region: Region, op: Op, arguments: Sequence[Value]) -> list[Op
         if parameter.uses:
             parameter.replace_uses(_as_type(argument, parameter.type, op))
     inlined = copy.walk()
-    results = _splice_block(copy.entry, op) if len(copy.blocks) == 1 else _splice_blocks(copy, op)
+    if len(copy.blocks) == 1:
+        results: Sequence[Value] = spliced(copy.entry, op)
+        copy.entry.terminator.erase()
+    else:
+        results = _splice_blocks(copy, op)
     for old, new in zip(op.results, results, strict=True):
         if old.uses:
             old.replace_uses(_as_type(new, old.type, op))
@@ -62,14 +67,6 @@ def inline_region(region: Region, op: Op, arguments: Sequence[Value]) -> list[Op
 
 def _as_type(value: Value, type: Type, anchor: Op) -> Value:
     return value if value.type is type else insert_before(anchor, tf.Cast(value, Truncate=False).typed(type))
-
-
-def _splice_block(block: Block, anchor: Op) -> Sequence[Value]:
-    *body, terminator = block.ops
-    for op in body:
-        op.move_before(anchor)
-    terminator.erase()
-    return terminator.operands
 
 
 def _splice_blocks(body: Region, anchor: Op) -> Sequence[Value]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, takewhile
 from typing import Any
 
-from irtool.analysis.shapes import Facts, infer
+from irtool.analysis.shapes import Facts, infer, named_shapes
 from irtool.analysis.shapes.lattice import TensorList
 from irtool.dialects import tf, tfl
 from irtool.dialects.func import Func
@@ -25,7 +25,7 @@ def lower_tensor_lists(module: Op) -> None:
     of each of its lists is known where that list is made.
     """
     functions = [each for each in module.walk(Func) if any(map(_is_list, _values_within(each)))]
-    facts = infer(module) if functions else Facts()
+    facts = infer(module, named_shapes(module, {})) if functions else Facts()
     for function in functions:
         lists = list(filter(_is_list, _values_within(function)))
         if all(_can_stack(each, facts) and each not in function.arguments for each in lists):

@@ -2,29 +2,21 @@
 
 from irtool.dialects import tf
 from irtool.dialects.builtin import Module
+from irtool.passes.tfr import has_composites
 from irtool.rewrite import register_pass, run_steps
 
 _INLINE = "inline=default-pipeline= respect-noinline=false"
 _INFER = "tf-shape-inference=keep-shape-invariants=false"
+
+_LIFT = ["tf-executor-graph-pruning", "tf-functionalize-control-flow", "tf-executor-to-functional-conversion"]
 _FLATTEN = [
-    "tf-executor-graph-pruning",
-    "tf-executor-to-functional-conversion",
-    _INLINE,
-    _INFER,
-    "tfl-legalize-tf-while",
-    _INLINE,
-    "tf-remove-identity",
-    _INFER,
-    "tfl-lower-static-tensor-list",
+    *(_INLINE, _INFER, "tfl-legalize-tf-while", _INLINE),
+    *("tf-remove-identity", "canonicalize", _INFER, "tfl-lower-static-tensor-list"),
 ]
+# Canonicalization undoes a few decompositions, such as that of Log1p. Legalization has those rules too.
 _PREPARE = [
-    "simplify-shape-arithmetic",
-    "tfl-identify-dilated-conv=dynamic-shapes=true",
-    "tfl-decompose-tf",
-    "tfl-prepare-tf=unfold-batchmatmul=false",
-    "canonicalize",
-    _INFER,
-    "simplify-shape-arithmetic",
+    *("simplify-shape-arithmetic", "tfl-identify-dilated-conv=dynamic-shapes=true", "tfl-decompose-tf"),
+    *("tfl-prepare-tf=unfold-batchmatmul=false", "canonicalize", _INFER, "simplify-shape-arithmetic"),
 ]
 _LEGALIZE = ["tfl-legalize-tf", "canonicalize", "cse", "tfl-optimize-batch-matmul", "tfl-optimize"]
 _FINISH = ["simplify-shape-arithmetic", "tfl-optimize", "cse", "tfl-while-loop-outline", "symbol-dce"]
@@ -33,7 +25,8 @@ _FINISH = ["simplify-shape-arithmetic", "tfl-optimize", "cse", "tfl-while-loop-o
 @register_pass("tf-to-tfl", is_pipeline=True)
 def tf_to_tfl(module: Module) -> None:
     """Lower a TensorFlow program to TFLite ops and optimize it. Ops that TFLite lacks stay as they are."""
-    run_steps(module, [*_FLATTEN, *_PREPARE, *_LEGALIZE])
+    composites = ["tfr-to-tf"] if has_composites(module) else []
+    run_steps(module, [*_LIFT, *composites, *_FLATTEN, *_PREPARE, *_LEGALIZE])
     if any(isinstance(op, tf.Erf | tf.Erfc) for op in module.walk()):
         run_steps(module, ["tfl-decompose-tf=approximate-erf=true", *_LEGALIZE])
     run_steps(module, _FINISH)

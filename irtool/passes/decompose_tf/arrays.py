@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from irtool.dialects import tf
-from irtool.ir import Op, Value, i1, i32
+from irtool.ir import Op, Value, i32
 from irtool.passes.tf_building import as_i32, cast, reshaped, scalar, shape_of, size_along
 from irtool.passes.tfl_terms import constant, is_determined
 from irtool.rewrite import contents, ints, rule, splat
@@ -22,15 +22,9 @@ def shapes(op: tf.ShapeN) -> Sequence[Value]:
     return [tf.Shape(x) for x in op.operands]
 
 
-@rule
-def axis_last(op: tf.Concat) -> Value:
-    return tf.ConcatV2(op.operands[1:], op.operands[0])
-
-
-@rule(on=(tf.SpaceToBatch, tf.BatchToSpace))
+@rule(on=[tf.SpaceToBatch])
 def square_blocks(op: Any) -> Value:
-    kind = tf.SpaceToBatchND if isinstance(op, tf.SpaceToBatch) else tf.BatchToSpaceND
-    return kind(op.operands[0], constant([op.block_size] * 2), op.operands[1])
+    return tf.SpaceToBatchND(op.operands[0], constant([op.block_size] * 2), op.operands[1])
 
 
 @rule
@@ -41,12 +35,6 @@ def real_transpose(op: tf.ConjugateTranspose) -> Value | None:
 @rule
 def empty(op: tf.Empty) -> Value | None:
     return None if op.type.element.dtype.hasobject else tf.Fill(op.operands[0], scalar(0, op))
-
-
-@rule
-def scalar_truth(op: tf.ToBool) -> Value | None:
-    x = op.operands[0]
-    return cast(x, i1) if x.type.rank == 0 and not x.type.element.dtype.hasobject else None
 
 
 @rule

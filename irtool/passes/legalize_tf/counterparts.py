@@ -71,7 +71,6 @@ _TABLE: dict[type, _Row] = {
     tf.BatchMatMulV3: _Row(tfl.BatchMatMul),
     tf.BatchToSpaceND: _Row(tfl.BatchToSpaceNd, i32=(1, 2)),
     tf.BiasAdd: _Row(tfl.Add, when=_is_channels_last),
-    tf.BiasAddV1: _Row(tfl.Add),
     tf.Cumsum: _Row(tfl.Cumsum, i32=(1,)),
     tf.DepthToSpace: _Row(tfl.DepthToSpace, when=_is_channels_last),
     tf.Equal: _Row(tfl.Equal, when=_rejects_other_shapes),

@@ -2,9 +2,10 @@
 
 import zlib
 from collections.abc import Sequence
+from typing import Any
 
 from irtool.dialects import arith, tf, tfl
-from irtool.ir import DenseElements, Elements, IntegerAttr, Op, UnknownOp, Value, i32
+from irtool.ir import DenseElements, Elements, IntegerAttr, Op, UnknownOp, Value
 from irtool.passes.tf_building import reshaped, transposed
 from irtool.passes.tfl_terms import constant
 from irtool.rewrite import rule, splat
@@ -74,16 +75,15 @@ def exact_top_k(op: tf.ApproxTopK) -> Op | None:
     return tfl.TopKV2(x, constant(op.k)) if op.is_max_k and op.aggregate_to_topk and is_last_axis else None
 
 
-@rule(on=(tf.NonMaxSuppressionV3, tf.NonMaxSuppressionV4, tf.NonMaxSuppressionV5))
-def suppress_boxes(op: Op) -> Sequence[Value]:
+@rule(on=(tf.NonMaxSuppressionV4, tf.NonMaxSuppressionV5))
+def suppress_boxes(op: Any) -> Sequence[Value]:
     """TFLite always pads its selection, so the padding is cut off where TensorFlow adds none."""
     kind = tfl.NonMaxSuppressionV5 if isinstance(op, tf.NonMaxSuppressionV5) else tfl.NonMaxSuppressionV4
-    types = op.result_types if len(op.results) > 1 else (op.type, op.type.with_shape(()).with_element(i32))
-    *selections, count = kind(*op.operands).typed(*types).results
-    if not getattr(op, "pad_to_max_output_size", False):
+    *selections, count = kind(*op.operands).typed(*op.result_types).results
+    if not op.pad_to_max_output_size:
         start, length = constant([0]), reshaped(count, [1])
         selections = [tfl.Slice(each, start, length).typed(each.type) for each in selections]
-    return [*selections, count][: len(op.results)]
+    return [*selections, count]
 
 
 @rule

@@ -9,7 +9,7 @@ from irtool.passes.tf_building import cast, scalar, transposed
 from irtool.rewrite import rule
 
 
-@rule(on=(tf.FusedBatchNorm, tf.FusedBatchNormV2, tf.FusedBatchNormV3), retypes=True)
+@rule(on=(tf.FusedBatchNormV2, tf.FusedBatchNormV3), retypes=True)
 def fused_batch_norm(op: Any, elements: Sequence[Type] = (f32,)) -> Sequence[Value] | None:
     """In training, the statistics are those of the batch itself."""
     x, scale, offset, mean, variance = op.operands
