@@ -12,6 +12,7 @@ _MODULES = {
     "resize": ["resize-inputs"],
     "inline": ["inline"],
     "executor": ["tf-executor-graph-pruning", "tf-executor-to-functional-conversion"],
+    "functionalize": ["tf-functionalize-control-flow"],
     "prepare_tf": ["tfl-prepare-tf"],
     "dilated_conv": ["tfl-identify-dilated-conv"],
     "legalize_tf": ["tfl-legalize-tf"],

@@ -3,7 +3,7 @@
 from irtool.dialects import tfl
 from irtool.ir import Terminator, Value
 from irtool.passes.region_terms import carried, spliced, with_state
-from irtool.rewrite import rule, splat
+from irtool.rewrite import can_retype, rule, splat
 
 
 @rule
@@ -11,7 +11,7 @@ def take_known_branch(op: tfl.If) -> list[Value] | None:
     """if true { a } else { b } -> a"""
     if (truth := splat(op.cond)) is None or len(blocks := (op.then_region if truth else op.else_region).blocks) != 1:
         return None
-    if blocks[0].arguments or blocks[0].terminator.operand_types != op.result_types:
+    if blocks[0].arguments or not all(map(can_retype, op.results, blocks[0].terminator.operand_types)):
         return None
     return spliced(blocks[0], op)
 
