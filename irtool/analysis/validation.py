@@ -21,6 +21,7 @@ class Validation:
     def __init__(self) -> None:
         self.validated: set[str] = set()
         self.skipped: dict[str, tuple[str, Location]] = {}
+        self.ignores_rounding = False
 
     @contextmanager
     def around(self, step: Step, root: Op) -> Iterator[None]:
@@ -29,7 +30,7 @@ class Validation:
             return
         before, name = clone(root), step.pass_.name
         yield
-        originals, functions = _functions(before), _functions(root)
+        originals, functions = _compared(step, before, before), _compared(step, root, before)
         for key in progress([key for key in originals if key in functions], f"validating {name}"):
             try:
                 trials = record_trials(originals[key])
@@ -41,13 +42,24 @@ class Validation:
                 culprit, location = _blame(step, before, key, trials) or ("", functions[key].location)
                 raise IRError(f"the pass '{name}' changes what {key} computes{culprit}: {found}", location)
             self.validated.add(key)
+        self.ignores_rounding |= step.pass_.rounds
 
     def remarks(self) -> list[Diagnostic]:
         remarks = [
             Diagnostic("remark", f"could not validate {key} {why}", at) for key, (why, at) in self.skipped.items()
         ]
         done, total = len(self.validated - self.skipped.keys()), len(self.validated | self.skipped.keys())
-        return [*remarks, Diagnostic("remark", f"validated {done} of {counted(total, 'function')}", UNKNOWN)]
+        caveat = ", apart from the rounding and clipping that quantization adds" if self.ignores_rounding else ""
+        return [*remarks, Diagnostic("remark", f"validated {done} of {counted(total, 'function')}{caveat}", UNKNOWN)]
+
+
+def _compared(step: Step, root: Op, before: Op) -> dict[str, Func]:
+    """The functions of `root`, in the form in which `step` must leave their results alone."""
+    if not step.pass_.rounds:
+        return _functions(root)
+    from irtool.analysis.unrounding import unrounded
+
+    return _functions(unrounded(root, before))
 
 
 def _functions(root: Op) -> dict[str, Func]:
@@ -77,7 +89,7 @@ def _blame(step: Step, before: Op, key: str, trials: list[Trial]) -> tuple[str, 
         with collect_diagnostics(), after_each_rewrite(note), suppress(_Stop):
             step.run(copy)
         with suppress(Error, KeyError):
-            return rewrites, bool(difference(_functions(copy)[key], trials))
+            return rewrites, bool(difference(_compared(step, copy, before)[key], trials))
         return rewrites, False
 
     rewrites, _ = replay(None)

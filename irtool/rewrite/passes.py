@@ -50,6 +50,8 @@ class Pass:
     options: dict[str, Option]
     is_pipeline: bool = False
     """It only runs other passes."""
+    rounds: bool = False
+    """It changes where and how values are rounded, and so changes the results by design."""
 
     @property
     def help(self) -> str:
@@ -72,14 +74,14 @@ _passes: dict[str, Pass] = {}
 _homes: dict[str, str] = {}
 
 
-def register_pass(name: str, *, is_pipeline: bool = False) -> Callable[[Function], Function]:
+def register_pass(name: str, *, is_pipeline: bool = False, rounds: bool = False) -> Callable[[Function], Function]:
     """Make a pass of a function. Its docstring is the help text, and its keyword parameters are the options."""
 
     def register(function: Function) -> Function:
         anchor, *keywords = inspect.signature(function, eval_str=True).parameters.values()
         options = (Option(each.name.replace("_", "-"), each.annotation, each.default) for each in keywords)
         kind = Op if anchor.annotation is inspect.Parameter.empty else anchor.annotation
-        _passes[name] = Pass(name, function, kind, {option.name: option for option in options}, is_pipeline)
+        _passes[name] = Pass(name, function, kind, {option.name: option for option in options}, is_pipeline, rounds)
         return function
 
     return register

@@ -1,6 +1,7 @@
 """Quantized types, and the quant and quantfork ops."""
 
 from irtool.dialects.quant.ops import DequantizeCast, QuantizeCast, Statistics, StorageCast
+from irtool.dialects.quant.requirements import Quantizable, Scaling
 from irtool.dialects.quant.types import (
     AnyQuantizedType,
     BlockwiseType,
@@ -15,8 +16,10 @@ __all__ = [
     "BlockwiseType",
     "CalibratedType",
     "DequantizeCast",
+    "Quantizable",
     "QuantizeCast",
     "QuantizedType",
+    "Scaling",
     "Statistics",
     "StorageCast",
     "UniformType",

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from irtool.ir import FloatType, IntegerType, Type, f64
+from irtool.ir import Array, FloatType, IntegerType, Type, f64
+from irtool.ir.elements import compact, wrap_to_width
 from irtool.ir.floats import spell_float
 from irtool.syntax import Token, literals, reads
 
@@ -65,6 +66,27 @@ class UniformType(StoredType):
         scales = ",".join(map(_spell_scale, self.scales, self.zero_points))
         tail = f", {scales}" if self.axis is None else f":{self.axis}, {{{scales}}}"
         return f"!quant.uniform<{storage}:{self.expressed}{tail}>"
+
+    def fits(self, shape: tuple[int, ...]) -> bool:
+        """Whether there is a scale for each element of a tensor of `shape`."""
+        return self.axis is None or shape[self.axis : self.axis + 1] == (len(self.scales),)
+
+    def stored(self, real: Array) -> Array:
+        """The integers nearest to `real`, with halves rounded away from zero."""
+        scales, zero_points = self._along_axis(real.ndim)
+        exact = np.nan_to_num(compact(real) / scales) + zero_points
+        nearest = np.clip(np.trunc(exact + np.copysign(0.5, exact)), *self.bounds)
+        return np.broadcast_to(nearest.astype(self.dtype), real.shape)
+
+    def real(self, stored: Array) -> Array:
+        """The numbers that the bits in `stored` stand for, in double precision."""
+        scales, zero_points = self._along_axis(stored.ndim)
+        integers = wrap_to_width(compact(stored).astype(self.dtype), self.storage)
+        return np.broadcast_to((integers - zero_points) * scales, stored.shape)
+
+    def _along_axis(self, rank: int) -> tuple[Array, Array]:
+        shape = [-1 if axis == self.axis else 1 for axis in range(rank)]
+        return np.reshape(self.scales, shape), np.reshape(self.zero_points, shape)
 
 
 class BlockwiseType(StoredType):

@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar
 import numpy as np
 
 from irtool.dialects.permutation import Permutable
+from irtool.dialects.quant import Scaling
 from irtool.dialects.tf_type import quint8
 from irtool.dialects.tfl.base import Activation, Broadcasts, FusesActivation, KeepsShape, q8, qi16, qui16
 from irtool.ir import F32, I32, TensorOf, Value, f16, f32, i8
@@ -20,6 +21,7 @@ class _Pointwise(KeepsShape, Permutable):
     x: Value
 
     same_element = "x output"
+    scaling = Scaling.OWN
 
 
 class Fusable(_Pointwise):
@@ -55,6 +57,7 @@ class Relu0To1(_Pointwise, name="tfl.relu_0_to_1"):
 
 class Tanh(_Pointwise, name="tfl.tanh"):
     runtime_elements = f32, f16, q8, qi16, quint8
+    output_range = -1, 1
 
     def meaning(self, x: Tensor) -> Tensor:
         return elementwise(np.tanh, x)
@@ -62,6 +65,7 @@ class Tanh(_Pointwise, name="tfl.tanh"):
 
 class Logistic(_Pointwise, name="tfl.logistic"):
     runtime_elements = f32, q8, qi16, quint8
+    output_range = 0, 1
 
     def meaning(self, x: Tensor) -> Tensor:
         return elementwise(kernels.logistic, x)
@@ -69,6 +73,7 @@ class Logistic(_Pointwise, name="tfl.logistic"):
 
 class Elu(_Pointwise, name="tfl.elu"):
     runtime_elements = f32, i8
+    scaling = Scaling.NONE
 
     def meaning(self, x: Tensor) -> Tensor:
         return elementwise(kernels.elu, x)
@@ -106,6 +111,8 @@ class PRelu(Broadcasts, Permutable, name="tfl.prelu"):
     fixed_axes = (0,)
     same_element = "x alpha output"
     runtime_elements = f32, q8, quint8
+    scaling = Scaling.OWN
+    symmetric_operand = "alpha"
 
     def meaning(self, x: Tensor, alpha: Tensor) -> Tensor:
         return elementwise(kernels.prelu, x, alpha)
@@ -129,6 +136,9 @@ class Softmax(OperandsChecked, KeepsShape, Permutable, name="tfl.softmax"):
     fixed_axes = (-1,)
     same_element = "input output"
     runtime_elements = f32, f16, q8, qi16, quint8
+    scaling = Scaling.OWN
+    output_range = 0, 1
+    coarsest_input_step = 2
 
     def meaning(self, input: Tensor) -> Tensor:
         return softmax(input, self.beta)
@@ -140,6 +150,9 @@ class LogSoftmax(KeepsShape, Permutable, name="tfl.log_softmax"):
     fixed_axes = (-1,)
     same_element = "input output"
     runtime_elements = f32, q8, quint8
+    scaling = Scaling.OWN
+    output_range = -255 / 16, 1 / 16
+    coarsest_input_step = 2
 
     def meaning(self, input: Tensor) -> Tensor:
         return log_softmax(input)
@@ -150,6 +163,8 @@ class L2Normalization(FusesActivation, Permutable, name="tfl.l2_normalization"):
 
     fixed_axes = (-1,)
     runtime_types = {"input output": TensorOf(f32, i8, q8, qi16, qui16)}
+    scaling = Scaling.OWN
+    output_range = -1, 1
 
     def meaning(self, input: Tensor) -> Tensor:
         return self.fused_activation_function(l2_normalize(input, _LEAST_NORM))

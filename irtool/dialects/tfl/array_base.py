@@ -3,6 +3,7 @@
 from itertools import pairwise
 from typing import Annotated, ClassVar
 
+from irtool.dialects.quant import Scaling
 from irtool.dialects.quant.types import UniformType
 from irtool.dialects.tf_type import quint8
 from irtool.dialects.tfl.base import TFLOp, qi8, qui8
@@ -37,9 +38,7 @@ class MovesElements(TFLOp):
     same_element: ClassVar[str] = "input output"
     """The operands and results that must be stored alike for the op to be valid at all."""
 
-    def rescales(self, element: UniformType) -> bool:
-        """Whether the kernel converts operands of this type to the scale of its result."""
-        return False
+    scaling = Scaling.SHARED
 
     def verify(self) -> None:
         self.require_same_element(self.same_element)

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from irtool.dialects import arith
-from irtool.dialects.quant import UniformType, is_quantized
+from irtool.dialects.quant import Quantizable, UniformType, is_quantized
 from irtool.dialects.quant.types import StoredType
 from irtool.dialects.tf_type import QuantizedInteger
 from irtool.ir import (
@@ -76,7 +76,7 @@ class Activation(StrEnum):
         return elementwise(np.tanh if self is Activation.TANH else np.signbit, x)
 
 
-class TFLOp(TensorOp, effects=Effects.NONE):
+class TFLOp(TensorOp, Quantizable, effects=Effects.NONE):
     """Besides `verify`, an op has `verify_runtime`: what LiteRT's kernels need. Only `tfl-runtime-verify` calls it."""
 
     same_element: ClassVar[str] = ""

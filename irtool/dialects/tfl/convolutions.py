@@ -3,6 +3,7 @@
 from dataclasses import KW_ONLY
 from typing import TYPE_CHECKING, Annotated, ClassVar
 
+from irtool.dialects.quant import Scaling
 from irtool.dialects.tfl.base import FusesActivation, qi2, qi4, qi8, qi16, qui8
 from irtool.dialects.tfl.operands import AnyTensor, OptionalTensor, Rank4, Vector
 from irtool.ir import I32, TensorOf, Value, f32, i32, kinds, none
@@ -30,7 +31,9 @@ class Affine(FusesActivation):
         def bias(self) -> Value: ...
 
     output_channel_axis: ClassVar[int] = 0
-    """The axis of the filter that has an index for each channel of the result."""
+    scaling = Scaling.OWN
+    symmetric_operand = weight_operands = "filter"
+    has_hybrid_kernel = True
 
     def _finish(self, linear: Tensor, bias: Tensor | None) -> Tensor:
         return self.fused_activation_function(add_bias(linear, bias))
@@ -140,6 +143,9 @@ class Convolution3D(Convolution):
     layout = "NDHWC,DHWIO"
     same_element = "input bias output"
     runtime_types = {"input filter output": TensorOf(f32)}
+    scaling = Scaling.NONE
+    symmetric_operand = weight_operands = ""
+    has_hybrid_kernel = False
 
     @checks_shapes
     def verify(self) -> None:

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from irtool.dialects.permutation import Permutable
-from irtool.dialects.quant import is_quantized
+from irtool.dialects.quant import Scaling, is_quantized
 from irtool.dialects.tf_type import quint8
 from irtool.dialects.tfl.base import BinarySyntax, Broadcasts, FusesActivation, KeepsShape, TFLOp, q8, qi16
 from irtool.ir import (
@@ -40,6 +40,8 @@ from irtool.semantics.elementwise import cast, elementwise, filled_like, part_of
 
 class Elementwise(TFLOp, Permutable):
     kernel: ClassVar[Kernel]
+
+    scaling = Scaling.OWN
 
     def meaning(self, *operands: Tensor) -> Tensor:
         return elementwise(type(self).kernel, *operands)
@@ -179,6 +181,7 @@ class Sub(Arithmetic, name="tfl.sub"):
 class Div(Arithmetic, name="tfl.div"):
     kernel = kernels.divide
     runtime_elements = f32, f16, i32, q8, qi16
+    scaling = Scaling.ON_REQUEST  # a divisor may round to zero
 
 
 class FloorDiv(BinarySyntax, Binary, name="tfl.floor_div"):
@@ -241,6 +244,7 @@ class RightShift(Binary, name="tfl.right_shift"):
 
 class _Extremum(Binary, Commutative):
     max_broadcast_rank = 5
+    scaling = Scaling.SHARED
 
     def verify(self) -> None:
         self.require_same_scale("lhs rhs output")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from irtool.dialects.quant import Scaling
 from irtool.dialects.tf_type import quint8
 from irtool.dialects.tfl.base import TFLOp, qi8, qi16, qui8
 from irtool.dialects.tfl.operands import Matrix, Rank4, Scalar, Vector
@@ -21,6 +22,7 @@ class Resize(TFLOp):
 
     same_element = "input output"
     runtime_types = {"input output": TensorOf(f32, qi8, qui8, qi16, quint8), "size": TensorOf(i32)}
+    scaling = Scaling.SHARED
 
     def verify(self) -> None:
         self.require_same_scale("input output")

@@ -7,6 +7,7 @@ import numpy as np
 
 from irtool.dialects import array_checks as checks
 from irtool.dialects.permutation import AlongAxes, Frame
+from irtool.dialects.quant import Scaling
 from irtool.dialects.tf_type import string
 from irtool.dialects.tfl.array_base import (
     COMMON,
@@ -49,6 +50,7 @@ class Gather(MovesElements, AlongAxes, name="tfl.gather"):
     unpermuted = "indices"
     same_element = "params output"
     runtime_types = {"params": TensorOf(*_GATHERED, i4, qi4, qi16), "indices": TensorOf(i16, i32, i64)}
+    weight_operands = "params"
 
     def meaning(self, params: Tensor, indices: Tensor) -> Tensor:
         return indexing.gather(params, indices, self.axis, self.batch_dims)
@@ -79,8 +81,11 @@ class EmbeddingLookup(TFLOp, name="tfl.embedding_lookup"):
     runtime_types = {
         "lookup": INT32,
         "value": TensorOf(f32, i8, ui8, qi2, qi4, qi8, qui4, qui8),
-        "output": TensorOf(f32, i8, ui8),
+        "output": TensorOf(f32, i8, ui8, qi8, qui8),
     }
+    scaling = Scaling.SHARED
+    weight_operands = "value"
+    has_hybrid_kernel = True
 
     def meaning(self, lookup: Tensor, value: Tensor) -> Tensor:
         return indexing.gather(value, lookup.with_rank(1, "ids"))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from irtool.dialects.quant import Scaling
 from irtool.dialects.tf_type import quint8
 from irtool.dialects.tfl.base import FusesActivation, qi8, qi16, qui8
 from irtool.dialects.tfl.operands import AnyTensor, Rank4
@@ -19,6 +20,8 @@ class Pool2D(FusesActivation):
     padding: Padding
     stride_h: I32
     stride_w: I32
+
+    scaling = Scaling.SHARED
 
     def verify(self) -> None:
         self.require_same_scale("input output")

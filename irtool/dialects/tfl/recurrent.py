@@ -55,6 +55,12 @@ class BasicLSTM(TFLOp, name="tfl.basic_lstm", results="activ_output state_output
 class Recurrent(FusesActivation, effects=Effects.READS):
     """Its state operands are variables. They give the first state, and a run keeps the later ones."""
 
+    has_hybrid_kernel = True
+
+    @classmethod
+    def complete_declaration(cls) -> None:
+        cls.weight_operands = " ".join(each.name for each in cls.signature.operands if each.name.endswith("_weights"))
+
     def _activate(self, array: Array) -> Array:
         return self.fused_activation_function(Tensor.of(array)).data
 

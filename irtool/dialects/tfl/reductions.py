@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar
 import numpy as np
 
 from irtool.dialects.permutation import AlongAxes, Permutable
+from irtool.dialects.quant import Scaling
 from irtool.dialects.tf_type import quint8
 from irtool.dialects.tfl.base import TFLOp, q8, qi16
 from irtool.ir import TensorOf, Value, f16, f32, i1, i8, i16, i32, i64, ui8
@@ -24,6 +25,7 @@ class Reduction(TFLOp, AlongAxes):
     same_element = "input output"
     runtime_elements = _NUMBERS
     runtime_types = {"axes": TensorOf(i32)}
+    scaling = Scaling.OWN
 
     def meaning(self, input: Tensor, axes: Tensor) -> Tensor:
         return reduction.reduce_along(type(self).kernel, input, axes, self.keep_dims)
@@ -46,10 +48,12 @@ class ReduceProd(Reduction, name="tfl.reduce_prod"):
 class ReduceMax(Reduction, name="tfl.reduce_max"):
     kernel = reduction.greatest
     runtime_elements = *_NUMBERS, f16
+    scaling = Scaling.SHARED
 
 
 class ReduceMin(Reduction, name="tfl.reduce_min"):
     kernel = reduction.least
+    scaling = Scaling.SHARED
 
 
 class _LogicalReduction(Reduction):
@@ -73,6 +77,7 @@ class _IndexOfExtreme(TFLOp, AlongAxes):
     kernel: ClassVar[Kernel]
     axis_numbers = "dim"
     runtime_types = {"input": TensorOf(i1, f32, i8, ui8, i32, q8), "dim output": TensorOf(i32, i64)}
+    scaling = Scaling.OWN
 
     def meaning(self, input: Tensor, dim: Tensor) -> Tensor:
         return reduction.index_of(type(self).kernel, input, reduction.single_axis(dim), self.result_element(i64))
@@ -107,6 +112,7 @@ class TopKV2(TFLOp, Permutable, name="tfl.topk_v2", results="values indices"):
     fixed_axes = (-1,)
     same_element = "input values"
     runtime_types = {"input": TensorOf(f32, i8, ui8, i16, i32, i64, q8), "k indices": TensorOf(i16, i32)}
+    scaling = Scaling.SHARED
 
     def meaning(self, input: Tensor, k: Tensor) -> tuple[Tensor, Tensor]:
         return reduction.top_k(input, k.with_rank(0, "a k").elements()[0], self.result_element(i32, position=1))

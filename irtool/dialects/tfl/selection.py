@@ -3,6 +3,7 @@
 import numpy as np
 
 from irtool.dialects.permutation import Frame, Permutable
+from irtool.dialects.quant import Scaling
 from irtool.dialects.tf_type import quint8, string
 from irtool.dialects.tfl.base import BinarySyntax, Broadcasts, KeepsShape, TFLOp, q8, qi16
 from irtool.dialects.tfl.elementwise import Binary
@@ -59,6 +60,7 @@ class _Selection(TFLOp, Permutable):
 
     same_element = "x y output"
     runtime_types = {"condition": TensorOf(i1), "x y": TensorOf(*_ORDERED, f16, i1, i8, i16, ui32, qi16)}
+    scaling = Scaling.SHARED
 
 
 class Select(_Selection, name="tfl.select"):

@@ -16,6 +16,7 @@ from irtool.dialects.permutation import (
     inverse,
     reshape_frame,
 )
+from irtool.dialects.quant import Scaling
 from irtool.dialects.quant.types import UniformType
 from irtool.dialects.tf_type import string
 from irtool.dialects.tfl.array_base import (
@@ -59,6 +60,7 @@ class Shape(TFLOp, Permutable, name="tfl.shape"):
 
     runtime_types = {"output": INDICES}
     reads_only_shapes = True
+    scaling = Scaling.OWN
 
     def meaning(self, input: Tensor) -> Tensor:
         return shaping.shape_of(input, self.result_element(i32))
@@ -79,6 +81,7 @@ class Rank(TFLOp, name="tfl.rank"):
 
     runtime_types = {"output": TensorOf(any_integer)}
     reads_only_shapes = True
+    scaling = Scaling.OWN
 
     def meaning(self, input: Tensor) -> Tensor:
         return shaping.rank_of(input, self.result_element(i32))

@@ -51,6 +51,8 @@ class QConst(_ConstantOrState, name="tfl.pseudo_qconst"):
     qtype: Type
     value: Elements
 
+    is_hoisted = False
+
     @property
     def contents(self) -> Array | None:
         """`value` is signless, whatever the storage."""
