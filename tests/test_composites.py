@@ -109,7 +109,7 @@ def test_several_results_and_lists_of_them():
 @Composite("Nested", attrs=["mode: {'', 'sum'} = ''"], **UNARY)
 def nested(x, mode):
     y = arithmetic(x, n=2)
-    if y.dtype == np.float64:
+    if y.dtype == np.float64 or mode == "never":
         y = y * 0.1
     return weighted_sum([x, y]) if mode else y
 
@@ -159,7 +159,7 @@ def test_register_op_text():
     assert nested.register_op_text().splitlines() == [
         'REGISTER_OP("Nested")',
         '    .Input("x: T")',
-        """    .Attr("mode: string = \'\'")""",
+        """    .Attr("mode: {'', 'sum'} = ''")""",
         '    .Attr("T: type")',
         '    .Output("y: T");',
     ]

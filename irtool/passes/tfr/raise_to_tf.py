@@ -6,6 +6,8 @@ from typing import Any
 
 from irtool.dialects import tf, tfr
 from irtool.dialects.func import Func
+from irtool.dialects.quant import StorageCast
+from irtool.dialects.quant.types import StoredType
 from irtool.errors import counted
 from irtool.ir import UNKNOWN, IRError, Location, Op, TensorType, Type, Value, create, insert_before, op_class
 from irtool.passes.canonicalize.tfr.attributes import attribute_of, elements_of
@@ -26,11 +28,7 @@ def raise_to_tf(root: Op, *, library: tuple[Path, ...] = ()) -> None:
     """
     found = Library(root, library)
     for function in root.walk(Func):
-        raise_function(function, found)
-
-
-def raise_function(function: Func, library: Library) -> None:
-    expand(function, library, raise_call.given(library=library))
+        expand(function, found, raise_call.given(library=found))
 
 
 @rule
@@ -75,7 +73,9 @@ def instantiate(
 ) -> tuple[Op, list[Sequence[Value]]]:
     """The pending op that `signature` declares, and its results in a group for each of the signature's."""
     name, type = tfr.composed_name(signature.sym_name.removesuffix("_")), signature.function_type
-    fixed = fixed_keys(signature)
+    fixed, cls = fixed_keys(signature), op_class(name)
+    if cls:  # TensorFlow's ops know no quantized types
+        operands = [list(map(stored, group)) for group in operands]
     operands = [_conformed(group, each, fixed) for group, each in zip(operands, type.inputs, strict=False)]
     known = derive_keys(type.inputs, operands) | fixed | dict(attributes)
     results = []
@@ -84,7 +84,7 @@ def instantiate(
             raise IRError(f"'{name}' gives {each}, but no operand or attribute tells what type that is", location)
         results.append([TensorType(None, element) for element in elements])
 
-    if cls := op_class(name):  # the dialect keeps no attribute that the types tell
+    if cls:  # the dialect keeps no attribute that the types tell
         implied = signature.attributes.keys() - cls.signature.attributes.keys()
         attributes = {
             key: value for key, value in (known | dict(attributes)).items() if key not in implied | fixed.keys()
@@ -97,6 +97,12 @@ def instantiate(
         op.operand_sizes = tuple(map(len, operands))
     remaining = iter(op.results)
     return op, [[next(remaining) for _ in group] for group in results]
+
+
+def stored(x: Value) -> Value:
+    """The integers of a quantized tensor; any other as it is."""
+    element = x.type.element
+    return StorageCast(x).typed(x.type.with_element(element.storage)) if isinstance(element, StoredType) else x
 
 
 def _tensors(value: Value) -> list[Value] | None:
