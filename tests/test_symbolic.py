@@ -101,6 +101,10 @@ def test_equations_simplify(a, b, text):
     assert spell_equation(a, b) == text
 
 
+def test_a_divisor_that_is_zero_for_some_sizes_is_left_as_it_is():
+    assert spell_equation(3 % (B % 6), 1) == "3 % (B % 6) == 1"
+
+
 def test_an_unknown_equals_only_itself():
     a, b = unknown(), unknown()
     assert a - a == 0

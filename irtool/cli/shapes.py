@@ -46,7 +46,7 @@ def command(
         shown = rows if value or why else [pair for pair in rows if str(pair[0].type) != "!tf_executor.control"]
         for name, group in groupby(shown, lambda pair: pair[0].function):
             echo_table(f"@{name}", (_cells(*pair) for pair in group))
-    if found.requirements:
+    if found.requirements and not why:
         echo_table("requires", ((text, _place(op)) for text, op in found.requirements.items()), err=as_json)
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from irtool.symbolic.expr import Dim, Expr, evaluate, positive_part, provably_differ, symbol
+from irtool.symbolic.expr import Dim, Expr, bounds, evaluate, positive_part, provably_differ, symbol
 
 _LONGEST_PERIOD = 1024
 
@@ -49,7 +49,8 @@ def _as_congruence(difference: Expr) -> str | None:
     """Where `difference` is periodic in its one symbol, and is zero for just one remainder."""
     divisors = {atom.arguments[1] for atom in difference.atoms() if atom.function in ("//", "%")}
     period = math.prod(each for each in divisors if isinstance(each, int))
-    if len(difference.names) != 1 or not 1 < period <= _LONGEST_PERIOD:
+    may_divide_by_zero = any(bounds(each)[0] <= 0 <= bounds(each)[1] for each in divisors)
+    if len(difference.names) != 1 or may_divide_by_zero or not 1 < period <= _LONGEST_PERIOD:
         return None
     (name,) = difference.names
     if evaluate(difference, {name: symbol(name) + period}) != difference:
