@@ -232,3 +232,13 @@ func.func @table_that_escapes_stays() -> (tensor<*x!tf_type.stringref>, tensor<i
   %1 = "tf.LookupTableSize"(%0) : (tensor<*x!tf_type.stringref>) -> tensor<i64>
   return %0, %1 : tensor<*x!tf_type.stringref>, tensor<i64>
 }
+
+// CHECK-LABEL: @variable_behind_a_cast(
+// CHECK-NEXT: dense<3>
+// CHECK-NEXT: "tf.ReadVariableOp"(%arg0)
+func.func @variable_behind_a_cast(%a: tensor<!tf_type.resource<tensor<3xf32>>>) -> (tensor<3xf32>, tensor<1xi32>) {
+  %0 = "tf.Cast"(%a) : (tensor<!tf_type.resource<tensor<3xf32>>>) -> tensor<!tf_type.resource>
+  %1 = "tf.ReadVariableOp"(%0) : (tensor<!tf_type.resource>) -> tensor<3xf32>
+  %2 = "tf.VariableShape"(%a) : (tensor<!tf_type.resource<tensor<3xf32>>>) -> tensor<1xi32>
+  return %1, %2 : tensor<3xf32>, tensor<1xi32>
+}

@@ -139,9 +139,7 @@ def gather_from_list(op: tf.TensorListGetItem) -> Value | None:
     return tf.GatherV2(source.tensor, op.index, tf.const(0, i32))
 
 
-@placed_rule
-def read_uncast_variable(op: tf.ReadVariableOp) -> Value | None:
+@rule(retypes=True)
+def read_uncast_variable(op: tf.Cast) -> Value | None:
     """read(cast(handle)) -> read(handle), if the cast is only read from"""
-    if not isinstance(cast := op.resource, tf.Cast) or not all(isinstance(user, type(op)) for user in cast.uses):
-        return None
-    return tf.ReadVariableOp(cast.x)
+    return op.x if op.uses and all(isinstance(user, tf.ReadVariableOp) for user in op.uses) else None
