@@ -5,7 +5,7 @@ import dataclasses
 from irtool.dialects import hlo
 from irtool.dialects.func import Func
 from irtool.ir import Op, Value
-from irtool.passes.hlo.legalize import convolutions, counterparts, windows
+from irtool.passes.hlo.legalize import convolutions, counterparts, indexing, windows
 from irtool.passes.hlo.terms import has_quantized, is_sound
 from irtool.rewrite import Rule, RuleSet, apply_rules, register_pass
 
@@ -15,7 +15,9 @@ def legalize_hlo(function: Func) -> None:
     """Replace stablehlo and mhlo ops with tf ops. An op stays if tf has no equal of it, or none for its types."""
     # An average spans several ops, so it is matched before they are replaced one by one.
     apply_rules(function, _guarded(windows.average_pool), hoist=False)
-    apply_rules(function, map(_guarded, RuleSet(convolutions, windows, counterparts)), hoist=False, erase_dead=False)
+    apply_rules(
+        function, map(_guarded, RuleSet(convolutions, windows, indexing, counterparts)), hoist=False, erase_dead=False
+    )
 
 
 def _guarded(lowering: Rule) -> Rule:

@@ -19,7 +19,7 @@ from irtool.passes.hlo.legalize.building import (
     with_unit_axes,
 )
 from irtool.passes.hlo.terms import constant_pattern
-from irtool.passes.tf_building import cast, size_along
+from irtool.passes.tf_building import cast, scalar, size_along
 from irtool.passes.tfl_terms import is_determined
 from irtool.rewrite import rule
 
@@ -77,7 +77,7 @@ _REDUCTIONS = {
     "Maximum": "Max",
     "Minimum": "Min",
     "LogicalAnd": "All",
-    "LogicalOr": "Any",
+    "LogicalOr": "ReduceAny",
 }
 
 
@@ -202,6 +202,15 @@ def broadcast_in_dim(op: hlo.BroadcastInDim | hlo.DynamicBroadcastInDim) -> Valu
     return tf.BroadcastTo(
         x, indices(op.type.static_shape) if isinstance(op, hlo.BroadcastInDim) else op.output_dimensions
     )
+
+
+@rule
+def batch_norm(op: hlo.BatchNormInference) -> Value:
+    """batch_norm(x) -> (x - mean) * (scale / sqrt(variance + epsilon)) + offset"""
+    factor = tf.Mul(op.scale, tf.Rsqrt(tf.AddV2(op.variance, scalar(op.epsilon, op))))
+    after = range(1, len(shape(op)) - op.feature_index)
+    mean, factor_along_axis, offset = (with_unit_axes(each, after) for each in (op.mean, factor, op.offset))
+    return tf.AddV2(tf.Mul(tf.Sub(op.operand, mean), factor_along_axis), offset)
 
 
 def widened_operands(op: Op) -> Sequence[Value] | None:
