@@ -117,7 +117,7 @@ class Permutable(TensorOp):
         if not all(map(can_rearrange, types := [*operands.values(), *self.result_types])):
             return None
         rank = max(type.rank or 0 for type in types)
-        if not self._knows_axes(rank):
+        if not self.knows_axes(rank):
             return None
         lacking = self.lacking_axes()
         kept = tuple(axis for axis in range(rank) if not {axis, axis - rank} & {*(lacking or ())})
@@ -149,8 +149,8 @@ class Permutable(TensorOp):
     def permuted_fields(self, order: Order) -> dict[str, Any]:
         arrays: dict[str, Any] = {}
         for name in self.axis_lists.split():
-            entries = self.entries(name)
-            arrays[name] = entries.reshape(len(order), entries.size // len(order))[list(order)].reshape(entries.shape)
+            if (entries := self.entries(name)).size:
+                arrays[name] = entries.reshape(len(order), -1)[list(order)].reshape(entries.shape)
         for name in self.axis_numbers.split():
             arrays[name] = np.array(inverse(order))[self.entries(name)]
         fields = {name: self.field_holding(name, array) for name, array in arrays.items()}
@@ -170,7 +170,8 @@ class Permutable(TensorOp):
             return self.constant(elements, elements.type)
         return tuple(entries.tolist()) if entries.ndim else entries.item()
 
-    def _knows_axes(self, rank: int) -> bool:
+    def knows_axes(self, rank: int) -> bool:
+        """Whether the fields that speak of axes are known, and fit a frame of `rank`."""
         lists, numbers = self.axis_lists.split(), self.axis_numbers.split()
         if any(isinstance(held := getattr(self, name), Value) and contents(held) is None for name in lists + numbers):
             return False

@@ -4,6 +4,7 @@ from dataclasses import KW_ONLY
 
 import numpy as np
 
+from irtool.dialects.permutation import Frame
 from irtool.dialects.tf.base import DataFormat, TFOp
 from irtool.dialects.tf.elementwise import Elementwise, Unary
 from irtool.dialects.tf.layouts import HasDataFormat
@@ -128,6 +129,10 @@ class _PerChannel(OperandsChecked, HasDataFormat):
         if x.shape is not None and x.rank < least:
             raise ShapeError(f"needs a rank of {least} or more in {self.data_format}, but has {spell(x.shape)}")
         return self.channel_axis
+
+    def frame(self) -> Frame | None:
+        """The format does not tell its rank."""
+        return super().frame() if self.operands[0].type.rank else None
 
 
 class _AddsBias(TFOp):

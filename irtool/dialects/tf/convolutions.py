@@ -3,6 +3,7 @@
 from dataclasses import KW_ONLY
 from typing import Annotated, Any, ClassVar
 
+from irtool.dialects.permutation import Frame
 from irtool.dialects.tf.base import DataFormat, TFOp
 from irtool.dialects.tf.layouts import AnyPadding, HasDataFormat, PerVolumeAxis, VolumeFormat, Windowed, string_among  # noqa: F401
 from irtool.dialects.tf_type import compatible
@@ -24,6 +25,7 @@ class Convolution(Windowed):
     strides: I64s
     dilations: I64s = (1, 1, 1, 1)
 
+    axis_lists = "strides dilations"
     is_depthwise: ClassVar[bool] = False
     """Each channel is a group, and the filter's last axis counts the outputs of one."""
 
@@ -77,6 +79,8 @@ class Convolution2D(Convolution):
     data_format: DataFormat = DataFormat.NHWC
     explicit_paddings: I64s = ()
 
+    axis_lists = "strides dilations explicit_paddings"
+
 
 class Convolution3D(Convolution):
     _: KW_ONLY
@@ -101,6 +105,7 @@ class InputGradient(Convolution):
     out_backprop: Value
 
     layout_operands = (2,)
+    format_vectors = "input_sizes"
 
     def meaning(self, input_sizes: Tensor, filter: Tensor, out_backprop: Tensor) -> Tensor:
         rank = len(self.data_format)
@@ -138,6 +143,10 @@ class _GradientByExample(Convolution):
         if self.layout_results:
             return self._input_gradient(input.with_rank(rank, "an input").dims, filter, out_backprop)
         return self._filter_gradient(input, filter.with_rank(rank, "a filter").dims, out_backprop)
+
+    def frame(self) -> Frame | None:
+        """Those on volumes have only the one format."""
+        return None if isinstance(self, Convolution3D) else super().frame()
 
 
 class _CheckedConvolution(ForwardConvolution):

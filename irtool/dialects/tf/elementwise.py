@@ -5,13 +5,14 @@ from typing import ClassVar
 
 import numpy as np
 
+from irtool.dialects.permutation import Permutable
 from irtool.dialects.tf.base import TFOp
 from irtool.ir import Commutative, Value, ui8
 from irtool.semantics import Kernel, Tensor, kernels, special
 from irtool.semantics.elementwise import elementwise, filled_like, same_shape, zipwise
 
 
-class Elementwise(TFOp):
+class Elementwise(TFOp, Permutable):
     kernel: ClassVar[Kernel]
 
     def meaning(self, *operands: Tensor) -> Tensor:

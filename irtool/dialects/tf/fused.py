@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
+from irtool.dialects.permutation import Frame
 from irtool.dialects.tf.base import TFOp
 from irtool.dialects.tf.convolutions import Convolution2D
 from irtool.dialects.tf.layouts import string_among
@@ -89,3 +90,7 @@ class FusedConv2D(Convolution2D, _Fused, name="tf._FusedConv2D"):
         if host_args or getattr(self, "filter_format", "HWIO") != "HWIO":
             raise NotKnown("irtool has no rule for its quantized form")
         return self._finished(conv(input, filter, self.window, self.layout), self.channel_axis, args)
+
+    def frame(self) -> Frame | None:
+        """Beside vectors for the channels, it may have a summand that is laid out like its result."""
+        return super().frame() if all(each.type.rank in (0, 1) for each in self.operands[2:]) else None

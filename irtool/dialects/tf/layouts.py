@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
+from irtool.dialects.permutation import Frame, Order, Permutable
 from irtool.dialects.tf.base import TFOp
+from irtool.dialects.tf.shaping import DataFormatVecPermute
 from irtool.ir import i64, kinds
 from irtool.semantics import ShapeError
 from irtool.semantics.window import Padding, Window
 from irtool.symbolic import NotKnown
+
+_FORMATS = ("NHWC", "NCHW", "NDHWC", "NCDHW")
 
 
 def string_among(*cases: str) -> kinds.Kind:
@@ -26,17 +30,45 @@ ImplicitPadding = Annotated[str, string_among("SAME", "VALID")]
 AnyPadding = Annotated[str, string_among("SAME", "VALID", "EXPLICIT")]
 
 
-class HasDataFormat(TFOp):
+class HasDataFormat(TFOp, Permutable):
     _: KW_ONLY
     data_format: str = "NHWC"
 
     layout_operands: ClassVar[tuple[int, ...]] = (0,)
     """The positions of the operands whose axes the data format names."""
     layout_results: ClassVar[tuple[int, ...]] = (0,)
+    format_vectors: ClassVar[str] = ""
+    """The operands that have an entry for each axis of the data format, and need not be constants."""
 
     @property
     def channel_axis(self) -> int:
         return 1 if self.data_format.startswith("NC") else -1
+
+    def frame(self) -> Frame | None:
+        rank = len(self.data_format)
+        tensors = [self.operands[at] for at in self.layout_operands] + [self.results[at] for at in self.layout_results]
+        if any(each.type.rank not in (None, rank) for each in tensors) or not self.knows_axes(rank):
+            return None
+        if self.format_vectors and rank != 4:  # all that DataFormatVecPermute takes
+            return None
+        axes = range(rank)
+        return Frame(rank, dict.fromkeys(self.layout_operands, axes), dict.fromkeys(self.layout_results, axes))
+
+    def order_for(self, data_format: str) -> Order | None:
+        """The permutation that gives it `data_format`, if one does."""
+        is_anagram = sorted(data_format) == sorted(self.data_format)
+        return tuple(map(self.data_format.index, data_format)) if is_anagram else None
+
+    def allows(self, order: Order) -> bool:
+        return order in map(self.order_for, _FORMATS)
+
+    def permuted_fields(self, order: Order) -> dict[str, Any]:
+        old, new = str(self.data_format), "".join(self.data_format[axis] for axis in order)
+        fields = super().permuted_fields(order) | {"data_format": type(self.data_format)(new)}
+        for name in self.format_vectors.split():
+            vector = getattr(self, name)
+            fields[name] = DataFormatVecPermute(vector, src_format=old, dst_format=new).typed(vector.type)
+        return fields
 
 
 class Windowed(HasDataFormat):

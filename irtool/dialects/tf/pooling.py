@@ -30,6 +30,8 @@ class Pool(_AnyPool):
     strides: PerImageAxis
     data_format: DataFormat = DataFormat.NHWC
 
+    axis_lists = "ksize strides"
+
     @property
     def sliding(self) -> tuple[Sequence[int], Window]:
         """The window's extent and how it moves, along every axis."""
@@ -56,6 +58,8 @@ class MaxPool(_Max, name="tf.MaxPool"):
     data_format: _MaxPoolFormat = "NHWC"  # type: ignore[assignment]
     explicit_paddings: I64s = ()
 
+    axis_lists = "ksize strides explicit_paddings"
+
 
 class MaxPool3D(Pool3D, _Max, name="tf.MaxPool3D"):
     pass
@@ -80,6 +84,7 @@ class _AverageGradient(Pool):
     grad: Value
 
     layout_operands = (1,)
+    format_vectors = "orig_input_shape"
 
     def meaning(self, orig_input_shape: Tensor, grad: Tensor) -> Tensor:
         shape = requested_sizes(orig_input_shape, len(self.data_format), "the input's shape")
@@ -112,6 +117,8 @@ class MaxPoolGrad(_MaxGradient, name="tf.MaxPoolGrad"):
     padding: AnyPadding
     explicit_paddings: I64s = ()
 
+    axis_lists = "ksize strides explicit_paddings"
+
     @checks_shapes
     def verify(self) -> None:
         for field, operand in zip(self.signature.operands, self.operands, strict=True):
@@ -142,6 +149,8 @@ class MaxPoolV2(_AnyPool, name="tf.MaxPoolV2"):
     _: KW_ONLY
     data_format: _MaxPoolFormat = "NHWC"
 
+    format_vectors = "ksize strides"
+
     def meaning(self, input: Tensor, ksize: Tensor, strides: Tensor) -> Tensor:
         if not (ksize.is_concrete and strides.is_concrete):
             return Tensor(input.element, [unknown() for _ in input.dims])
@@ -153,6 +162,8 @@ class _FromMaximaV2(_FromMaxima):
     strides: Value
     _: KW_ONLY
     data_format: DataFormat = DataFormat.NHWC
+
+    format_vectors = "ksize strides"
 
 
 class MaxPoolGradV2(_FromMaximaV2, name="tf.MaxPoolGradV2"):

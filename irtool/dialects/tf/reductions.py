@@ -4,6 +4,7 @@ from typing import Annotated, ClassVar
 
 import numpy as np
 
+from irtool.dialects.permutation import AlongAxes
 from irtool.dialects.tf.base import TFOp
 from irtool.dialects.tf.values import KeepsType
 from irtool.ir import Array, TensorOf, Value, i1, i16, i32, i64
@@ -13,12 +14,14 @@ from irtool.semantics.ledger import unify
 from irtool.semantics.tensor import derive
 
 
-class Reduction(TFOp):
+class Reduction(TFOp, AlongAxes):
     input: Value
     reduction_indices: Value
     keep_dims: bool = False
 
     kernel: ClassVar[Kernel]
+
+    axis_numbers = "reduction_indices"
 
     def meaning(self, input: Tensor, reduction_indices: Tensor) -> Tensor:
         return reduction.reduce_along(type(self).kernel, input, reduction_indices, self.keep_dims)

@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY
 from typing import Annotated
 
 from irtool.dialects import array_checks as checks
+from irtool.dialects.permutation import Permutable
 from irtool.dialects.tf.base import TFOp
 from irtool.dialects.tf.layouts import string_among
 from irtool.ir import I64, Value, i64, kinds
@@ -62,9 +63,11 @@ class Pack(TFOp, name="tf.Pack"):
         checks.verify_operands(self)
 
 
-class _Padding(TFOp):
+class _Padding(TFOp, Permutable):
     input: Value
     paddings: Value
+
+    axis_lists = "paddings"
 
     def verify(self) -> None:
         checks.require_ranks(self, paddings=2)
