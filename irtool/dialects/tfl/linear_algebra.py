@@ -1,12 +1,14 @@
 """Matrix products and Fourier transforms."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
-from irtool.dialects.permutation import Frame, Permutable
-from irtool.dialects.tfl.base import TFLOp, qi2, qi4, qi8, qi16, qui4, qui8, qui16
+from irtool.dialects.permutation import Frame, Order, Permutable, can_rearrange
+from irtool.dialects.tfl.base import TFLOp, qi2, qi4, qi8, qi16, qui4, qui8, qui16, storage_of
 from irtool.dialects.tfl.convolutions import Affine
 from irtool.dialects.tfl.operands import AnyTensor, Matrix, OptionalTensor
-from irtool.ir import TensorOf, always, complex64, f16, f32, i8, i32, kinds
+from irtool.dialects.tfl.quantization import Dequantize
+from irtool.ir import Constant, Op, TensorOf, Value, always, complex64, f16, f32, i8, i32, kinds, replace
 from irtool.semantics import Tensor
 from irtool.semantics.contraction import dense, matmul
 from irtool.semantics.fourier import real_fft
@@ -51,7 +53,7 @@ class FullyConnected(Affine, Permutable, name="tfl.fully_connected", results="*o
         return super().frame() if self.keep_num_dims and self.weights_format == "DEFAULT" else None
 
 
-class BatchMatMul(TFLOp, name="tfl.batch_matmul"):
+class BatchMatMul(TFLOp, Permutable, name="tfl.batch_matmul"):
     x: AnyTensor
     y: AnyTensor
     adj_x: bool = always(False)
@@ -69,6 +71,35 @@ class BatchMatMul(TFLOp, name="tfl.batch_matmul"):
     @checks_shapes
     def verify(self) -> None:
         require_declared_product(self, self.adj_x, self.adj_y)
+
+    def frame(self) -> Frame | None:
+        """After the batch axes, each of the three matrices has a pair of its own, as each can be transposed alone."""
+        types = (*self.operand_types, self.type)
+        if not all(map(can_rearrange, types)) or any(getattr(each.element, "axis", None) is not None for each in types):
+            return None
+        ranks = [(each.rank or 0) - 2 for each in types]
+        batch = max(ranks)
+        x, y, result = (
+            (*range(batch - rank, batch), batch + 2 * at, batch + 2 * at + 1) for at, rank in enumerate(ranks)
+        )
+        return Frame(batch + 6, {0: x, 1: y}, {0: result}) if min(ranks) >= 0 else None
+
+    def allows(self, order: Order) -> bool:
+        batch = len(order) - 6
+        keeps_pairs = all((axis - batch) // 2 == at // 2 for at, axis in enumerate(order[batch:]))
+        keeps_batch = self.x.type.rank == self.y.type.rank or order[:batch] == tuple(range(batch))
+        # The kernels want weights, and the narrower type, on the right.
+        can_swap = storage_of(self.x.type) is storage_of(self.y.type) and not isinstance(self.y, Constant | Dequantize)
+        return keeps_pairs and keeps_batch and (can_swap or order[-2] < order[-1])
+
+    def permuted(self, order: Order, operands: Sequence[Value]) -> Op:
+        """(x y)^T = y^T x^T"""
+        turns_x, turns_y, turns_result = (order[at] > order[at + 1] for at in (-6, -4, -2))
+        (x, y), adj_x, adj_y = operands, self.adj_x != turns_x, self.adj_y != turns_y
+        if turns_result:
+            x, y, adj_x, adj_y = y, x, not adj_y, not adj_x
+        copy = super().permuted(order, operands)
+        return replace(copy, x=x, y=y, adj_x=adj_x, adj_y=adj_y).typed(copy.type)
 
 
 class RFFT2d(TFLOp, name="tfl.rfft2d"):

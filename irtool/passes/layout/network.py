@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from irtool.dialects import tfl
-from irtool.dialects.permutation import Frame, Order, Permutable, induced
-from irtool.ir import Block, Op, Value, insert_before
+from irtool.dialects.permutation import Order, Permutable, induced
+from irtool.ir import Block, BlockArgument, Op, Value, insert_before
 from irtool.passes.layout import views
 from irtool.passes.layout.views import View, memory_order, own_view
 from irtool.rewrite import contents
+
+Allows: TypeAlias = Callable[[Order], bool]
+Place: TypeAlias = BlockArgument | tuple[Op, int]
+"""An argument, or an op with the position of one of its operands."""
 
 _ASSUMED_SIZE = 8
 """For an axis whose size is unknown."""
@@ -22,7 +27,7 @@ class Node:
     """Something whose frame the search may permute."""
 
     order: Order
-    allows: Callable[[Order], bool]
+    allows: Allows
     pins: list[Pin] = field(default_factory=list)
 
     @property
@@ -105,18 +110,26 @@ class Net:
 
 
 class Network:
-    def __init__(self, block: Block) -> None:
+    """`free` names the places, besides permutable ops, that can take other layouts, and says which."""
+
+    def __init__(self, block: Block, free: Mapping[Place, Allows]) -> None:
         self.nets: list[Net] = []
-        self.nodes: dict[Op, Node] = {}
-        self.uses: dict[Op, list[Pin]] = {}
+        self.nodes: dict[Op | Place, Node] = {}
+        self._free = free
+        self._uses: dict[Op, list[Pin]] = {}
         self._seen: dict[Value, tuple[Net, View]] = {}
+        for argument in block.arguments:
+            self._produce(argument, self._node_at(argument, argument), range(argument.type.rank or 0))
         for op in block:
             # Another block's uses are out of sight, so what they use stays as it is.
             is_local = all(user.parent is block for result in op.results for user in result.uses)
-            if not (is_local and self._see_through(op)):
-                self._add(
-                    op, op.frame() if is_local and isinstance(op, tfl.TFLOp) and isinstance(op, Permutable) else None
-                )
+            if is_local and self._see_through(op):
+                continue
+            if not (is_local and (op, 0) not in free and self._add_node(op)):
+                self._uses[op] = [
+                    Pin(*self._trace(operand), self._node_at((op, at), operand), range(operand.type.rank or 0))
+                    for at, operand in enumerate(op.operands)
+                ]
 
     def net_of(self, value: Value) -> Net:
         return self._trace(value)[0]
@@ -124,7 +137,7 @@ class Network:
     def rebuild(self) -> None:
         """Make the block do what the nodes' orders say. What that leaves unused is not erased."""
         stale = {net for net in self.nets if net.is_stale}
-        for op, pins in self.uses.items():
+        for op, pins in self._uses.items():
             operands = [
                 pin.net.value_in(pin.view) if pin.net in stale else operand
                 for operand, pin in zip(op.operands, pins, strict=True)
@@ -150,6 +163,11 @@ class Network:
         self.nets.append(net := Net(value))
         self._seen[value] = net, Pin(net, own_view(value.type), node, axes).view
 
+    def _node_at(self, place: Place, value: Value) -> Node | None:
+        if place in self._free and views.has_views(value.type):
+            self.nodes[place] = Node(tuple(range(value.type.rank or 0)), self._free[place])
+        return self.nodes.get(place)
+
     def _see_through(self, op: Op) -> bool:
         if not isinstance(op, tfl.Transpose | tfl.Reshape | tfl.Squeeze | tfl.ExpandDims):
             return False
@@ -160,13 +178,14 @@ class Network:
         net.transposes += isinstance(op, tfl.Transpose)
         return True
 
-    def _add(self, op: Op, frame: Frame | None) -> None:
-        if frame is None or any(0 in (type.shape or ()) for type in op.operand_types):
-            self.uses[op] = [Pin(*self._trace(operand)) for operand in op.operands]
-            return
-        assert isinstance(op, Permutable)
+    def _add_node(self, op: Op) -> bool:
+        if not isinstance(op, Permutable) or not isinstance(op, tfl.TFLOp) or (frame := op.frame()) is None:
+            return False
+        tensors = [op.operands[at] for at in frame.operands] + [op.results[at] for at in frame.results]
+        if not all(views.has_views(each.type) for each in tensors):
+            return False
         node = self.nodes[op] = Node(tuple(range(frame.rank)), op.allows)
-        self.uses[op] = pins = []
+        self._uses[op] = pins = []
         for at, operand in enumerate(op.operands):
             net, view = self._trace(operand)
             if at not in frame.operands:
@@ -178,3 +197,4 @@ class Network:
                 pins.append(Pin(net, view, node, frame.operands[at]))
         for at, axes in frame.results.items():
             self._produce(op.results[at], node, axes)
+        return True

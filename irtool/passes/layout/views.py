@@ -12,6 +12,10 @@ View: TypeAlias = tuple[int | None, ...]
 """For each axis, which of the original tensor's it is, or None if its size is 1."""
 
 
+def has_views(type: Type) -> bool:
+    return can_rearrange(type) and 0 not in (type.shape or ())
+
+
 def own_view(type: Type) -> View:
     """An axis with scales counts whatever its size, so that the element type can follow it."""
     scaled = getattr(type.element, "axis", None)
@@ -31,7 +35,7 @@ def matching_axes(have: View, want: View) -> list[int]:
 
 def view_after(op: Op, original: Type, view: View) -> View | None:
     """What `op` makes of a `view` of a tensor of the type `original`, if that is another view."""
-    if not can_rearrange(original) or 0 in (original.shape or ()):
+    if not has_views(original):
         return None
     if order := permutation(op):
         after = tuple(view[axis] for axis in order)
