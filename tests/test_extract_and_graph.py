@@ -37,7 +37,7 @@ def test_a_part_takes_along_the_functions_that_it_calls(samples):
 def test_constants_lie_in_their_users_and_regions_are_clusters(samples):
     dot = irtool.graph(irtool.load("features.mlir"))
     assert "pseudo_" not in dot
-    assert "filter: 2\N{MULTIPLICATION SIGN}3 qi8" in dot
+    assert "filter: [[1, -2, 3], [127, 0, -127]]" in dot
     assert 'label="tfl.while: body"' in dot
 
 

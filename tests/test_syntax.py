@@ -12,6 +12,7 @@ from irtool.dialects import arith
 from irtool.ir import DenseElements, Source, f16, f32, f64
 from irtool.ir.floats import spell_float
 from irtool.syntax import parse_attribute, parse_module, parser
+from irtool.syntax.lexer import StateLexer
 
 SAMPLES = [Path(__file__).parent / "lit" / "syntax" / name for name in ("attributes.mlir", "ops.mlir")]
 SAMPLES += sorted(Path(__file__).with_name("samples").glob("*.mlir"))
@@ -28,10 +29,12 @@ def test_the_fast_paths_read_what_the_fine_rules_read(path, monkeypatch):
 
 
 def test_the_grammar_has_only_the_known_conflicts(caplog):
-    """lark resolves them by shifting, and says nothing. Each of these is an optional last part of an op."""
-    with caplog.at_level(logging.DEBUG, logger.name):
-        Lark(parser.grammar(), parser="lalr", start=parser._START_RULES, debug=True)
-    assert set(re.findall(r"conflict for terminal (\w+)", caplog.text)) == set()
+    """lark shifts, and says nothing. That is right for these: a location or a `<...>` goes with what it follows."""
+    with caplog.at_level(logging.WARNING, logger.name):
+        Lark(parser.grammar(), parser="lalr", lexer=StateLexer, start=parser._START_RULES, debug=True)
+    conflicts = set(re.findall(r"for terminal (\w+).*\n.*\* <(\w+)", caplog.text))
+    locations = {(terminal, rule) for terminal in ("LOC", "LOCATION") for rule in ("op", "attribute")}
+    assert conflicts == {*locations, ("LESSTHAN", "dialect_type")}
 
 
 @pytest.mark.parametrize(
@@ -120,7 +123,9 @@ def test_a_rank_past_the_limit_is_refused():
 
 def test_a_long_chain_needs_no_deep_recursion():
     ops = "".join(f'%{i + 1} = "tf.Tanh"(%{i}) : (tensor<2xf32>) -> tensor<2xf32>\n' for i in range(1500))
-    module = irtool.parse(f"func.func @main(%0: tensor<2xf32>) -> tensor<2xf32> {{ {ops} return %1500 : tensor<2xf32> }}")
+    module = irtool.parse(
+        f"func.func @main(%0: tensor<2xf32>) -> tensor<2xf32> {{ {ops} return %1500 : tensor<2xf32> }}"
+    )
     irtool.opt(module, "canonicalize", "tf-to-tfl", "tfl-minimize-transposes")
     assert irtool.to_text(module).count("tfl.tanh") == 1500
     (result,) = irtool.run(module, {0: np.zeros(2, np.float32)}).values()

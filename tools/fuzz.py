@@ -194,7 +194,7 @@ def fuzz(name: str, trials: int, seed: int) -> list[Finding]:
                 cause = (
                     f"{type(error).__name__} in {Path(frames[-1].filename).name}:{frames[-1].lineno}"
                     if frames
-                    else repr(error)
+                    else repr(error)[:60]
                 )
                 findings.setdefault(cause, Finding(cause, data, "".join(traceback.format_exception(error, limit=-5))))
     return list(findings.values())

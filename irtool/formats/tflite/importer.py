@@ -77,6 +77,8 @@ class _Importer:
         self.readers = [_SubgraphReader(self, each) for each in model.subgraphs or ()]
         self.filling, self.inlined, self.referred = set[int](), set[int](), set[int]()
         self.metadata = {_text(each.name): self.buffer(each.buffer).tobytes() for each in model.metadata or ()}
+        if "" in self.metadata:
+            raise Error("one of its metadata has no name")
         self.constant_name = (
             "stablehlo.constant" if self.metadata.get("keep_stablehlo_constant") == b"true" else "tfl.pseudo_const"
         )

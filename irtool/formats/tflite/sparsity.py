@@ -1,15 +1,11 @@
 """A tensor's sparsity, to and from the text of `#tfl.sparsity_parameter`."""
 
-import re
 from typing import Any
 
+from irtool.dialects.tfl.attributes import sparse_layout
 from irtool.errors import Error
 from irtool.formats.tflite.schema import case_name, case_number, listed, schema
 from irtool.ir import OpaqueAttr
-
-_LIST = r"\s*=\s*\[([\d,\s]*)\]"
-_HEAD = re.compile(rf"traversal_order{_LIST}\s*,\s*block_map{_LIST}")
-_AXIS = re.compile(rf"format\s*=\s*(\w+)\s*,\s*dense_size\s*=\s*(\d+)\s*,\s*segments{_LIST}\s*,\s*indices{_LIST}")
 
 
 def sparsity_attribute(sparsity: Any) -> OpaqueAttr:
@@ -23,23 +19,20 @@ def sparsity_attribute(sparsity: Any) -> OpaqueAttr:
 
 
 def sparsity_of(attribute: object) -> Any:
-    if (head := _HEAD.search(str(attribute))) is None:
+    if (layout := sparse_layout(attribute)) is None:
         raise Error("its 's_param' is no #tfl.sparsity_parameter")
     axes = []
-    for format, size, segments, indices in _AXIS.findall(str(attribute)):
-        axes.append(axis := schema.DimensionMetadataT(case_number("DimensionType", format), int(size)))
-        if format != "DENSE":
-            axis.arraySegmentsType, axis.arraySegments = _narrowest_vector(_integers(segments))
-            axis.arrayIndicesType, axis.arrayIndices = _narrowest_vector(_integers(indices))
-    return schema.SparsityParametersT(_integers(head[1]), _integers(head[2]), axes)
+    for level in layout.levels:
+        format = case_number("DimensionType", "DENSE" if level.is_dense else "SPARSE_CSR")
+        axes.append(axis := schema.DimensionMetadataT(format, level.size))
+        if not level.is_dense:
+            axis.arraySegmentsType, axis.arraySegments = _narrowest_vector(list(level.segments))
+            axis.arrayIndicesType, axis.arrayIndices = _narrowest_vector(list(level.indices))
+    return schema.SparsityParametersT(list(layout.order), list(layout.block_map), axes)
 
 
 def _values(vector: Any) -> list[int]:
     return listed(vector and vector.values)
-
-
-def _integers(text: str) -> list[int]:
-    return list(map(int, re.findall(r"\d+", text)))
 
 
 def _narrowest_vector(values: list[int]) -> tuple[int, Any]:
