@@ -1,14 +1,21 @@
 """Converting a model."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from irtool import formats
 from irtool.api.opt import opt
-from irtool.errors import counted
+from irtool.errors import UsageError, counted
 from irtool.files import StrPath
 from irtool.ir import Constant, Op, Symbol, Terminator
 
+if TYPE_CHECKING:
+    from irtool.analysis.layer_errors import LayerError
+
+MODES = ("int8", "dynamic-range", "float16")
+IO_TYPES = ("float", "int8", "uint8")
 _HLO = ("stablehlo", "mhlo")
 
 
@@ -19,20 +26,49 @@ def convert(
     *,
     function: str | None = None,
     validate: bool = False,
-) -> None:
+    quantize: str | None = None,
+    calibration: Mapping[Any, Any] | None = None,
+    io_type: str = "float",
+    report: bool = False,
+) -> list[LayerError]:
     """Write `module` in the format of `output`. For a .tflite file it is first lowered, in place, if it needs that.
 
     `inputs` gives arguments other shapes, as in `{0: "1x224x224x3"}`. With `validate`, each pass is checked by running
     the model. If ops are left that TFLite lacks, the error lists them all and nothing is written.
+
+    `quantize` is "int8", "dynamic-range" or "float16". The first needs `calibration`, an array for each argument with
+    a sample in each row, and makes the inputs and outputs `io_type`. With `report`, the result lists each layer's error
+    against the float model, worst first.
     """
     formats.check_writable(output)
+    check_quantization(quantize, bool(calibration), io_type, report)
     if inputs:
         from irtool.passes.resize import resize
 
         resize(module, inputs, function)
-    if formats.is_tflite(output) and (passes := _lowering(module)):
+    if (quantize or formats.is_tflite(output)) and (passes := _lowering(module)):
         opt(module, *passes, validate=validate)
+    errors = []
+    if quantize:
+        from irtool.api.quantize import quantize_model
+
+        errors = quantize_model(module, quantize, calibration, io_type, function, report=report, validate=validate)
     formats.save(module, output)
+    return errors
+
+
+def check_quantization(mode: str | None, is_calibrated: bool, io_type: str, report: bool) -> None:
+    for option, given, choices in (("--quantize", mode or MODES[0], MODES), ("--io-type", io_type, IO_TYPES)):
+        if given not in choices:
+            raise UsageError(f"{option} is one of {', '.join(choices)}, not '{given}'")
+    if mode == "int8" and not is_calibrated:
+        raise UsageError("--quantize int8 needs samples of each input: add --calibration 0=samples.npy")
+    if mode != "int8" and io_type != "float":
+        raise UsageError(f"--io-type {io_type} needs --quantize int8")
+    if report and not mode:
+        raise UsageError("--report needs --quantize")
+    if is_calibrated and mode != "int8" and not report:
+        raise UsageError("--calibration serves only --quantize int8 and --report")
 
 
 def _lowering(module: Op) -> list[str]:

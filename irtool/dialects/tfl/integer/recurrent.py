@@ -28,6 +28,7 @@ from irtool.semantics.fixed_point import (
     multiply,
     saturate,
     shift_half_away,
+    shift_half_up,
 )
 from irtool.semantics.fixed_point_functions import inverse_square_root, logistic, tanh
 from irtool.semantics.recurrence import bias_of
@@ -63,7 +64,8 @@ def _basic_lstm(op: tfl.BasicLSTM, x: Tensor, hidden: Tensor, weights: Tensor, b
         raise NotKnown("its kernel needs a cell of the scale 1/2048, and activations with the zero point 128")
     joined = np.concatenate([raw(x), raw(hidden)], 1)
     sums = with_bias(exact_sums(dense, joined - 128, weights), bias)
-    gates = saturate(Multiplier.of(wide_scale(bias) * 4096).times(sums), 16)
+    mantissa, exponent = Multiplier.of(wide_scale(bias) * 4096)
+    gates = saturate(shift_half_up(multiply(sums << max(exponent, 0), mantissa), max(-exponent, 0)), 16)
     admit, _, forget, output = np.split(logistic(gates, _GATE_BITS), 4, 1)
     admitted = multiply(admit, tanh(np.split(gates, 4, 1)[1], _GATE_BITS), 16)
     state = saturate(shift_half_away(admitted, 4) + multiply(forget, raw(cell), 16), 16)
@@ -111,14 +113,15 @@ class _LSTM:
         cell = _clipped(shift_half_away(forget * cell, 15) + admitted, self.op.cell_clip, self.cell)
         inner = self.intermediate("effective_hidden_scale")
         factor = Multiplier.of(np.float32(2.0**-30 / wide_scale(inner)))
-        output = saturate(factor.times(opening("output") * tanh(cell, self.cell_bits)) + zero_point(inner), 8)
-        if projection := self.given.get("projection_weights"):
-            sums = with_bias(
-                exact_sums(dense, output - zero_point(inner), projection), self.given.get("projection_bias")
-            )
-            steps = Multiplier.of(scale(projection) * scale(inner) / scale(self.hidden)).times(sums)
-            output = _clipped(steps + zero_point(self.hidden), self.op.proj_clip, self.hidden)
-        return output, cell
+        steps, zero = factor.times(opening("output") * tanh(cell, self.cell_bits)), zero_point(inner)
+        if not (projection := self.given.get("projection_weights")):
+            return saturate(steps + zero, 8), cell
+        # Before a projection, the runtime saturates around the negative of the zero point.
+        sums = with_bias(
+            exact_sums(dense, saturate(steps - zero, 8) + zero, projection), self.given.get("projection_bias")
+        )
+        steps = Multiplier.of(scale(projection) * scale(inner) / scale(self.hidden)).times(sums)
+        return _clipped(steps + zero_point(self.hidden), self.op.proj_clip, self.hidden), cell
 
 
 def _clipped(stored: Any, limit: float, like: Tensor) -> Any:

@@ -1,0 +1,79 @@
+"""The steps that quantize a whole model, around the passes."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from irtool.dialects import tfl
+from irtool.dialects.func import Func
+from irtool.dialects.quant import Statistics, UniformType
+from irtool.ir import DenseElements, Diagnostic, FloatType, Op, Value, f32, insert_before, report
+from irtool.passes.quantization.terms import define_after, grid_of, is_real, quantize
+from irtool.passes.tfl_terms import pseudo_constant
+from irtool.rewrite import apply_rules, contents, rule
+
+
+def passes_for(mode: str, *, float_ends: bool) -> list[str]:
+    return {
+        "int8": [
+            "tfl-prepare-quantize=quantize-signed=true post-training-quantize=true",
+            "tfl-quantize",
+            f"tfl-post-quantize=emit-quant-adaptor-ops={str(float_ends).lower()}",
+            "cse",
+        ],
+        "dynamic-range": ["tfl-prepare-quantize-dynamic-range", "tfl-quantize=enable-dynamic-range-quantization=true"],
+        "float16": ["tfl-prepare-quantize-dynamic-range=enable-float16-quantization=true"],
+    }[mode]
+
+
+def start_from_floats(module: Op) -> None:
+    """Refuse a model whose ops run on integers already, and widen weights that are stored as f16."""
+    for op in module.walk(tfl.TFLOp):
+        if not isinstance(op, tfl.Quantize | tfl.Dequantize) and any(map(grid_of, op.operands)):
+            raise op.error("is quantized already; quantize the float model instead")
+    apply_rules(module, widen_weights, hoist=False)
+
+
+@rule
+def widen_weights(op: tfl.Dequantize) -> Value | None:
+    """dequantize(narrow float constant) -> constant"""
+    weights = contents(op.input) if isinstance(op.input.type.element, FloatType) else None
+    return None if weights is None else pseudo_constant(weights, op.type.element)
+
+
+def record_ranges(ranges: Mapping[Value, tuple[float, float]]) -> None:
+    """Put a `quantfork.stats` on each value."""
+    if broken := next((value.defining_op for value, ends in ranges.items() if np.isnan(ends).any()), None):
+        broken.warn("gives NaN on the calibration data, so it stays float, with the ops that its NaNs reach")
+    for value, ends in ranges.items():
+        if value.uses:
+            users = set(value.users)
+            define_after(value, recorded := Statistics(value, DenseElements.of(np.array(ends), f32)).typed(value.type))
+            value.replace_uses(recorded, where=users.__contains__)
+
+
+def warn_of_float_ends(function: Func) -> None:
+    for kind, values in (("argument", function.arguments), ("result", function.returned)):
+        for position, value in enumerate(values):
+            if is_real(value):
+                message = f"{kind} {position} of {function.reference} stays float, since no integer op is at that end"
+                report(Diagnostic("warning", message, function.location))
+
+
+def make_ends_unsigned(function: Func) -> None:
+    """Take and give the same real numbers in uint8. The ops between keep their int8 kernels."""
+    for argument in function.arguments:
+        if (element := grid_of(argument)) and element.signed:
+            users, argument.type = set(argument.users), argument.type.with_element(_unsigned(element))
+            define_after(argument, signed := quantize(argument, element))
+            argument.replace_uses(signed, where=users.__contains__)
+    end = function.body.entry.terminator
+    for position, result in enumerate(end.operands):
+        if (element := grid_of(result)) and element.signed:
+            end.set_operand(position, insert_before(end, quantize(result, _unsigned(element))))
+    function.update_type()
+
+
+def _unsigned(element: UniformType) -> UniformType:
+    return replace(element, signed=False, bounds=(0, 255), zero_points=(element.zero_points[0] + 128,))
