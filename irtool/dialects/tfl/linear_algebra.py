@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated
 
+from irtool.dialects.quant import Scaling
 from irtool.dialects.permutation import Frame, Order, Permutable, can_rearrange
 from irtool.dialects.tfl.base import TFLOp, qi2, qi4, qi8, qi16, qui4, qui8, qui16, storage_of
 from irtool.dialects.tfl.convolutions import Affine
@@ -64,6 +65,9 @@ class BatchMatMul(TFLOp, Permutable, name="tfl.batch_matmul"):
         "x y": TensorOf(f32, f16, qi8, qi16, i8),
         "output": TensorOf(f32, f16, qi8, qi16, i32),
     }
+    scaling = Scaling.OWN
+    weight_operands = "y"
+    has_hybrid_kernel = True
 
     def meaning(self, x: Tensor, y: Tensor) -> Tensor:
         return matmul(x, y, self.adj_x, self.adj_y, self.result_element(x.element))
