@@ -20,6 +20,7 @@ _MODULES = {
     "decompose_tf": ["tfl-decompose-tf"],
     "tensor_lists": ["tfl-lower-static-tensor-list"],
     "shape_arithmetic": ["simplify-shape-arithmetic"],
+    "kernel_quirks": ["tfl-avoid-kernel-quirks"],
     "tf_to_tfl": ["tf-to-tfl"],
     "optimize": ["tfl-optimize"],
     "batch_matmul": ["tfl-optimize-batch-matmul"],

@@ -7,6 +7,7 @@ from irtool.rewrite import register_pass, run_steps
 
 _INLINE = "inline=default-pipeline= respect-noinline=false"
 _INFER = "tf-shape-inference=keep-shape-invariants=false"
+_OPTIMIZE = "tfl-optimize=assume-indices-in-range=false"
 
 _LIFT = ["tf-executor-graph-pruning", "tf-functionalize-control-flow", "tf-executor-to-functional-conversion"]
 _FLATTEN = [
@@ -18,8 +19,11 @@ _PREPARE = [
     *("simplify-shape-arithmetic", "tfl-identify-dilated-conv=dynamic-shapes=true", "tfl-decompose-tf"),
     *("tfl-prepare-tf=unfold-batchmatmul=false", "canonicalize", _INFER, "simplify-shape-arithmetic"),
 ]
-_LEGALIZE = ["tfl-legalize-tf", "canonicalize", "cse", "tfl-optimize-batch-matmul", "tfl-optimize"]
-_FINISH = ["simplify-shape-arithmetic", "tfl-optimize", "cse", "tfl-while-loop-outline", "symbol-dce"]
+_LEGALIZE = ["tfl-legalize-tf", "canonicalize", "cse", "tfl-optimize-batch-matmul", _OPTIMIZE]
+_FINISH = [
+    *("simplify-shape-arithmetic", _OPTIMIZE, "cse", "tfl-minimize-transposes", _OPTIMIZE, "cse"),
+    *("tfl-while-loop-outline", "tfl-avoid-kernel-quirks", "symbol-dce"),
+]
 
 
 @register_pass("tf-to-tfl", is_pipeline=True)

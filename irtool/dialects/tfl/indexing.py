@@ -113,19 +113,24 @@ class SparseToDense(TFLOp, name="tfl.sparse_to_dense"):
     sparse_indices: Value
     output_shape: Value
     sparse_values: Value
+    default_value: Value
+
     runtime_types = {
         "sparse_indices": TensorOf(i32, i64, rank=range(3)),
         "output_shape": TensorOf(i32, i64, rank=(0, 1)),
         "sparse_values": TensorOf(*COMMON, i8, ui8, rank=(0, 1)),
     }
 
-    default_value: Value
-
     def meaning(self, indices: Tensor, shape: Tensor, values: Tensor, default: Tensor) -> Tensor:
         return indexing.sparse_to_dense(indices, shape, values, default)
 
     def verify(self) -> None:
         self.require_same_element("sparse_values default_value output")
+
+    def verify_runtime(self) -> None:
+        shape = self.sparse_indices.type.shape or ()
+        if len(shape) == 2 and (shape[1] or 0) > 4:
+            raise self.error(f"makes tensors up to rank 4, but its indices have {shape[1]} coordinates")
 
 
 class OneHot(TFLOp, name="tfl.one_hot"):

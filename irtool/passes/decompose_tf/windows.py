@@ -1,5 +1,6 @@
 """The windowed ops that TFLite lacks, in terms of its two-dimensional pools and convolutions."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,26 @@ def pool_in_two_steps(op: Any) -> Value | None:
     columns = reshaped(planes, (None, before[0], after[1] * after[2], after[3]))
     pooled = kind(columns, ksize=(1, op.ksize[1], 1, 1), strides=(1, op.strides[1], 1, 1), padding=op.padding)
     return reshaped(pooled, op.type.shape)
+
+
+@rule
+def split_groups(op: tf.Conv3D) -> Value | None:
+    """conv_3d(x, w) {groups} -> concat(conv_3d(x[..., group], w[..., group]) for each group)"""
+    channels, (depth, outputs) = (op.input.type.shape or (None,))[-1], (op.filter.type.shape or (None, None))[-2:]
+    if op.data_format != "NDHWC" or not channels or not depth or not outputs or channels <= depth:
+        return None
+    groups = channels // depth
+    if channels % depth or outputs % groups:
+        return None
+    parts = zip(
+        _split_last_axis(op.input, groups, depth), _split_last_axis(op.filter, groups, outputs // groups), strict=True
+    )
+    return tf.ConcatV2([replace(op, input=x, filter=filter) for x, filter in parts], constant(-1))
+
+
+def _split_last_axis(x: Value, count: int, size: int) -> Sequence[Value]:
+    part = x.type.with_shape((*(x.type.shape or ())[:-1], size))
+    return tf.Split(constant(-1), x).typed(*[part] * count).results
 
 
 @rule(on=[tf.ExtractImagePatches])

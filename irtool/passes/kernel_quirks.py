@@ -1,0 +1,65 @@
+"""Programs that are valid, but that LiteRT refuses or gets wrong."""
+
+from itertools import groupby
+
+from irtool.dialects import tfl
+from irtool.dialects.func import Call, Func, callee_of
+from irtool.dialects.tf_type import HandleType
+from irtool.ir import BlockArgument, Op, TensorType, Value, i32, insert_before, replace
+from irtool.passes.tfl_terms import constant, is_determined, shape_operand
+from irtool.rewrite import apply_rules, ints, register_pass, rule
+
+
+@register_pass("tfl-avoid-kernel-quirks")
+def avoid_kernel_quirks(function: Func) -> None:
+    """Rewrite what LiteRT would refuse or miscompute. Run it last, since `tfl-optimize` removes the copies it adds."""
+    apply_rules(function, [reverse_adjacent_axes, copy_moved_state, copy_repeated_results], hoist=False)
+
+
+@rule
+def reverse_adjacent_axes(op: tfl.ReverseV2) -> Value | None:
+    """reverse(x, [0, 2]) -> reverse(reverse(x, [0]), [2]), since the kernel takes only one run of axes"""
+    given, rank, x = ints(op.axis), op.input.type.rank, op.input
+    if given is None or not rank:
+        return None
+    axes = sorted(axis % rank for axis in given)
+    runs = [list(run) for _, run in groupby(axes, key=lambda axis: axis - axes.index(axis))]
+    for run in runs:
+        x = replace(op, input=x, axis=constant(run)).typed(op.type)
+    return None if len(runs) == 1 else x
+
+
+@rule
+def copy_moved_state(op: tfl.While) -> Value | None:
+    """yield f(y), x -> yield f(y), copy(x), since the kernel overwrites x before it moves it"""
+    block = op.body.entry
+    if isinstance(call := block.first_op, Call) and call.results == block.terminator.operands:
+        block = next(iter(callee_of(call, call.callee).body.blocks), block)
+    end = block.terminator
+    moved = [
+        position
+        for position, value in enumerate(end.operands)
+        if isinstance(value, BlockArgument) and value.block is block and value.position != position
+    ]
+    return op if _copy_operands(end, moved) else None
+
+
+@rule
+def copy_repeated_results(op: tfl.If) -> Value | None:
+    """yield x, x -> yield x, copy(x), since the kernel fills only one of the two"""
+    ends = [region.entry.terminator for region in op.regions if region.blocks]
+    copied = [_copy_operands(end, [n for n, x in enumerate(end.operands) if x in end.operands[:n]]) for end in ends]
+    return op if any(copied) else None
+
+
+def _copy_operands(end: Op, positions: list[int]) -> bool:
+    positions = [each for each in positions if not isinstance(end.operands[each].type.element, HandleType)]
+    for position in positions:
+        x, shape = end.operands[position], end.operands[position].type.shape
+        sizes = (
+            constant(shape_operand(shape))
+            if is_determined(shape)
+            else tfl.Shape(x).typed(TensorType((x.type.rank,), i32))
+        )
+        end.set_operand(position, insert_before(end, tfl.Reshape(x, sizes).typed(x.type)))
+    return bool(positions)
