@@ -25,11 +25,7 @@ _PACKED = 2
 
 
 def read_dimension_numbers(serialized: str) -> defaultdict[int, list[int]]:
-<<<<<<< ours
     """The fields, by number, of a protocol buffer that holds only axes. Each takes a byte, and 0 may be left out."""
-=======
-    """The fields, by number, of a protocol buffer of axes. An axis takes one byte, and 0 may be left out."""
->>>>>>> theirs
     fields, data = defaultdict[int, list[int]](list), iter(to_bytes(serialized))
     for tag in data:
         count = next(data, 1) if tag & 7 == _PACKED else 1
