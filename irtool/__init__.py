@@ -6,13 +6,21 @@ from typing import TYPE_CHECKING, Any
 from irtool.errors import Error
 
 if TYPE_CHECKING:
+    from irtool.api.composites import composites as composites
+    from irtool.api.convert import convert as convert
+    from irtool.api.extract import extract as extract
+    from irtool.api.graph import graph as graph
     from irtool.api.opt import opt as opt
+    from irtool.api.run import run as run
+    from irtool.api.shapes import shapes as shapes
+    from irtool.api.stats import stats as stats
     from irtool.composite import Composite as Composite
     from irtool.composite import raw_ops as raw_ops
     from irtool.formats import load as load
     from irtool.formats import save as save
     from irtool.formats.text import parse as parse
     from irtool.formats.text import to_text as to_text
+    from irtool.plugins import load_plugin as load_plugin
 
 # Each is imported on first use, so that a command pays only for what it runs.
 _HOMES = {

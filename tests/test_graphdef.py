@@ -50,3 +50,10 @@ def test_a_faulty_graph(samples, old, new, complaint):
     Path("dense.pbtxt").write_bytes(Path("dense.pbtxt").read_bytes().replace(old, new))
     with pytest.raises(irtool.Error, match=complaint):
         irtool.load("dense.pbtxt")
+
+
+def test_an_unread_placeholder_is_an_argument_unless_freezing_left_it(samples):
+    node = 'node {{ name: "{}" op: "Placeholder" attr {{ key: "dtype" value {{ type: DT_FLOAT }} }} }}'
+    with open("dense.pbtxt", "a") as file:
+        file.write(node.format("spare") + node.format("unused_control_flow_input_1"))
+    assert 'inputs = "x,spare"' in irtool.to_text(irtool.load("dense.pbtxt"))

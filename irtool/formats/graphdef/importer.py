@@ -36,6 +36,7 @@ from irtool.symbolic import NotKnown
 
 Output = tuple[Node, int]
 _ARGUMENTS = ("Placeholder", "PlaceholderV2", "_Arg")
+_LEFT_BY_FREEZING = "unused_control_flow_input"
 _EXECUTOR_OPS = ("Switch", "_SwitchN", "Merge", "Enter", "Exit", "NextIteration", "LoopCond", "ControlTrigger")
 _FIRST_WITH_SCALAR_PLACEHOLDERS = 22
 _MOST_GUESSED_OUTPUTS = 1024
@@ -149,7 +150,8 @@ def _main(nodes: _Nodes, names: Sequence[str], producer: int | None) -> func.Fun
         outputs = [each for node in ends for each in _outputs_of(node, nodes)]
         targets = [node for node in ends if not _outputs_of(node, nodes) and (node.op != "NoOp" or node.controls)]
     order = nodes.needed_by([*(node for node, _ in outputs), *targets])
-    arguments = [node for node in (order if names else everything) if node.op in _ARGUMENTS]
+    kept = {*order, *(node for node in everything if not names and not node.name.startswith(_LEFT_BY_FREEZING))}
+    arguments = [node for node in everything if node.op in _ARGUMENTS and node in kept]
     for node in arguments:
         if node.outputs[0].shape == () and producer is not None and 0 < producer < _FIRST_WITH_SCALAR_PLACEHOLDERS:
             node.outputs = [node.outputs[0].with_shape(None)]

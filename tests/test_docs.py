@@ -1,0 +1,63 @@
+"""The manual's examples run, and its lists are complete."""
+
+import re
+import shlex
+import shutil
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+import irtool
+from irtool.rewrite.passes import find_pass, pass_names
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/commands.md", "docs/passes.md", "docs/models.md"])
+def test_the_commands_run(page, command):
+    pytest.importorskip("ai_edge_litert")
+    shutil.copytree(ROOT / "examples", "examples")
+    lines = re.findall(r"(?m)^(?:\.venv/bin/)?irtool (.*)", "".join(blocks(page, "sh")))
+    assert lines
+    for line in lines:
+        ended = command(*shlex.split(line, comments=True))
+        assert ended.status == 0, f"{line}\n{ended.errors}"
+
+
+def test_the_python_example_runs(monkeypatch, capsys):
+    monkeypatch.chdir(ROOT)
+    exec(blocks("docs/python.md", "python")[0], {"__name__": "example"})
+    printed = capsys.readouterr().out
+    assert '"tf.Relu"(%2) : (tensor<1x4x4x2xf32>)' in printed
+    assert "[ 9., 16.]" in printed
+
+
+def test_the_public_names_exist():
+    rows = re.findall(r"(?m)^\| `(irtool[\w.]*)` \| (.*) \|", (ROOT / "docs/python.md").read_text(encoding="utf-8"))
+    public = {(module, name) for module, names in rows for name in re.findall(r"`(\w+)`", names)}
+    assert {name for module, name in public if module == "irtool"} == set(irtool.__all__)
+    assert [each for each in public if not hasattr(import_module(each[0]), each[1])] == []
+
+
+def test_the_guide_shows_the_example_plugin():
+    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "examples/plugin").glob("swish.*"))
+    for block in blocks("docs/extending.md", "(?:python|mlir)"):
+        assert block in source
+
+
+def test_every_pass_is_in_the_manual():
+    built_in = [name for name in pass_names() if find_pass(name).function.__module__.startswith("irtool.")]
+    page = (ROOT / "docs/passes.md").read_text(encoding="utf-8")
+    assert [name for name in built_in if f"`{name}`" not in page] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([\w./-]+)[#)]", page.read_text(encoding="utf-8"))
+    assert [each for each in targets if not (page.parent / each).exists()] == []
