@@ -20,6 +20,8 @@ Place: TypeAlias = BlockArgument | tuple[Op, int]
 
 _ASSUMED_SIZE = 8
 """For an axis whose size is unknown."""
+_GREATEST_SIZE = 1 << 40
+"""Keeps the cost of any number of elements below that of one more transpose."""
 
 
 @dataclass(eq=False)
@@ -77,7 +79,8 @@ class Net:
     def __init__(self, origin: Value) -> None:
         self.origin = origin
         self.is_constant = contents(origin) is not None
-        self.size = math.prod(_ASSUMED_SIZE if size is None else size for size in origin.type.shape or ())
+        sizes = (_ASSUMED_SIZE if size is None else size for size in origin.type.shape or ())
+        self.size = min(math.prod(sizes), _GREATEST_SIZE)
         self.pins: list[Pin] = []
         self.transposes = 0
         """How many it has in the block as it was."""
@@ -87,6 +90,11 @@ class Net:
     def is_stale(self) -> bool:
         needed = 0 if self.is_constant else len({memory_order(pin.view) for pin in self.pins}) - 1
         return self.transposes > needed or any(pin.node and pin.node.has_moved for pin in self.pins)
+
+    @property
+    def may_be_transposed(self) -> bool:
+        """Whether LiteRT can, or the block asked for it anyway."""
+        return self.transposes > 0 or tfl.Transpose.runtime_types["input"].accepts(self.origin.type)
 
     def produced_as(self, value: Value) -> None:
         self._values = {self.pins[0].view: value}

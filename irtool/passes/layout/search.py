@@ -22,6 +22,7 @@ _MOST_OFFERS = 12
 _RESHAPE_COST = 1
 _ELEMENT_COST = 1 << 24
 _TRANSPOSE_COST = 1 << 96
+_PROHIBITIVE_COST = 1 << 128
 
 
 def choose_orders(seeds: list[Net]) -> None:
@@ -74,7 +75,8 @@ def _accepting(offers: Mapping[Node, Order]) -> list[Node]:
             for pin in net.pins
         ]
         orders = [(node, memory_order(old), memory_order(new)) for node, old, new in options]
-        for cost, forms in ((_RESHAPE_COST, options), (_TRANSPOSE_COST + _ELEMENT_COST * net.size, orders)):
+        per_transpose = _TRANSPOSE_COST + _ELEMENT_COST * net.size if net.may_be_transposed else _PROHIBITIVE_COST
+        for cost, forms in ((_RESHAPE_COST, options), (per_transpose, orders)):
             for nodes, if_taken in _reasons(forms):
                 choice.charge(cost, nodes, if_taken=if_taken)
     return choice.cheapest()
