@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import ClassVar
 
 from irtool.dialects.quant.types import UniformType
-from irtool.ir import Op
+from irtool.ir import IntegerType, Op
 
 
 class Scaling(Enum):
@@ -25,8 +25,11 @@ class Quantizable(Op):
     output_range: ClassVar[tuple[float, float] | None] = None
     """The range that the kernel spreads its results over, whatever the data. The upper end is excluded."""
 
-    coarsest_input_step: ClassVar[float] = math.inf
-    """With a greater scale on its input, the result has little to do with the real one."""
+    lacks_kernels_for: ClassVar[tuple[IntegerType, ...]] = ()
+    """The storage types of quantized activations that the op is valid with, but that LiteRT refuses."""
+
+    input_steps: ClassVar[tuple[float, float]] = (0, math.inf)
+    """The scales that its input may have. The kernel fails below them, and above them its result is mostly noise."""
 
     symmetric_operand: ClassVar[str] = ""
     """The operand whose zero point a signed kernel takes to be 0."""
@@ -43,6 +46,10 @@ class Quantizable(Op):
     def rescales(self, element: UniformType) -> bool:
         """Whether, though its scaling is SHARED, the kernel converts operands of this type to its result's scale."""
         return False
+
+    def finest_output_step(self, input_step: float) -> float:
+        """The least scale of the result that the kernel's fixed-point multiplier is safe for."""
+        return 0
 
     def operand_positions(self, names: str) -> list[int]:
         """Where the fields `names` lie among the operands. No variadic field may come before them."""

@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from irtool.ir import Array, FloatType, IntegerType, Type, f64
 from irtool.ir.elements import compact, wrap_to_width
@@ -71,10 +72,10 @@ class UniformType(StoredType):
         """Whether there is a scale for each element of a tensor of `shape`."""
         return self.axis is None or shape[self.axis : self.axis + 1] == (len(self.scales),)
 
-    def stored(self, real: Array) -> Array:
+    def stored(self, real: Array, precision: DTypeLike = np.float64) -> Array:
         """The integers nearest to `real`, with halves rounded away from zero."""
         scales, zero_points = self._along_axis(real.ndim)
-        exact = np.nan_to_num(compact(real) / scales) + zero_points
+        exact = np.nan_to_num(np.divide(compact(real), scales, dtype=precision)) + zero_points
         nearest = np.clip(np.trunc(exact + np.copysign(0.5, exact)), *self.bounds)
         return np.broadcast_to(nearest.astype(self.dtype), real.shape)
 

@@ -8,7 +8,7 @@ from irtool.dialects.permutation import Permutable
 from irtool.dialects.quant import Scaling
 from irtool.dialects.tf_type import quint8
 from irtool.dialects.tfl.base import Activation, Broadcasts, FusesActivation, KeepsShape, q8, qi16, qui16
-from irtool.ir import F32, I32, TensorOf, Value, f16, f32, i8
+from irtool.ir import F32, I32, TensorOf, Value, f16, f32, i8, i16
 from irtool.semantics import Tensor, kernels
 from irtool.semantics.checks import OperandsChecked
 from irtool.semantics.elementwise import clamp, elementwise
@@ -85,6 +85,9 @@ class HardSwish(_Pointwise, name="tfl.hard_swish"):
     def meaning(self, x: Tensor) -> Tensor:
         return elementwise(kernels.hard_swish, x)
 
+    def finest_output_step(self, input_step: float) -> float:
+        return input_step / 32
+
 
 class LeakyRelu(_Pointwise, name="tfl.leaky_relu"):
     alpha: F32
@@ -138,7 +141,7 @@ class Softmax(OperandsChecked, KeepsShape, Permutable, name="tfl.softmax"):
     runtime_elements = f32, f16, q8, qi16, quint8
     scaling = Scaling.OWN
     output_range = 0, 1
-    coarsest_input_step = 2
+    input_steps = 2**-24, 2
 
     def meaning(self, input: Tensor) -> Tensor:
         return softmax(input, self.beta)
@@ -152,7 +155,7 @@ class LogSoftmax(KeepsShape, Permutable, name="tfl.log_softmax"):
     runtime_elements = f32, q8, quint8
     scaling = Scaling.OWN
     output_range = -255 / 16, 1 / 16
-    coarsest_input_step = 2
+    input_steps = 2**-24, 2
 
     def meaning(self, input: Tensor) -> Tensor:
         return log_softmax(input)
@@ -165,6 +168,7 @@ class L2Normalization(FusesActivation, Permutable, name="tfl.l2_normalization"):
     runtime_types = {"input output": TensorOf(f32, i8, q8, qi16, qui16)}
     scaling = Scaling.OWN
     output_range = -1, 1
+    lacks_kernels_for = (i16,)
 
     def meaning(self, input: Tensor) -> Tensor:
         return self.fused_activation_function(l2_normalize(input, _LEAST_NORM))

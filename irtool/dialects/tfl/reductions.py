@@ -43,6 +43,7 @@ class Mean(Reduction, name="tfl.mean"):
 
 class ReduceProd(Reduction, name="tfl.reduce_prod"):
     kernel = np.prod
+    lacks_kernels_for = (ui8,)
 
 
 class ReduceMax(Reduction, name="tfl.reduce_max"):

@@ -100,4 +100,13 @@ def _halve(weights: Constant) -> None:
     greatest = np.abs(compact(values)).max()
     if greatest == 0 or limits.smallest_normal <= greatest <= limits.max:
         define_after(weights, real := dequantize(constant(values, f16)))
-        weights.replace_uses(real, where=lambda user: not isinstance(user, tfl.Quantize))
+        weights.replace_uses(real, where=lambda user: not _needs_as_is(user, weights))
+
+
+def _needs_as_is(user: Op, value: Value) -> bool:
+    """A quantize rounds its constant once, and a recurrent op overwrites its state."""
+    if not isinstance(user, tfl.Recurrent):
+        return isinstance(user, tfl.Quantize)
+    return any(
+        field.name.endswith("_state") and getattr(user, field.name) is value for field in user.signature.operands
+    )

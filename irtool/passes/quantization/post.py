@@ -67,8 +67,9 @@ def produce_at_scale(op: tfl.Quantize) -> Value | None:
     given = grid_of(producer)
     if not (given and wanted and producer.has_one_use) or producer.parent is not op.parent:
         return None
-    is_alike = given.storage is wanted.storage and wanted.axis is None
-    return replace(producer).typed(op.type) if is_alike else None
+    input_step = max((max(element.scales) for x in producer.operands if (element := grid_of(x))), default=0)
+    is_within_reach = wanted.axis is None and wanted.scales[0] >= producer.finest_output_step(input_step)
+    return replace(producer).typed(op.type) if is_within_reach and given.storage is wanted.storage else None
 
 
 @rule

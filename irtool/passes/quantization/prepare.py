@@ -1,7 +1,6 @@
 """Gives a scale to every value that an integer kernel could take or give."""
 
 from collections.abc import Sequence
-from enum import StrEnum
 
 from irtool.dialects import tfl
 from irtool.dialects.func import Func, Return
@@ -12,6 +11,7 @@ from irtool.passes.quantization.grids import Storage, as_signed
 from irtool.passes.quantization.propagation import Policy, propagate
 from irtool.passes.quantization.statistics import round_as_observed, settle_statistics
 from irtool.passes.quantization.terms import (
+    QDQMode,
     dequantize,
     grid_of,
     interpose,
@@ -23,13 +23,6 @@ from irtool.passes.quantization.terms import (
 from irtool.rewrite import apply_rules, fold, register_pass, rule
 
 _PIXEL_RANGE = 0, 255
-
-
-class QDQMode(StrEnum):
-    NONE = "None"
-    STATIC = "Static"
-    DYNAMIC = "Dynamic"
-    STRICT = "Strict"
 
 
 @register_pass("tfl-prepare-quantize", rounds=True)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import islice
 
 from irtool.dialects import tfl
 from irtool.dialects.func import Func
@@ -17,9 +16,9 @@ from irtool.passes.quantization.terms import (
     interpose,
     is_real,
     quantize,
-    real_operands,
     scaling,
     sole_quantize,
+    sole_real_operand,
     stored_form,
 )
 
@@ -93,7 +92,7 @@ class _Propagation:
         policy = self.policy
         if isinstance(user, tfl.Quantize) or (isinstance(user, tfl.Affine) and position == _bias_position(user)):
             return None
-        if scaling(user) is Scaling.SHARED and not (policy.is_calibrated and _has_one_source(user)):
+        if scaling(user) is Scaling.SHARED and not (policy.is_calibrated and sole_real_operand(user)):
             return None
         if not is_symmetric(user, position):
             return policy.storage, None
@@ -143,7 +142,7 @@ class _Propagation:
         return True
 
     def _share(self, op: Quantizable) -> bool:
-        sources = real_operands(op)
+        sources = list(filter(is_real, op.operands))
         if any(isinstance(source, Constant) and finite_contents(source) is None for source in sources):
             return True
         if self.policy.is_calibrated and len(sources) > 1 and not any(map(self._result_grid, op.results)):
@@ -183,7 +182,8 @@ class _Propagation:
             return False
         storage, values = self.policy.storage, finite_contents(op.bias)
         (at_filter,) = op.operand_positions("filter")
-        if self.policy.is_calibrated and filter.signed and any(filter.zero_points) and filter.axis is None:
+        is_like_weights = filter.width <= 8 and not (filter.signed and any(filter.zero_points))
+        if self.policy.is_calibrated and filter.axis is None and not is_like_weights:
             low, high = ((bound - filter.zero_points[0]) * filter.scales[0] for bound in filter.bounds)
             self._want(op, at_filter, filter := storage.for_weights.covering(low, high))
         bias = storage.accumulator(input, filter, op.bias.type.rank or 1)
@@ -224,7 +224,3 @@ class _Propagation:
 
 def _bias_position(op: tfl.Affine) -> int:
     return op.operand_positions("bias")[0]
-
-
-def _has_one_source(op: Op) -> bool:
-    return len(list(islice(filter(is_real, op.operands), 2))) == 1

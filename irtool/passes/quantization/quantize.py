@@ -3,11 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+from numpy.typing import DTypeLike
+
 from irtool.dialects import tfl
 from irtool.dialects.func import Func
 from irtool.dialects.quant import Quantizable, Scaling
 from irtool.ir import IRError, Op, Value, insert_before, replace
 from irtool.passes.quantization.terms import (
+    QDQMode,
     custom_codes,
     grid_of,
     is_real,
@@ -35,6 +39,8 @@ def quantize_ops(
     whole_model_verify: bool = False,
     error_tolerance: float = 5.0,
     log_if_failed: bool = False,
+    legacy_quantize: bool = False,
+    qdq_conversion_mode: QDQMode = QDQMode.NONE,
 ) -> None:
     """Run on integers each op that stands between dequantize and quantize ops, if LiteRT has a kernel for that.
 
@@ -43,22 +49,23 @@ def quantize_ops(
     with enable-weight-only-quantization too, the weights are dequantized when the model runs. A custom op has a hybrid
     kernel if it is listed as CODE=false. The blocklists name ops, and their locations, that stay float.
     numeric-verify compares each integer op with its float form when the model runs, to within error-tolerance steps;
-    with whole-model-verify the float forms feed each other.
+    with whole-model-verify the float forms feed each other. legacy-quantize rounds constants in single precision.
+    In a qdq-conversion-mode every quantized constant is stored as integers, and Dynamic selects the hybrid kernels.
     """
     hybrid_codes = custom_codes(enable_custom_op_weight_only, set_to=False)
     apply_rules(function, skip_round_trip, erase_dead=False)
     ops = [op for op in function.walk() if op.op_name not in ops_blocklist and op.location.label not in locs_blocklist]
-    if not enable_dynamic_range_quantization:
+    if not enable_dynamic_range_quantization and qdq_conversion_mode is not QDQMode.DYNAMIC:
         checks = _Checks(error_tolerance, log_if_failed, whole_model_verify) if numeric_verify else None
         for op in ops:
             if integer := _integer_form(op):
                 _substitute(op, integer, checks)
-        apply_rules(function, restore_constant)
+        apply_rules(function, [restore_constant] if qdq_conversion_mode is QDQMode.NONE else [])
         # Upstream gives a transposed convolution its integer weights in this mode too.
         ops = [op for op in ops if isinstance(op, tfl.TransposeConv) and op.parent]
     for op in () if enable_weight_only_quantization else ops:
         _take_integer_weights(op, hybrid_codes)
-    apply_rules(function, store_constant, hoist=False)
+    apply_rules(function, store_constant.given(precision=np.float32 if legacy_quantize else np.float64), hoist=False)
 
 
 @rule
@@ -78,12 +85,12 @@ def restore_constant(op: tfl.Dequantize) -> Value | None:
 
 
 @rule
-def store_constant(op: tfl.Quantize) -> Value | None:
+def store_constant(op: tfl.Quantize, precision: DTypeLike) -> Value | None:
     """quantize(constant) -> the constant's integers"""
     element, values = grid_of(op), contents(op.input)
     if element is None or values is None or not is_real(op.input) or not element.fits(values.shape):
         return None
-    return stored_constant(element.stored(values), element)
+    return stored_constant(element.stored(values, precision), element)
 
 
 def _integer_form(op: Op) -> Op | None:
@@ -105,6 +112,9 @@ def _integer_form(op: Op) -> Op | None:
 
 
 def _has_kernel(op: Op) -> bool:
+    storages = {element.storage for operand in op.operands if (element := grid_of(operand))}
+    if isinstance(op, Quantizable) and not storages.isdisjoint(op.lacks_kernels_for):
+        return False
     checks = [*op.verifiers, *runtime_verifiers(type(op))]  # type: ignore[arg-type]
     if isinstance(op, tfl.Affine):
         if (bias := grid_of(op.bias)) and bias.width < 32:
@@ -170,5 +180,11 @@ def _take_integer_weights(op: Op, hybrid_codes: set[str]) -> None:
     else:
         return
     for position in positions:
-        if stored := stored_form(op.operands[position]):
+        stored = stored_form(op.operands[position])
+        # The builtin hybrid kernels read no zero point.
+        if stored and (isinstance(op, tfl.Custom) or _is_centered(stored)):
             op.set_operand(position, stored)
+
+
+def _is_centered(value: Value) -> bool:
+    return (element := grid_of(value)) is not None and element.signed and not any(element.zero_points)

@@ -3,21 +3,23 @@
 import numpy as np
 
 from irtool.dialects.quant import Quantizable, Scaling, Statistics
-from irtool.ir import Constant, Op, Value
+from irtool.ir import Constant, DenseElements, Op, Value, f64
+from irtool.ir.elements import compact
 from irtool.passes.quantization.grids import Storage
 from irtool.passes.quantization.terms import (
     dequantize,
+    finite_contents,
     is_real,
     quantize,
-    real_operands,
     scaling,
     sole_quantize,
+    sole_real_operand,
     stored_form,
 )
 from irtool.rewrite import rule
 
-_WIDENING = 2
-"""A range may grow by this factor, which costs one bit, to save a requantization."""
+_Deciders = dict[Value, Statistics | None]
+"""For each value with statistics, those that decide its scale; None where an op or a constant does."""
 
 
 @rule
@@ -37,37 +39,58 @@ def drop_statistics(op: Statistics) -> None:
 
 
 def settle_statistics(function: Op, storage: Storage) -> None:
-    """Drop the statistics of values whose scale follows from something else, or that are better left float."""
-    ops = function.walk()
-    # For each value with statistics, those that decide its scale; None where an op or a constant does.
-    deciders: dict[Value, Statistics | None] = {}
+    """Widen the ranges that a kernel could not take, and drop those that an op overrules or that are no use."""
+    ops, steps = function.walk(), 2**storage.width
+    deciders = _Deciders()
     for op in ops:
         if isinstance(op, Statistics):
             deciders[op] = _decider(op, deciders)
+            if deciders[op] is op and isinstance(op.arg, Quantizable):
+                _fit_to_operands(op, op.arg, deciders, steps)
     dropped = {op for op, decider in deciders.items() if decider is not op}
     for op in reversed(ops):
-        input = deciders.get(op.operands[0]) if op.operands else None
-        if input and isinstance(op, Quantizable) and _span(input) > op.coarsest_input_step * 2**storage.width:
-            dropped.add(input)
-        if isinstance(op, Statistics) and op not in dropped and scaling(join := op.arg.defining_op) is Scaling.SHARED:
-            for operand in join.operands if join else ():
-                if (decider := deciders.get(operand)) and _can_adopt(decider, op):
-                    decider.layerStats = op.layerStats
+        if isinstance(op, Quantizable) and op.operands and (input := deciders.get(op.operands[0])):
+            finest, coarsest = op.input_steps
+            _widen(input, finest * steps)
+            if _span(input) > coarsest * steps:
+                dropped.add(input)
+        if isinstance(op, Statistics) and op not in dropped:
+            _lend_to_operands(op, deciders)
     for op in ops:
         if isinstance(op, Statistics) and op in dropped:
             drop_statistics(op)
 
 
-def _decider(op: Statistics, deciders: dict[Value, Statistics | None]) -> Statistics | None:
+def _decider(op: Statistics, deciders: _Deciders) -> Statistics | None:
     producer = op.arg.defining_op
     is_trained = stored_form(op.arg) or sole_quantize(op)
     if is_trained or isinstance(producer, Constant) or (isinstance(producer, Quantizable) and producer.output_range):
         return None
-    if producer and scaling(producer) is Scaling.SHARED and len(sources := real_operands(producer)) == 1:
-        if isinstance(sources[0], Constant) or stored_form(sources[0]):
-            return None
-        return deciders.get(sources[0], op)
+    if producer and scaling(producer) is Scaling.SHARED and (source := sole_real_operand(producer)):
+        return None if isinstance(source, Constant) or stored_form(source) else deciders.get(source, op)
     return op
+
+
+def _fit_to_operands(op: Statistics, producer: Quantizable, deciders: _Deciders, steps: int) -> None:
+    """A value that was always zero borrows a range, since kernels reject scales that are far apart."""
+    operands = [deciders[x] or x for x in producer.operands if isinstance(x, Statistics) and x in deciders]
+    if operands and _span(op) == 0:
+        op.layerStats = max(operands, key=_span).layerStats
+    if producer.finest_output_step(1):
+        constants = [array for x in producer.operands if (array := finite_contents(x)) is not None]
+        spans = [*map(_span, operands), *(2 * float(np.abs(compact(array)).max()) for array in constants)]
+        _widen(op, producer.finest_output_step(max(spans, default=0) / steps) * steps)
+
+
+def _lend_to_operands(op: Statistics, deciders: _Deciders) -> None:
+    """The operands of a concatenation and its like take the result's range, if that loses nothing but one bit."""
+    if (join := op.arg.defining_op) is None or scaling(join) is not Scaling.SHARED:
+        return
+    least, greatest = _limits(op)
+    for part in filter(None, map(deciders.get, join.operands)):
+        low, high = _limits(part)
+        if least <= low and high <= greatest and _span(op) <= 2 * _span(part):
+            part.layerStats = op.layerStats
 
 
 def _limits(op: Statistics) -> tuple[float, float]:
@@ -80,6 +103,7 @@ def _span(op: Statistics) -> float:
     return high - low
 
 
-def _can_adopt(part: Statistics, whole: Statistics) -> bool:
-    (low, high), (least, greatest) = _limits(part), _limits(whole)
-    return least <= low and high <= greatest and _span(whole) <= _WIDENING * _span(part)
+def _widen(op: Statistics, span: float) -> None:
+    if (margin := (span - _span(op)) / 2) > 0:
+        low, high = _limits(op)
+        op.layerStats = DenseElements.of([low - margin, high + margin], f64)

@@ -1,6 +1,8 @@
 """The terms of the quantization passes: questions about ops and values, and pending conversions."""
 
 from collections.abc import Sequence
+from enum import StrEnum
+from itertools import islice
 
 import numpy as np
 
@@ -26,6 +28,15 @@ _VOLATILE = "volatile"
 """Marks a quantize that a pass chose. Unlike one that the model was trained with, it may go if no op absorbs it."""
 
 
+class QDQMode(StrEnum):
+    """Other than None, it says that the model came with all the quantize and dequantize ops that it should have."""
+
+    NONE = "None"
+    STATIC = "Static"
+    DYNAMIC = "Dynamic"
+    STRICT = "Strict"
+
+
 def scaling(op: Op | None) -> Scaling:
     if op and op.attributes.get("_tfl_quant_trait") == "fully_quantizable":
         return Scaling.OWN
@@ -36,8 +47,9 @@ def is_real(value: Value) -> bool:
     return value.type.element is f32
 
 
-def real_operands(op: Op) -> list[Value]:
-    return list(filter(is_real, op.operands))
+def sole_real_operand(op: Op) -> Value | None:
+    reals = list(islice(filter(is_real, op.operands), 2))
+    return reals[0] if len(reals) == 1 else None
 
 
 def grid_of(value: Value) -> UniformType | None:
