@@ -21,18 +21,18 @@ class Grid:
     align_corners: bool = False
     half_pixel_centers: bool = False
 
-    def _positions(self, old: int, new: int) -> Array:
+    def positions(self, old: int, new: int) -> Array:
         inset = self.align_corners and new > 1
         scale = np.float32(old - inset) / np.float32(new - inset)
         return (np.arange(new, dtype=np.float32) + _HALF * self.half_pixel_centers) * scale
 
     def nearest(self, old: int, new: int) -> Array:
-        positions = self._positions(old, new).astype(np.float64)
+        positions = self.positions(old, new).astype(np.float64)
         return np.minimum(np.floor(positions + 0.5 * self.align_corners).astype(int), old - 1)
 
     def between(self, old: int, new: int) -> tuple[Array, Array, Array]:
         """The old pixels before and after each new one, and the weight of the second."""
-        positions = self._positions(old, new) - _HALF * self.half_pixel_centers
+        positions = self.positions(old, new) - _HALF * self.half_pixel_centers
         before, after = (np.clip(each(positions).astype(int), 0, old - 1) for each in (np.floor, np.ceil))
         return before, after, positions - np.floor(positions)
 

@@ -15,7 +15,7 @@ from irtool.semantics.window import Padding
 from tools.differential.generators import Draw, Generator, Use, fixed, generates
 
 Storage = tuple[int, bool]
-I4, I8, U8, I16, I32, I64 = (4, True), (8, True), (8, False), (16, True), (32, True), (64, True)
+I2, I4, I8, U8, I16, I32 = (2, True), (4, True), (8, True), (8, False), (16, True), (32, True)
 SIGNED = I8, I16
 BYTES = I8, U8
 ALL = I8, U8, I16
@@ -116,7 +116,11 @@ def _quantize(draw: Draw) -> Use:
 @integer("dequantize")
 def _dequantize(draw: Draw) -> Use:
     x = operand(draw, *ALL)
-    return Use(draw.choice(x, weights(draw, x.dims, I8, draw.integer(0, x.rank - 1))), results=[f32], exact=True)
+    return Use(
+        draw.choice(x, fixed(weights(draw, x.dims, draw.choice(I8, I4, I2), draw.integer(0, x.rank - 1)))),
+        results=[f32],
+        exact=True,
+    )
 
 
 def _pair(draw: Draw, *storages: Storage) -> tuple[Tensor, Tensor]:
@@ -128,6 +132,9 @@ def _pair(draw: Draw, *storages: Storage) -> tuple[Tensor, Tensor]:
 @integer("add sub mul")
 def _arithmetic(draw: Draw) -> Use:
     x, y = _pair(draw, *ALL)
+    if "mul" in draw.op_name and not draw.integer(0, 7):
+        x, y = (stored(draw, x.dims, _Q15) for _ in range(2))
+        return Use(x, y, results=[_SIGNED_UNIT[I8]], fused_activation_function=Activation.NONE)
     return Use(x, y, results=like(draw, x, 16), fused_activation_function=draw.choice(*CLAMPS))
 
 
@@ -193,17 +200,32 @@ def weights(draw: Draw, shape: Sequence[int], storage: Storage = I8, axis: int |
     return stored(draw, shape, uniform(storage, scales, 0, axis), 1 - 2 ** (storage[0] - 1))
 
 
+def _filter_storage(draw: Draw, input: Storage | None) -> Storage:
+    """One that LiteRT takes beside an `input`, which is None for floats."""
+    others = {
+        "tfl.conv_2d": [I4],
+        "tfl.depthwise_conv_2d": [I4] * (input == I8),
+        "tfl.fully_connected": [I4, I2, input or I8],
+    }
+    return draw.choice(I8, I8, *others.get(draw.op_name.partition(":")[0], ()))
+
+
 def _layer(draw: Draw, x: Tensor, shape: Sequence[int], axis: int, **fields: Any) -> Use:
     """An input, a filter of `shape` and a bias. For a hybrid op, the input becomes one of floats."""
     if draw.op_name.endswith("hybrid"):
         per_channel = draw.flag() or not (len(shape) == 2 or ("tfl.conv" in draw.op_name and shape[3] == x.dims[3]))
-        filter, bias = weights(draw, shape, I8, axis if per_channel else None), draw.tensor([shape[axis]])
+        filter, bias = (
+            weights(draw, shape, _filter_storage(draw, None), axis if per_channel else None),
+            draw.tensor([shape[axis]]),
+        )
         return Use(_floats(draw, x.dims), fixed(filter), fixed(bias), results=[f32], exact=True, **fields)
-    storage = {U8: U8, I16: I8, I8: I8 if "transpose" in draw.op_name else draw.choice(I8, I8, I4)}[storage_of(x)]
+    storage = U8 if storage_of(x) == U8 else _filter_storage(draw, storage_of(x))
     filter = weights(draw, shape, storage, draw.choice(axis, None))
     scales = np.multiply(filter.element.scales, x.element.scales[0])
     width = draw.choice(64, 64 if "depthwise" in draw.op_name else 32) if storage_of(x) == I16 else 32
-    bias = Tensor.of(draw.tensor([shape[axis]]).data / scales, uniform((width, True), scales, 0, 0))
+    bias = Tensor.of(
+        np.clip(draw.tensor([shape[axis]]).data / scales, -(2**30), 2**30), uniform((width, True), scales, 0, 0)
+    )
     bias = bias if width == 32 else Tensor.of(bias.data)
     return Use(x, fixed(filter), fixed(bias), results=like(draw, x, 32), **fields)
 
@@ -253,7 +275,10 @@ def _fully_connected(draw: Draw) -> Use:
     use = _layer(
         draw, x, (draw.integer(1, 20), x.dims[-1]), 0, fused_activation_function=draw.choice(*CLAMPS), **fields
     )
-    use.operands = *use.operands[:2], draw.choice(use.operands[2], None)
+    if "integer" in draw.op_name and storage_of(x) == U8 and draw.flag():
+        use.results, use.fields["fused_activation_function"] = [element(draw, I16, 32)], Activation.NONE
+    else:
+        use.operands = *use.operands[:2], draw.choice(use.operands[2], None)
     return use
 
 
@@ -269,12 +294,15 @@ def _batch_matmul(draw: Draw) -> Use:
         fields = {"adj_x": adj_x, "adj_y": adj_y, "asymmetric_quantize_inputs": draw.flag()}
         return Use(_floats(draw, left), fixed(weights(draw, right)), results=[f32], exact=True, **fields)
     x = operand(draw, *SIGNED, shape=left)
-    return Use(x, operand(draw, storage_of(x), shape=right), adj_x=adj_x, adj_y=adj_y, results=like(draw, x, 128))
+    if not draw.integer(0, 5):
+        return Use(weights(draw, left), weights(draw, right), adj_x=adj_x, adj_y=adj_y, results=[i32])
+    y = draw.choice(operand(draw, storage_of(x), shape=right), weights(draw, right))
+    return Use(x, y, adj_x=adj_x, adj_y=adj_y, results=like(draw, x, 128))
 
 
 @hybrid("embedding_lookup")
 def _embedding_lookup(draw: Draw) -> Use:
-    table = weights(draw, (5, 2 * draw.integer(1, 4)), draw.choice(I8, I4), draw.choice(0, None))
+    table = weights(draw, (5, 4 * draw.integer(1, 4)), draw.choice(I8, I4, I2), draw.choice(0, None))
     return Use(draw.tensor([3], i32, 0, 4), fixed(table), results=[f32], exact=True)
 
 
@@ -329,4 +357,10 @@ _moves("unpack", lambda draw, x: Use(x, num=2, axis=1))
 _moves("matrix_diag", lambda draw, x: Use(x), BYTES)
 _moves("matrix_set_diag", lambda draw, x: Use(x, _twin(draw, x, (4, 2, 4))), BYTES)
 _moves("dynamic_update_slice", lambda draw, x: Use(x, _twin(draw, x, (2, 1, 3, 4)), draw.tensor([4], i32)), SIGNED)
+integer("neg")(lambda draw: Use(weights(draw, [20], draw.choice(*SIGNED))))
+_moves("cast", lambda draw, x: Use(x, results=[draw.choice(f32, i32)], exact=True))
+_moves("one_hot", lambda draw, x: Use(fixed([2, 0]), fixed(3), _twin(draw, x, ()), _twin(draw, x, ()), axis=-1), BYTES)
+_moves(
+    "sparse_to_dense", lambda draw, x: Use(fixed([0, 3]), fixed([5]), _twin(draw, x, [2]), _twin(draw, x, ())), BYTES
+)
 _moves("shape rank", lambda draw, x: Use(x, results=[i32]))

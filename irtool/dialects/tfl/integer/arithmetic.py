@@ -20,7 +20,7 @@ from irtool.dialects.tfl.integer.kernel import (
 from irtool.dialects.tfl.integer.tables import interpolate
 from irtool.ir import FloatType
 from irtool.semantics import Tensor
-from irtool.semantics.fixed_point import Multiplier, leading_zeros, multiply, round_half_away
+from irtool.semantics.fixed_point import Multiplier, leading_zeros, multiply, round_half_away, shift_half_away
 from irtool.semantics.fixed_point_functions import inverse_square_root, reciprocal
 from irtool.symbolic import NotKnown
 
@@ -67,6 +67,10 @@ def _squared_difference(op: tfl.SquaredDifference, x: Tensor, y: Tensor) -> Any:
 def _mul(op: tfl.Mul, x: Tensor, y: Tensor) -> Any:
     require_kinds(op, "qi8 qu8 qi16 qi16>qi8", x, y)
     require_symmetric(x, y, op)
+    if uniform(x).width > uniform(op).width:
+        if not np.isclose(scale(x) * scale(y) / scale(op), 2.0**-23, 1e-3, 0):
+            raise NotKnown("from 16 bits to 8, its kernel needs the scales 2^-15 and 2^-7")
+        return store(op, shift_half_away(multiply(x.data, y.data, 16), 8))
     return store(op, Multiplier.of(scale(x) * scale(y) / scale(op)).times(centered(x) * centered(y)))
 
 

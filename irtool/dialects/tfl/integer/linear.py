@@ -15,9 +15,10 @@ from irtool.dialects.tfl.integer.kernel import (
     store,
     uniform,
     wide_scale,
+    zero_point,
 )
 from irtool.dialects.tfl.integer.weights import Linear, channel_scales, exact_sums, with_bias
-from irtool.ir import f32
+from irtool.ir import f32, i32
 from irtool.semantics import Tensor
 from irtool.semantics.contraction import dense, matmul
 from irtool.semantics.fixed_point import Multiplier, round_half_away
@@ -54,15 +55,18 @@ def _transpose_conv(op: tfl.TransposeConv, shape: Tensor, filter: Tensor, x: Ten
 
 @kernel.register
 def _fully_connected(op: tfl.FullyConnected, x: Tensor, filter: Tensor, bias: Tensor | None) -> Any:
-    """Alone among these kernels, it rescales in f64."""
+    """Alone among these kernels, it rescales in f64, unless its weights have 16 bits."""
     if op.weights_format != "DEFAULT":
         raise NotKnown("irtool does not read shuffled weights")
     rows = x if op.keep_num_dims else Tensor.of(x.data.reshape(-1, filter.data.shape[1]), x.element)
     if x.element is f32:
         return hybrid.fully_connected(op, rows, filter, bias)
-    require_kinds(op, f"{_KINDS} qi16 qu8>qi16 qi8>qi16", x, filter)
+    require_kinds(op, f"{_KINDS} qi16 qu8>qi16", x, filter)
     factor = wide_scale(x) * channel_scales(filter, 0).astype(np.float64) / wide_scale(op)
-    return store(op, round_half_away(with_bias(exact_sums(dense, centered(rows), filter), bias) * factor))
+    sums = with_bias(exact_sums(dense, centered(rows), filter), bias)
+    if uniform(filter).width == 16:
+        return store(op, Multiplier.of(factor).times_wide(sums))
+    return store(op, round_half_away(sums * factor))
 
 
 @kernel.register
@@ -70,8 +74,12 @@ def _batch_matmul(op: tfl.BatchMatMul, x: Tensor, y: Tensor) -> Any:
     rows = Tensor.of(x.data.swapaxes(-1, -2), x.element) if op.adj_x else x
     if x.element is f32:
         return hybrid.batch_matmul(op, rows, y)
-    require_kinds(op, "qi8 qi16 qi16,qi8>qi16", x, y)
-    require_symmetric(x, y, op)
+    require_kinds(op, "qi8 qi16 qi16,qi8>qi16 qi8>i32", x, y)
     sums = exact_sums(lambda a, b: matmul(a, b, False, op.adj_y), centered(rows), y)
+    if op.type.element is i32:
+        if zero_point(x) or zero_point(y):
+            raise NotKnown("to 32 bits, its kernel needs zero points of 0")
+        return sums
+    require_symmetric(x, y, op)
     factor = Multiplier.of(float(scale(x) * scale(y)) / wide_scale(op))
     return store(op, factor.times_wide(sums) if uniform(x).width == 16 else factor.times(sums))

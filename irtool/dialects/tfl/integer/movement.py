@@ -58,6 +58,9 @@ def _move(
     | tfl.SelectV2
     | tfl.TopKV2
     | tfl.Unique
+    | tfl.OneHot
+    | tfl.SparseToDense
+    | tfl.HashtableLookup
     | tfl.Densify,
     *operands: Tensor,
 ) -> Any:
@@ -100,6 +103,22 @@ def _concatenate(op: tfl.Concatenation, *parts: Tensor) -> Any:
     if clamp_bounds(op) != (None, None):
         raise NotKnown("its kernel applies no activation")
     return _move(op, *map(rescaled, parts))
+
+
+@kernel.register
+def _on_plain_integers(op: tfl.Neg | tfl.ScatterNd, *operands: Tensor) -> Any:
+    _require_one_scale(op, *operands)
+    if zero_point(op):
+        raise NotKnown("its kernel computes on the stored values, so it needs a zero point of 0")
+    return _by_meaning(op, *operands)
+
+
+@kernel.register
+def _reinterpret(op: tfl.Cast | tfl.Bitcast, x: Tensor) -> Any:
+    """These take the stored values for plain integers."""
+    if has_scale(op.type.element):
+        raise unsupported(op)
+    return _by_meaning(op, x)
 
 
 @kernel.register

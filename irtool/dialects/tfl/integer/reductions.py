@@ -19,7 +19,7 @@ from irtool.dialects.tfl.integer.kernel import (
     zero_point,
 )
 from irtool.semantics import Tensor
-from irtool.semantics.fixed_point import Multiplier, divide_half_away, divide_toward_zero, round_half_away
+from irtool.semantics.fixed_point import Multiplier, divide_half_away, round_half_away
 from irtool.semantics.pooling import max_pool
 from irtool.semantics.reduction import reduce_along
 from irtool.semantics.window import reduce_window
@@ -75,23 +75,25 @@ def _average_pool(op: tfl.AveragePool2D, x: Tensor) -> Any:
     return store(op, divide_half_away(sums, counts) - zero_point(x))
 
 
-def _fixed_neighbours(op: tfl.ResizeBilinear, old: int, new: int) -> tuple[Any, Any, Any]:
-    """As `Grid.between`, with weights in 1/1024."""
-    inset = op.align_corners and new > 1
-    step = divide_half_away(_ONE * (old - inset), new - inset)
-    positions = np.arange(new) * step + (step // 2 - _ONE // 2) * op.half_pixel_centers
-    before = np.clip(positions // _ONE, 0, old - 1)
-    return before, np.minimum(divide_toward_zero(positions + _ONE - 1, _ONE), old - 1), positions - before * _ONE
+def _neighbours(op: tfl.ResizeBilinear, old: int, new: int, one: int) -> list[tuple[Any, Any]]:
+    """The old pixels before and after each new one, with weights that add up to `one`."""
+    if one == 1:
+        positions = op.grid.positions(old, new) - 0.5 * op.half_pixel_centers
+    else:
+        inset = op.align_corners and new > 1
+        step = divide_half_away(one * (old - inset), new - inset)
+        positions = np.arange(new) * step + (step // 2 - one // 2) * op.half_pixel_centers
+    before, after = (np.clip(each, 0, old - 1) for each in (positions // one, -(-positions // one)))
+    weight = positions - before * one
+    return [(before.astype(int), one - weight), (after.astype(int), weight)]
 
 
 @kernel.register
 def _resize_bilinear(op: tfl.ResizeBilinear, x: Tensor, size: Tensor) -> Any:
     """Signed pixels are weighted in fixed point, and unsigned ones in f32."""
     require_kinds(op, "qi8 qu8 qi16", x)
-    signed, sides = uniform(x).signed, []
-    for old, new in zip(x.data.shape[1:3], size.ints(), strict=True):
-        before, after, weight = _fixed_neighbours(op, old, new) if signed else op.grid.between(old, new)
-        sides.append([(before, (_ONE if signed else 1) - weight), (after, weight)])
+    signed, axes = uniform(x).signed, zip(x.data.shape[1:3], size.ints(), strict=True)
+    sides = [_neighbours(op, old, new, _ONE if signed else 1) for old, new in axes]
     pixels = raw(x) if signed else x.data.astype(np.float32)
     total = sum(
         pixels[:, rows[:, None], columns] * down[:, None, None] * across[:, None]
