@@ -82,7 +82,7 @@ def _lowering(module: Op) -> list[str]:
     ):
         return []
     from_hlo = [] if dialects.isdisjoint(_HLO) else ["composite-lowering", "inline", "tf-legalize-hlo"]
-    return [*from_hlo, "tf-to-tfl", "tfl-minimize-transposes", "tfl-optimize", "cse"]
+    return [*from_hlo, "tf-to-tfl"]
 
 
 def op_count(module: Op) -> str:

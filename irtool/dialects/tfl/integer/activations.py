@@ -44,12 +44,12 @@ def _relu(op: tfl.Fusable | tfl.Relu0To1, x: Tensor) -> Any:
     require_kinds(op, "qi8 qu8 qi16", x)
     require_symmetric(x, op)
     bounds = op.activation.bounds if isinstance(op, tfl.Fusable) else (0, 1)
-    return store(op, Multiplier.of(scale(x) / scale(op)).times(centered(x)), bounds)
+    return store(op, Multiplier.of(wide_scale(x) / wide_scale(op)).times(centered(x)), bounds)
 
 
-def _with_slope(op: tfl.TFLOp, x: Tensor, slope_scale: Any, slope_steps: Any) -> Any:
+def _with_slope(op: tfl.TFLOp, x: Tensor, slope_scale: float, slope_steps: Any) -> Any:
     steps = centered(x)
-    above, below = (Multiplier.of(each / scale(op)) for each in (scale(x), scale(x) * slope_scale))
+    above, below = (Multiplier.of(wide_scale(x) * each / wide_scale(op)) for each in (1, slope_scale))
     return store(op, np.where(steps >= 0, above.times(steps), below.times(steps * slope_steps)))
 
 
@@ -57,13 +57,13 @@ def _with_slope(op: tfl.TFLOp, x: Tensor, slope_scale: Any, slope_steps: Any) ->
 def _leaky_relu(op: tfl.LeakyRelu, x: Tensor) -> Any:
     require_kinds(op, "qi8 qu8 qi16", x)
     require_symmetric(x, op)
-    return _with_slope(op, x, np.float32(op.alpha), 1)
+    return _with_slope(op, x, float(np.float32(op.alpha)), 1)
 
 
 @kernel.register
 def _prelu(op: tfl.PRelu, x: Tensor, alpha: Tensor) -> Any:
     require_kinds(op, "qi8 qu8", x, alpha)
-    return _with_slope(op, x, scale(alpha), centered(alpha))
+    return _with_slope(op, x, wide_scale(alpha), centered(alpha))
 
 
 @kernel.register
@@ -124,7 +124,7 @@ def _softmax_by_tables(op: tfl.Softmax, x: Tensor) -> Any:
     require_symmetric(x)
     require_output(op, 2.0**-15, 0)
     exponentials, reciprocals = _softmax_tables()
-    exponents = Multiplier.of(float(scale(x) * np.float32(op.beta)) / (10 / 65535)).times(-_gaps(x))
+    exponents = Multiplier.of(wide_scale(x) * float(np.float32(op.beta)) / (10 / 65535)).times(-_gaps(x))
     powers = between_points(exponentials, saturate(exponents + 32767, 16))
     zeros = leading_zeros(sums := powers.sum(-1, keepdims=True))
     inverse = between_points(reciprocals, saturate(shift_half_up(sums << zeros - 1, 14) - (3 << 15), 16))

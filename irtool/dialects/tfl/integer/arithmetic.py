@@ -71,7 +71,7 @@ def _mul(op: tfl.Mul, x: Tensor, y: Tensor) -> Any:
         if not np.isclose(scale(x) * scale(y) / scale(op), 2.0**-23, 1e-3, 0):
             raise NotKnown("from 16 bits to 8, its kernel needs the scales 2^-15 and 2^-7")
         return store(op, shift_half_away(multiply(x.data, y.data, 16), 8))
-    return store(op, Multiplier.of(scale(x) * scale(y) / scale(op)).times(centered(x) * centered(y)))
+    return store(op, Multiplier.of(wide_scale(x) * wide_scale(y) / wide_scale(op)).times(centered(x) * centered(y)))
 
 
 @kernel.register
@@ -81,7 +81,7 @@ def _div(op: tfl.Div, x: Tensor, y: Tensor) -> Any:
         raise NotKnown("it divides by zero")
     dividend, inverse = centered(x) * np.sign(divisor), reciprocal(np.abs(divisor), 31)
     headroom = leading_zeros(np.where(dividend < 0, ~dividend, dividend)) - 1
-    factor = Multiplier.of(scale(x) / (scale(y) * scale(op))).shifted(inverse.exponent - headroom)
+    factor = Multiplier.of(wide_scale(x) / (wide_scale(y) * wide_scale(op))).shifted(inverse.exponent - headroom)
     return store(op, factor.times(multiply(dividend << headroom, inverse.mantissa)))
 
 
@@ -95,7 +95,7 @@ def _compare(op: tfl.Comparison, x: Tensor, y: Tensor) -> Any:
 def _abs(op: tfl.Abs, x: Tensor) -> Any:
     require_kinds(op, "qi8 qi16", x)
     require_symmetric(x, op)
-    return store(op, Multiplier.of(scale(x) / scale(op)).times(np.abs(centered(x))))
+    return store(op, Multiplier.of(wide_scale(x) / wide_scale(op)).times(np.abs(centered(x))))
 
 
 def _not_negative(x: Tensor) -> Any:

@@ -12,6 +12,7 @@ from irtool.dialects.tfl.integer.kernel import (
     kernel,
     raw,
     require_kinds,
+    require_symmetric,
     scale,
     store,
     wide_scale,
@@ -50,6 +51,7 @@ def _svdf(op: tfl.SVDF, x: Tensor, feature: Tensor, time: Tensor, bias: Tensor |
     if x.element is f32:
         return hybrid.recurrent(op, x, feature, time, bias, state)
     require_kinds(op, "qi8,qi8,qi16,qi16>qi8", x, feature, time, state)
+    require_symmetric(state)
     past = run_state().get(op, raw(state)).reshape(len(x.data), *time.data.shape)
     latest = Multiplier.of(scale(x) * scale(feature) / scale(state)).times(exact_sums(dense, centered(x), feature))
     run_state()[op] = past = np.concatenate([past[..., 1:], saturate(latest, 16)[..., None]], -1)
