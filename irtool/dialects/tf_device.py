@@ -7,6 +7,7 @@ from irtool.dialects.func import callee_of
 from irtool.dialects.tf_type import verify_compatible
 from irtool.errors import counted
 from irtool.ir import I32, DenseArray, Effects, FunctionType, Op, Region, SymbolRef, Type, Value, i32, quote
+from irtool.ir.types import spell_types
 from irtool.limits import MAX_REPLICAS
 from irtool.semantics import Call
 from irtool.syntax import CustomSyntax, ParsedOp, ParsedRegion, Printer, Returns, Token
@@ -69,7 +70,10 @@ class ParallelExecute(Op, name="tf_device.parallel_execute", results="*results",
         if not self.bodies:
             raise self.error("needs at least one region")
         returned = [type for body in self.bodies for type in _returned(self, body)]
-        verify_compatible(self, returned_value=returned, result=self.result_types)
+        if tuple(returned) != self.result_types:
+            raise self.error(
+                f"gives ({spell_types(self.result_types)}), but its regions return ({spell_types(returned)})"
+            )
 
 
 class Replicate(CustomSyntax, name="tf_device.replicate", results="*results"):

@@ -163,7 +163,7 @@ class Node(CustomSyntax, _InGraph):
         a, b = without_ref(given), without_ref(result)
         alike = a.element is b.element or (isinstance(a.element, HandleType) and type(a.element) is type(b.element))
         sizes = zip(reversed(a.shape or ()), reversed(b.shape or ()), strict=False)
-        if type(a) is not type(b) or not alike or any(len({*pair} - {None, 1}) > 1 for pair in sizes):
+        if {type(a), type(b)} != {TensorType} or not alike or any(len({*pair} - {None, 1}) > 1 for pair in sizes):
             raise self.error(f"passes its data on unchanged, so it cannot turn {given} into {result}")
 
 

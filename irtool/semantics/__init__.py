@@ -3,9 +3,10 @@
 Import a primitive from its own module. This one offers what every meaning needs.
 """
 
+from irtool.semantics.checks import ShapeChecked
 from irtool.semantics.control import Branch, Call, ControlFlow, Loop
 from irtool.semantics.tensor import Dims, Kernel, ShapeError, Tensor
-from irtool.semantics.tensor_op import ShapeChecked, TensorConstant, TensorOp
+from irtool.semantics.tensor_op import TensorConstant, TensorOp
 
 __all__ = [
     "Branch",

@@ -8,6 +8,7 @@ from irtool.ir import Array
 from irtool.semantics.contraction import widened
 from irtool.semantics.elementwise import same_shape
 from irtool.semantics.ledger import unify
+from irtool.semantics.reduction import sums_within
 from irtool.semantics.tensor import Dims, Kernel, Tensor, derive, product
 from irtool.symbolic import Dim
 
@@ -58,16 +59,8 @@ def local_response_norm_gradient(
 ) -> Tensor:
     def kernel(*arrays: Array) -> Any:
         dy, input, output = map(widened, arrays)
-        norm = bias + alpha * _sums_within(input**2, radius)
-        return dy * norm**-beta - 2 * alpha * beta * input * _sums_within(dy * output / norm, radius)
+        norm = bias + alpha * sums_within(input**2, radius)
+        return dy * norm**-beta - 2 * alpha * beta * input * sums_within(dy * output / norm, radius)
 
     shape = same_shape(each.shape for each in (gradient, x, y))
     return derive(x.element, shape, kernel, gradient, x, y)
-
-
-def _sums_within(array: Array, radius: int) -> Array:
-    total = array.copy()
-    for distance in range(1, min(radius + 1, array.shape[-1])):
-        total[..., distance:] += array[..., :-distance]
-        total[..., :-distance] += array[..., distance:]
-    return total

@@ -61,7 +61,7 @@ MAIN = Band()
 def get_diagonals(x: Tensor, band: Band | None, padding: Tensor) -> Tensor:
     if band is None:
         return Tensor(x.element, None)
-    band.require_within(_matrices(x))
+    band.require_within(matrix_dims(x))
     shape: Any = band.packed_shape(x.dims)
 
     def kernel(array: Array, filler: Array) -> Array:
@@ -77,7 +77,7 @@ def set_diagonals(x: Tensor, diagonals: Tensor, band: Band | None = MAIN) -> Ten
     if band is None or (x.shape is None and diagonals.shape is None):
         return x.without_contents()
     x = x.with_rank(diagonals.rank + 1 - len(band.stacked)) if x.shape is None else x
-    band.require_within(_matrices(x))
+    band.require_within(matrix_dims(x))
     return _with_diagonals(x, diagonals, band)
 
 
@@ -117,7 +117,7 @@ def band_part(x: Tensor, below: Dim, above: Dim) -> Tensor:
     """Keep so many diagonals `below` and `above` the main one, or all where negative. Zero the rest."""
     if x.shape is None:
         return x
-    for count, size in zip((below, above), _matrices(x)[-2:], strict=True):
+    for count, size in zip((below, above), matrix_dims(x)[-2:], strict=True):
         if provably_le(size + 1, count):
             raise ShapeError(f"cannot keep {count} diagonals of a matrix of {spell(x.dims[-2:])}")
     if not (isinstance(below, int) and isinstance(above, int)):
@@ -141,7 +141,7 @@ def tensor_diagonal(x: Tensor) -> Tensor:
     return reshape(get_diagonals(reshape(x, [product(half)] * 2), MAIN, zero(x.element)), half)
 
 
-def _matrices(x: Tensor) -> Dims:
+def matrix_dims(x: Tensor) -> Dims:
     if x.rank < 2:
         raise ShapeError(f"needs an input of rank 2 at least, but it has the shape {spell(x.dims)}")
     return x.dims

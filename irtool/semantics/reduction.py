@@ -160,11 +160,15 @@ def local_response_normalize(x: Tensor, radius: int, bias: float, alpha: float, 
         raise ShapeError(f"needs a radius of 0 or more, but has {radius}")
 
     def kernel(array: Array) -> Any:
-        squares = np.square(array)
-        sums = squares.copy()
-        for distance in range(1, min(radius + 1, array.shape[-1])):
-            sums[..., distance:] += squares[..., :-distance]
-            sums[..., :-distance] += squares[..., distance:]
-        return array * (bias + alpha * sums) ** -beta
+        return array * (bias + alpha * sums_within(np.square(array), radius)) ** -beta
 
     return _along_last_axis(kernel, x.with_rank(4, "an input"))
+
+
+def sums_within(array: Array, radius: int) -> Array:
+    """Of each element and its neighbours along the last axis."""
+    total = array.copy()
+    for distance in range(1, min(radius + 1, array.shape[-1])):
+        total[..., distance:] += array[..., :-distance]
+        total[..., :-distance] += array[..., distance:]
+    return total

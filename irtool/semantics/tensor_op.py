@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
-from irtool.ir import Constant, DenseElements, Op, TensorType, Type, Value, none, shapes_compatible
+from irtool.ir import Constant, DenseElements, Op, TensorType, Type, Value, none
 from irtool.ir.op import from_group
-from irtool.semantics.tensor import ShapeError, Tensor, spell
+from irtool.semantics.tensor import ShapeError, Tensor
 from irtool.symbolic import NotKnown
 
 
@@ -58,23 +58,6 @@ class TensorOp(Op):
     def constant(self, value: DenseElements, type: Type) -> Value | None:
         """The op of this dialect's choice that stands for a folded result of `type`. None forbids folding."""
         return None
-
-
-class ShapeChecked(TensorOp):
-    """An op that is invalid if its meaning rejects its operands, or contradicts the shapes of its results."""
-
-    def verify(self) -> None:
-        try:
-            inferred = self.evaluate_locally()
-        except NotKnown:
-            return
-        except ShapeError as error:
-            raise self.error(str(error)) from None
-        if len(inferred) != len(self.results):
-            raise self.error(f"gives {len(inferred)} results, but declares {len(self.results)}")
-        for tensor, result in zip(inferred, self.results, strict=True):
-            if not shapes_compatible(tensor.type.shape, result.type.shape):
-                raise self.error(f"gives the shape {spell(tensor.shape)}, but declares {result.type}")
 
 
 class TensorConstant(Constant, TensorOp):

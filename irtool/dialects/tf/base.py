@@ -13,8 +13,8 @@ from irtool.dialects.tf.table import at_least, row_of
 from irtool.dialects.tf_type import compatible, held_type, verify_compatible, verify_no_new_ref
 from irtool.ir import Commutative, DenseElements, Effects, Op, Type, Value, op_class, shapes_compatible
 from irtool.ir.signature import Signature
-from irtool.semantics import ShapeError, TensorOp
-from irtool.semantics.elementwise import check_broadcast
+from irtool.semantics import TensorOp
+from irtool.semantics.checks import verify_broadcast
 
 
 class DataFormat(StrEnum):
@@ -64,12 +64,6 @@ class TFOp(TensorOp):
         if "broadcasts" in self.traits:
             verify_broadcast(self)
 
-    def require_rank(self, name: str, *ranks: int) -> None:
-        """The operand in the field `name` must be unranked, or have one of `ranks`."""
-        type = getattr(self, name).type
-        if type.rank not in (None, *ranks):
-            raise self.error(f"needs '{name}' to have rank {' or '.join(map(str, ranks))}, but it is {type}")
-
     def require_one_subtype(self) -> None:
         if held_type(self.type) is None:
             raise self.error(f"needs its result's type to name the one type that it holds, but it is {self.type}")
@@ -79,13 +73,6 @@ class TFOp(TensorOp):
         for (first, these), (second, those) in pairwise(groups.items()):
             if len(these) != len(those):
                 raise self.error(f"needs as many '{second}' as '{first}', but has {len(those)} and {len(these)}")
-
-
-def verify_broadcast(op: Op) -> None:
-    try:
-        check_broadcast(op.operand_types, op.results[0].type)
-    except ShapeError as error:
-        raise op.error(str(error)) from None
 
 
 def define_op(name: str) -> type[Op] | None:

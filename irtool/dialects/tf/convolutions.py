@@ -9,9 +9,9 @@ from irtool.dialects.tf.layouts import AnyPadding, HasDataFormat, PerVolumeAxis,
 from irtool.dialects.tf_type import compatible
 from irtool.ir import I64, I64s, Value
 from irtool.semantics import ShapeError, Tensor
+from irtool.semantics.checks import checks_shapes, dims_of, require_declared
 from irtool.semantics.elementwise import same_shape
 from irtool.semantics.ledger import divide_evenly, unify
-from irtool.semantics.shape_checks import checks_shapes, dims_of, require_declared
 from irtool.semantics.shaping import reshape
 from irtool.semantics.tensor import Dims, product, rearrange
 from irtool.semantics.window import Window, conv, conv_filter_gradient, conv_transpose, requested_sizes
@@ -159,7 +159,8 @@ class _CheckedConvolution(ForwardConvolution):
         divide_evenly(shape[self.channel_axis], inputs, "the number of input channels")
         spatial = slice(self.spatial_axes[0], self.spatial_axes[-1] + 1)
         shape[spatial], shape[self.channel_axis] = window.output(shape[spatial], extent), outputs
-        require_declared(self, tuple(shape))
+        if self.filter.type.rank is not None:
+            require_declared(self, tuple(shape))
         if not compatible(self.input.type.element, self.type.element):
             raise self.error(f"keeps the element type of {self.input.type}, but declares {self.type}")
 

@@ -9,7 +9,7 @@ from irtool.dialects.tf.control_flow import FunctionCall
 from irtool.dialects.tf_type import ResourceType
 from irtool.errors import counted
 from irtool.ir import I64s, TensorOf, Value, i32, i64, shapes_compatible
-from irtool.semantics import Tensor
+from irtool.semantics import Tensor, checks
 from irtool.semantics.elementwise import same_shape
 
 
@@ -53,7 +53,7 @@ class SetStaticDimensionBounds(TFOp, name="tf.SetStaticDimensionBounds"):
     static_shape: Annotated[Value, TensorOf(i32, i64)]
 
     def verify(self) -> None:
-        self.require_rank("input", 0, 1, 2)
+        checks.require_rank(self, "input", 0, 1, 2)
         input, bounds = self.operand_types
         if not shapes_compatible(bounds.shape, (input.rank,)):
             raise self.error(f"needs a vector with a bound for each axis of {input}, but has {bounds}")

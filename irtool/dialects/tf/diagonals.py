@@ -2,11 +2,10 @@
 
 from typing import ClassVar
 
-from irtool.dialects import array_checks as checks
 from irtool.dialects.tf.base import TFOp
 from irtool.dialects.tf_type import compatible
 from irtool.ir import Value
-from irtool.semantics import Tensor, diagonals
+from irtool.semantics import Tensor, checks, diagonals
 from irtool.semantics.diagonals import Band
 from irtool.semantics.operands import scalar
 

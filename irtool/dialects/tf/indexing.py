@@ -6,10 +6,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from irtool.dialects import array_checks as checks
 from irtool.dialects.tf.base import TFOp
 from irtool.ir import I64, Value, i32
-from irtool.semantics import ShapeChecked, ShapeError, Tensor, indexing, searching, shaping
+from irtool.semantics import ShapeChecked, ShapeError, Tensor, checks, indexing, searching, shaping
 from irtool.semantics.operands import scalar
 
 
@@ -31,7 +30,7 @@ class GatherV2(TFOp, name="tf.GatherV2"):
         return indexing.gather(params, indices, scalar(axis), self.batch_dims)
 
     def verify(self) -> None:
-        checks.require_rank(self, "axis", self.axis, 0, 1)
+        checks.require_rank(self, "axis", 0, 1)
         shared, rank, axis = self.batch_dims, self.indices.type.rank, Tensor.of_value(self.axis)
         if rank is not None:
             if not -rank <= shared <= rank:

@@ -9,12 +9,12 @@ from irtool.dialects.tf.base import TFOp
 from irtool.ir import ComplexType, Value, f32
 from irtool.semantics import Tensor
 from irtool.semantics.channels import refined
+from irtool.semantics.checks import checks_shapes, require_declared_product
 from irtool.semantics.contraction import matmul
 from irtool.semantics.einsum import einsum
 from irtool.semantics.elementwise import elementwise, same_shape
 from irtool.semantics.fourier import fft, inverse_real_fft, real_fft
 from irtool.semantics.ledger import unify
-from irtool.semantics.shape_checks import checks_shapes, require_declared_product
 from irtool.semantics.window import requested_sizes
 
 

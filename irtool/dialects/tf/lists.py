@@ -10,7 +10,7 @@ from irtool.dialects.tf.base import TFOp
 from irtool.dialects.tf_type import held_type
 from irtool.ir import I64, Type, Value, i32, i64, shapes_compatible
 from irtool.limits import MAX_LOOP_ITERATIONS
-from irtool.semantics import ShapeError, Tensor
+from irtool.semantics import ShapeError, Tensor, checks
 from irtool.semantics.elementwise import same_shape
 from irtool.semantics.shaping import concatenate, stack
 from irtool.semantics.state import is_running
@@ -98,8 +98,8 @@ class _MakesList(_ListOp):
 
     def verify(self) -> None:
         self.require_one_subtype()
-        self.require_rank("element_shape", 0, 1)
-        self.require_rank(self.signature.operands[1].name, 0)
+        checks.require_rank(self, "element_shape", 0, 1)
+        checks.require_rank(self, self.signature.operands[1].name, 0)
 
 
 class EmptyTensorList(_MakesList, name="tf.EmptyTensorList"):
@@ -205,7 +205,7 @@ class TensorListStack(_ListOp, name="tf.TensorListStack"):
         )
 
     def verify(self) -> None:
-        self.require_rank("element_shape", 0, 1)
+        checks.require_rank(self, "element_shape", 0, 1)
 
 
 class TensorListGather(_ListOp, name="tf.TensorListGather"):

@@ -6,21 +6,16 @@ import numpy as np
 
 from irtool.dialects.tf.base import TFOp
 from irtool.ir import Array, Value
-from irtool.semantics import Dims, Kernel, ShapeError, Tensor
+from irtool.semantics import Dims, Kernel, ShapeError, Tensor, checks
+from irtool.semantics.diagonals import matrix_dims
 from irtool.semantics.elementwise import broadcast_shapes, same_shape
 from irtool.semantics.ledger import unify
-from irtool.semantics.tensor import derive, spell
+from irtool.semantics.tensor import derive
 from irtool.symbolic import minimum
 
 
-def _matrices(x: Tensor) -> Dims:
-    if x.rank < 2:
-        raise ShapeError(f"needs matrices, which have rank 2 or more, but has the shape {spell(x.dims)}")
-    return x.dims
-
-
 def _squares(x: Tensor) -> Dims:
-    *batch, rows, columns = _matrices(x)
+    *batch, rows, columns = matrix_dims(x)
     return (*batch, *[unify(rows, columns, "the rows and columns of its matrices")] * 2)
 
 
@@ -53,7 +48,7 @@ class MatrixSolve(TFOp, name="tf.MatrixSolve"):
     def meaning(self, matrix: Tensor, rhs: Tensor) -> Tensor:
         rank = (rhs if matrix.shape is None else matrix).rank
         matrix, rhs = matrix.with_rank(rank, "a matrix"), rhs.with_rank(rank, "a right-hand side")
-        rows = same_shape([_squares(matrix)[:-1], _matrices(rhs)[:-1]], "the batches and rows of its operands") or ()
+        rows = same_shape([_squares(matrix)[:-1], matrix_dims(rhs)[:-1]], "the batches and rows of its operands") or ()
         return _solved(np.linalg.solve, (*rows, rhs.dims[-1]), matrix, rhs, adjoint=self.adjoint)
 
 
@@ -62,7 +57,7 @@ class MatrixTriangularSolve(TFOp, name="tf.MatrixTriangularSolve"):
     adjoint: bool = False
 
     def meaning(self, matrix: Tensor, rhs: Tensor) -> Tensor:
-        *batch, rows, columns = _matrices(rhs)
+        *batch, rows, columns = matrix_dims(rhs)
         rows = unify(_squares(matrix)[-1], rows, "the rows of its operands")
         shape = (*(broadcast_shapes(matrix.dims[:-2], tuple(batch)) or ()), rows, columns)
         triangle = derive(matrix.element, matrix.shape, np.tril if self.lower else np.triu, matrix)
@@ -83,11 +78,9 @@ class Qr(TFOp, name="tf.Qr"):
     only_shapes = True
 
     def meaning(self, input: Tensor) -> Sequence[Tensor]:
-        *batch, rows, columns = _matrices(input)
+        *batch, rows, columns = matrix_dims(input)
         inner = rows if self.full_matrices else minimum(rows, columns)
         return Tensor(input.element, (*batch, rows, inner)), Tensor(input.element, (*batch, inner, columns))
 
     def verify(self) -> None:
-        for type in (self.input.type, *self.result_types):
-            if type.rank in (0, 1):
-                raise self.error(f"takes and gives matrices, which have rank 2 or more, but has {type}")
+        checks.require_least_rank(self, "input", self.input, 2)

@@ -17,8 +17,8 @@ from irtool.semantics.channels import (
     refined,
     with_channels,
 )
+from irtool.semantics.checks import checks_shapes, dims_of
 from irtool.semantics.elementwise import elementwise, same_shape
-from irtool.semantics.shape_checks import checks_shapes, dims_of
 
 _AnyFormat = Annotated[str, string_among("NHWC", "NCHW", "NDHWC", "NCDHW")]
 

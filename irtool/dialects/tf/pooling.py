@@ -8,8 +8,8 @@ from irtool.dialects.tf.base import DataFormat
 from irtool.dialects.tf.layouts import AnyPadding, PerImageAxis, PerVolumeAxis, VolumeFormat, Windowed, string_among
 from irtool.ir import I64s, Value
 from irtool.semantics import Tensor
+from irtool.semantics.checks import checks_shapes, dims_of
 from irtool.semantics.pooling import average_pool, average_pool_gradient, max_pool, max_pool_gradient, select_at_maxima
-from irtool.semantics.shape_checks import checks_shapes, dims_of
 from irtool.semantics.window import Window, requested_sizes
 from irtool.symbolic import unknown
 

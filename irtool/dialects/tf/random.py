@@ -2,7 +2,7 @@
 
 from irtool.dialects.tf.base import TFOp, declare_ops
 from irtool.ir import I64, Value, f32, i64
-from irtool.semantics import Tensor
+from irtool.semantics import Tensor, checks
 from irtool.semantics.tensor import as_sizes
 
 
@@ -23,7 +23,7 @@ class _Seeded(_OfShape):
 
 class RandomUniform(_Seeded, name="tf.RandomUniform"):
     def verify(self) -> None:
-        self.require_rank("shape", 1)
+        checks.require_rank(self, "shape", 1)
 
 
 class RandomStandardNormal(_Seeded, name="tf.RandomStandardNormal"):

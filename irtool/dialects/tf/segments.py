@@ -4,10 +4,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from irtool.dialects import array_checks as checks
 from irtool.dialects.tf.base import TFOp
 from irtool.ir import Value
-from irtool.semantics import ShapeError, Tensor, indexing, searching
+from irtool.semantics import ShapeError, Tensor, checks, indexing, searching
 from irtool.semantics.elementwise import filled_like
 from irtool.semantics.operands import scalar
 from irtool.semantics.shaping import broadcast_to, expand_dims, zero

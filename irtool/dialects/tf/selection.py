@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from irtool.dialects.tf.base import TFOp, verify_broadcast
+from irtool.dialects.tf.base import TFOp
 from irtool.dialects.tf.elementwise import Binary, Elementwise, Unary
 from irtool.ir import F32, Commutative, F32s, Value, i1, i32
 from irtool.semantics import Tensor, kernels
-from irtool.semantics.checks import OperandsChecked
+from irtool.semantics.checks import OperandsChecked, verify_broadcast
 from irtool.semantics.elementwise import compare, elementwise, select, select_rows, zipwise
 from irtool.symbolic import provably_differ
 

@@ -5,10 +5,10 @@ from dataclasses import KW_ONLY
 
 import numpy as np
 
-from irtool.dialects import array_checks as checks
 from irtool.dialects.tf.base import TFOp
+from irtool.dialects.tf_type import compatible
 from irtool.ir import I64, I64s, Value, i32
-from irtool.semantics import ShapeChecked, ShapeError, Tensor, indexing, shaping, tiling, vectors
+from irtool.semantics import ShapeChecked, ShapeError, Tensor, checks, indexing, shaping, tiling, vectors
 from irtool.semantics.elementwise import elementwise
 from irtool.semantics.operands import entries, per_axis, scalar
 
@@ -46,7 +46,8 @@ class Size(TFOp, name="tf.Size"):
         return shaping.size_of(input, self.result_element(i32))
 
     def verify(self) -> None:
-        checks.require_rank(self, "output", self, 0)
+        if self.type.rank:
+            raise self.error(f"gives a scalar, but declares {self.type}")
 
 
 class BroadcastArgs(TFOp, name="tf.BroadcastArgs"):
@@ -81,8 +82,8 @@ class ConcatOffset(TFOp, name="tf.ConcatOffset"):
             raise self.error(f"needs at least 2 shapes, but has {len(self.shape)}")
         checks.require_ranks(self, concat_dim=0)
         shapes = [Tensor.of_type(each.type) for each in self.shape]
-        checks.require_results(self, shapes)
         with checks.blaming(self):
+            checks.require_results(self, shapes)
             shaping.stack([each.with_rank(1, "a shape") for each in shapes], 0)
 
 
@@ -111,7 +112,7 @@ class DataFormatVecPermute(_BetweenFormats, name="tf.DataFormatVecPermute"):
         return indexing.gather(x, order)
 
     def verify(self) -> None:
-        checks.require_rank(self, "x", self.x, 1, 2)
+        checks.require_rank(self, "x", 1, 2)
         match self.x.type.shape:
             case None | [None | 2 | 4] | [None | 4, None | 2]:
                 return
@@ -133,6 +134,8 @@ class Reshape(TFOp, name="tf.Reshape"):
 
     def verify(self) -> None:
         checks.verify_reshape(self, self.tensor, self.shape)
+        if not compatible(self.tensor.type.element, self.type.element):
+            raise self.error(f"keeps the element type of {self.tensor.type}, but declares {self.type}")
 
 
 class ExpandDims(TFOp, name="tf.ExpandDims"):

@@ -2,11 +2,10 @@
 
 from dataclasses import KW_ONLY
 
-from irtool.dialects import array_checks as checks
 from irtool.dialects.tf.base import TFOp
 from irtool.dialects.tf_type import compatible
 from irtool.ir import I64, Value
-from irtool.semantics import Tensor, shaping, slicing
+from irtool.semantics import Tensor, checks, shaping, slicing
 from irtool.semantics.operands import common_length, entries, per_axis, scalar
 from irtool.semantics.slicing import SliceMasks, slice_bounds
 

@@ -4,22 +4,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY
 from typing import Annotated
 
-from irtool.dialects import array_checks as checks
 from irtool.dialects.permutation import Permutable
 from irtool.dialects.tf.base import TFOp
 from irtool.dialects.tf.layouts import string_among
 from irtool.ir import I64, Value, i64, kinds
-from irtool.semantics import ShapeChecked, Tensor, shaping, tiling
+from irtool.semantics import ShapeChecked, Tensor, checks, shaping, tiling
 from irtool.semantics.operands import margins, per_axis, scalar
 from irtool.symbolic import unknown_integer
 
 _BlockSize = Annotated[int, kinds.integer(i64).where("of at least 2", lambda size: size >= 2)]
-_PackedFormat = Annotated[
-    str,
-    kinds.instance_of(str).where(
-        'that is "NHWC", "NCHW" or "NCHW_VECT_C"', lambda name: name in ("NHWC", "NCHW", "NCHW_VECT_C")
-    ),
-]
+_PackedFormat = Annotated[str, string_among("NHWC", "NCHW", "NCHW_VECT_C")]
 
 
 class Concat(TFOp, name="tf.Concat"):
@@ -30,7 +24,7 @@ class Concat(TFOp, name="tf.Concat"):
         return shaping.concatenate(values, scalar(concat_dim))
 
     def verify(self) -> None:
-        _verify_concatenation(self, self.values, self.concat_dim)
+        _verify_concatenation(self, self.values, "concat_dim")
 
 
 class ConcatV2(TFOp, name="tf.ConcatV2"):
@@ -41,12 +35,12 @@ class ConcatV2(TFOp, name="tf.ConcatV2"):
         return shaping.concatenate(values, scalar(axis))
 
     def verify(self) -> None:
-        _verify_concatenation(self, self.values, self.axis)
+        _verify_concatenation(self, self.values, "axis")
 
 
-def _verify_concatenation(op: TFOp, values: Sequence[Value], axis: Value) -> None:
+def _verify_concatenation(op: TFOp, values: Sequence[Value], axis_field: str) -> None:
     """The inputs may differ along one axis, whichever the operand names."""
-    checks.require_rank(op, "axis", axis, 0, 1)
+    checks.require_rank(op, axis_field, 0, 1)
     if len({value.type.shape for value in values} - {None}) > 1:
         with checks.blaming(op):
             shaping.concatenate([Tensor.of_type(value.type) for value in values], unknown_integer())

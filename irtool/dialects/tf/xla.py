@@ -8,7 +8,7 @@ from irtool.dialects.tf.control_flow import Functions
 from irtool.errors import counted
 from irtool.ir import Constant, Effects, I64s, IRError, Op, Source, SymbolRef, SymbolTable, Value, shapes_compatible
 from irtool.ir.types import spell_types
-from irtool.semantics import ShapeChecked, ShapeError, Tensor
+from irtool.semantics import ShapeChecked, ShapeError, Tensor, checks
 from irtool.semantics.elementwise import same_shape
 from irtool.semantics.shaping import reshape, transpose
 from irtool.symbolic import unknown
@@ -73,7 +73,7 @@ class XlaVariadicSort(TFOp, name="tf.XlaVariadicSort"):
     def verify(self) -> None:
         _verify_columns(self, self.inputs, self.comparator)
         if isinstance(self.dimension, Constant):
-            self.require_rank("dimension", 0)
+            checks.require_rank(self, "dimension", 0)
 
 
 class XlaBroadcastHelper(TFOp, ShapeChecked, name="tf.XlaBroadcastHelper"):

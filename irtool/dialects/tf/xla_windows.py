@@ -11,7 +11,7 @@ from irtool.dialects.tf.base import TFOp, declare_ops
 from irtool.ir import I64, Constant, i1, shapes_compatible
 from irtool.ir.attributes import to_bytes
 from irtool.ir.types import spell_types
-from irtool.semantics import ShapeError, Tensor
+from irtool.semantics import ShapeError, Tensor, checks
 from irtool.semantics.blocks import Blocks, gather_blocks
 from irtool.semantics.contraction import dot_general
 from irtool.semantics.elementwise import cast
@@ -99,7 +99,7 @@ class XlaConvV2(_Convolution, name="tf.XlaConvV2"):
     def verify(self) -> None:
         if all(isinstance(operand, Constant) for operand in self.operands[2:]):
             self.verify_window("window_strides lhs_dilation rhs_dilation", None)
-            self.require_rank("feature_group_count", 0)
+            checks.require_rank(self, "feature_group_count", 0)
 
 
 class XlaReduceWindow(_Windowed, name="tf.XlaReduceWindow"):

@@ -1,29 +1,13 @@
 """What the tfl ops that move elements without changing them share."""
 
 from itertools import pairwise
-from typing import Annotated, ClassVar
+from typing import ClassVar
 
 from irtool.dialects.quant import Scaling
 from irtool.dialects.quant.types import UniformType
 from irtool.dialects.tf_type import quint8
 from irtool.dialects.tfl.base import TFLOp, qi8, qui8
-from irtool.ir import Constraint, FloatType, TensorOf, TensorType, Value, f32, i32, i64, kinds
-
-
-def _of_least_rank(least: int) -> Constraint:
-    return Constraint(
-        f"a tensor with rank {least} at least",
-        lambda type: isinstance(type, TensorType) and (type.rank is None or type.rank >= least),
-    )
-
-
-Scalar = Annotated[Value, TensorOf(rank=0)]
-Vector = Annotated[Value, TensorOf(rank=1)]
-Matrix = Annotated[Value, TensorOf(rank=2)]
-Vectors = Annotated[Value, _of_least_rank(1)]
-Matrices = Annotated[Value, _of_least_rank(2)]
-Positive = Annotated[int, kinds.integer(i32).where("that is positive", lambda number: number > 0)]
-NotNegative = Annotated[int, kinds.integer(i32).where("that is not negative", lambda number: number >= 0)]
+from irtool.ir import FloatType, TensorOf, f32, i32, i64
 
 COMMON = f32, i32, i64, qi8, qui8, quint8
 """The element types that nearly every such kernel takes."""

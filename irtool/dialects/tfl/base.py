@@ -27,8 +27,9 @@ from irtool.ir import (
     shapes_compatible,
 )
 from irtool.ir.constraints import Allowed
-from irtool.semantics import ShapeError, Tensor, TensorOp
-from irtool.semantics.elementwise import check_broadcast, clamp, elementwise
+from irtool.semantics import Tensor, TensorOp
+from irtool.semantics.checks import verify_broadcast
+from irtool.semantics.elementwise import clamp, elementwise
 from irtool.syntax import CustomSyntax, ParsedOp, Printer, Token
 
 
@@ -185,10 +186,7 @@ class Broadcasts(TFLOp):
     """Past this rank the kernel needs operands of one shape."""
 
     def verify(self) -> None:
-        try:
-            check_broadcast(self.operand_types, self.type)
-        except ShapeError as error:
-            raise self.error(str(error)) from None
+        verify_broadcast(self)
 
     def verify_runtime(self) -> None:
         self.require_broadcast_within(self.max_broadcast_rank)

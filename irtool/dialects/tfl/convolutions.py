@@ -1,21 +1,20 @@
 """Convolutions, and what they share with the other ops that have weights."""
 
 from dataclasses import KW_ONLY
-from typing import TYPE_CHECKING, Annotated, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from irtool.dialects.quant import Scaling
 from irtool.dialects.tfl.base import FusesActivation, qi2, qi4, qi8, qi16, qui8
-from irtool.dialects.tfl.operands import AnyTensor, OptionalTensor, Rank4, Vector
-from irtool.ir import I32, TensorOf, Value, f32, i32, kinds, none
+from irtool.dialects.tfl.operands import AnyTensor, OptionalTensor, Positive, Rank4, Vector
+from irtool.ir import I32, TensorOf, Value, f32, i32, none
 from irtool.semantics import Tensor
+from irtool.semantics.checks import checks_shapes, dims_of, require_declared
 from irtool.semantics.elementwise import add_bias
 from irtool.semantics.ledger import unify
-from irtool.semantics.shape_checks import checks_shapes, dims_of, require_declared
 from irtool.semantics.window import Padding, Window, conv, conv_transpose, requested_sizes
 from irtool.symbolic import provably_differ
 
 _ACTIVATIONS = TensorOf(f32, qi8, qui8, qi16)
-_Positive = Annotated[int, kinds.integer(i32).where("above 0", lambda value: value > 0)]
 
 
 class Affine(FusesActivation):
@@ -111,8 +110,8 @@ class TransposeConv(TransposedConvolution, name="tfl.transpose_conv"):
     filter: Rank4
     input: Rank4
     padding: Padding
-    stride_h: _Positive
-    stride_w: _Positive
+    stride_h: Positive
+    stride_w: Positive
 
     layout = "NHWC,IHWO"
     runtime_types = {"output_shape": TensorOf(i32), "input filter output": _ACTIVATIONS}

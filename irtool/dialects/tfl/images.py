@@ -9,9 +9,9 @@ from irtool.dialects.tfl.operands import Matrix, Rank4, Scalar, Vector
 from irtool.ir import TensorOf, f32, i32
 from irtool.semantics import Tensor
 from irtool.semantics.boxes import non_max_suppression
+from irtool.semantics.checks import checks_shapes, dims_of
 from irtool.semantics.ledger import unify
 from irtool.semantics.resampling import Grid, resize_bilinear, resize_nearest
-from irtool.semantics.shape_checks import checks_shapes, dims_of
 
 
 class Resize(TFLOp):

@@ -5,36 +5,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from irtool.dialects import array_checks as checks
 from irtool.dialects.permutation import AlongAxes, Frame
 from irtool.dialects.quant import Scaling
 from irtool.dialects.tf_type import string
-from irtool.dialects.tfl.array_base import (
-    COMMON,
-    FLOAT8,
-    INDICES,
-    INT32,
-    Matrices,
-    MovesElements,
-    Vector,
-    Vectors,
-)
+from irtool.dialects.tfl.array_base import COMMON, FLOAT8, INDICES, INT32, MovesElements
 from irtool.dialects.tfl.base import TFLOp, qi2, qi4, qi8, qi16, qui4, qui8
-from irtool.ir import (
-    I32,
-    TensorOf,
-    Value,
-    f32,
-    i1,
-    i4,
-    i8,
-    i16,
-    i32,
-    i64,
-    ui8,
-    ui32,
-)
-from irtool.semantics import Tensor, diagonals, indexing, searching
+from irtool.dialects.tfl.operands import Matrices, Vector, Vectors
+from irtool.ir import I32, TensorOf, Value, f32, i1, i4, i8, i16, i32, i64, ui8, ui32
+from irtool.semantics import Tensor, checks, diagonals, indexing, searching
 from irtool.semantics.operands import scalar
 
 _GATHERED = *COMMON, *FLOAT8, i1, i8, i16, ui8, string

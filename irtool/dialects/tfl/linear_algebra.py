@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-from irtool.dialects.quant import Scaling
 from irtool.dialects.permutation import Frame, Order, Permutable, can_rearrange
+from irtool.dialects.quant import Scaling
 from irtool.dialects.tfl.base import TFLOp, qi2, qi4, qi8, qi16, qui4, qui8, qui16, storage_of
 from irtool.dialects.tfl.convolutions import Affine
 from irtool.dialects.tfl.operands import AnyTensor, Matrix, OptionalTensor
 from irtool.dialects.tfl.quantization import Dequantize
 from irtool.ir import Constant, Op, TensorOf, Value, always, complex64, f16, f32, i8, i32, kinds, replace
 from irtool.semantics import Tensor
+from irtool.semantics.checks import checks_shapes, dims_of, require_declared_product
 from irtool.semantics.contraction import dense, matmul
 from irtool.semantics.fourier import real_fft
 from irtool.semantics.ledger import divide_evenly, unify
-from irtool.semantics.shape_checks import checks_shapes, dims_of, require_declared_product
 from irtool.semantics.window import requested_sizes
 
 _FORMATS = ("DEFAULT", "SHUFFLED4x16INT8")

@@ -7,14 +7,22 @@ from typing import Annotated, Any
 
 from irtool.dialects.tfl.attributes import LSTMKernel
 from irtool.dialects.tfl.base import Activation, FusesActivation, TFLOp, qi8, qi16, qi32, qui8
-from irtool.dialects.tfl.operands import AnyTensor, Matrix, OptionalMatrix, OptionalTensor, OptionalVector, Vector
-from irtool.ir import Array, Effects, Region, TensorOf, Type, always, f32, i8, i32, kinds, none
+from irtool.dialects.tfl.operands import (
+    AnyTensor,
+    Matrix,
+    OptionalMatrix,
+    OptionalTensor,
+    OptionalVector,
+    Positive,
+    Vector,
+)
+from irtool.ir import Array, Effects, Region, TensorOf, Type, always, f32, i8, kinds, none
 from irtool.semantics import Tensor
+from irtool.semantics.checks import checks_shapes, dims_of, require_declared
 from irtool.semantics.contraction import dense
 from irtool.semantics.elementwise import add_bias
 from irtool.semantics.ledger import unify
 from irtool.semantics.recurrence import GATES, LSTMCell, packed_lstm_step, rnn, svdf
-from irtool.semantics.shape_checks import checks_shapes, dims_of, require_declared
 from irtool.semantics.shaping import concatenate, expand_dims, reverse, squeeze, transpose
 from irtool.semantics.state import run_state
 from irtool.symbolic import NotKnown
@@ -362,7 +370,7 @@ class SVDF(Recurrent, name="tfl.svdf"):
     time_weights: AnyTensor
     input_gate_bias: OptionalTensor
     activation_state: AnyTensor
-    rank: Annotated[int, kinds.integer(i32).where("above 0", lambda rank: rank > 0)]
+    rank: Positive
     asymmetric_quantize_inputs: bool | None = None
 
     same_element = "input output"

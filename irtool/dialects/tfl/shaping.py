@@ -6,31 +6,14 @@ from typing import Any
 import numpy as np
 
 from irtool.dialects import arith
-from irtool.dialects import array_checks as checks
-from irtool.dialects.permutation import (
-    Frame,
-    Order,
-    Permutable,
-    can_rearrange,
-    induced,
-    inverse,
-    reshape_frame,
-)
-from irtool.dialects.quant import Scaling
+from irtool.dialects.permutation import Frame, Order, Permutable, can_rearrange, induced, inverse, reshape_frame
+from irtool.dialects.quant import Scaling, is_quantized
 from irtool.dialects.quant.types import UniformType
-from irtool.dialects.tf_type import string
-from irtool.dialects.tfl.array_base import (
-    COMMON,
-    FLOAT8,
-    INDICES,
-    INT32,
-    MovesElements,
-    NotNegative,
-    Scalar,
-    Vector,
-)
+from irtool.dialects.tf_type import compatible, string
+from irtool.dialects.tfl.array_base import COMMON, FLOAT8, INDICES, INT32, MovesElements
 from irtool.dialects.tfl.base import TFLOp, qi4, qi16
 from irtool.dialects.tfl.indexing import Gather
+from irtool.dialects.tfl.operands import NotNegative, Scalar, Vector
 from irtool.ir import (
     DenseElements,
     I64s,
@@ -51,7 +34,7 @@ from irtool.ir import (
     ui8,
     ui32,
 )
-from irtool.semantics import Tensor, shaping, tiling, vectors
+from irtool.semantics import Tensor, checks, shaping, tiling, vectors
 from irtool.semantics.operands import entries, per_axis, scalar
 
 
@@ -112,6 +95,9 @@ class Reshape(MovesElements, Permutable, name="tfl.reshape"):
 
     def verify(self) -> None:
         checks.verify_reshape(self, self.input, self.shape)
+        old, new = self.input.type.element, self.type.element
+        if not compatible(old, new) and not (is_quantized(old) and is_quantized(new)):
+            raise self.error(f"keeps the element type of {self.input.type}, but declares {self.type}")
 
     def frame(self) -> Frame | None:
         return reshape_frame(self.input.type, self.type)

@@ -5,38 +5,13 @@ from typing import Annotated
 
 import numpy as np
 
-from irtool.dialects import array_checks as checks
 from irtool.dialects.permutation import AlongAxes, Frame, Permutable
 from irtool.dialects.tf_type import string
-from irtool.dialects.tfl.array_base import (
-    COMMON,
-    FLOAT8,
-    INDICES,
-    INT32,
-    MovesElements,
-    NotNegative,
-    Positive,
-    Vector,
-    Vectors,
-)
+from irtool.dialects.tfl.array_base import COMMON, FLOAT8, INDICES, INT32, MovesElements
 from irtool.dialects.tfl.base import qi4, qi8, qi16, qui8
-from irtool.ir import (
-    I32,
-    TensorOf,
-    Value,
-    bf16,
-    f16,
-    f32,
-    i1,
-    i4,
-    i8,
-    i16,
-    i32,
-    i64,
-    ui8,
-    ui32,
-)
-from irtool.semantics import ShapeChecked, Tensor, slicing
+from irtool.dialects.tfl.operands import NotNegative, Positive, Vector, Vectors
+from irtool.ir import I32, TensorOf, Value, bf16, f16, f32, i1, i4, i8, i16, i32, i64, ui8, ui32
+from irtool.semantics import ShapeChecked, Tensor, checks, slicing
 from irtool.semantics.elementwise import elementwise
 from irtool.semantics.operands import entries, per_axis, scalar
 from irtool.semantics.slicing import SliceMasks

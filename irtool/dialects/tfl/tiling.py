@@ -2,41 +2,15 @@
 
 from collections.abc import Sequence
 
-from irtool.dialects import array_checks as checks
 from irtool.dialects.permutation import AlongAxes, Permutable
 from irtool.dialects.quant.types import UniformType
 from irtool.dialects.tf_type import string
-from irtool.dialects.tfl.array_base import (
-    COMMON,
-    FLOAT8,
-    INDICES,
-    INT32,
-    Matrix,
-    MovesElements,
-    Positive,
-    Scalar,
-    Vector,
-)
+from irtool.dialects.tfl.array_base import COMMON, FLOAT8, INDICES, INT32, MovesElements
 from irtool.dialects.tfl.attributes import MirrorPadMode
 from irtool.dialects.tfl.base import FusesActivation, TFLOp, qi4, qi16, storage_of
-from irtool.ir import (
-    I32,
-    TensorOf,
-    Value,
-    f16,
-    f32,
-    f64,
-    i1,
-    i8,
-    i16,
-    i32,
-    i64,
-    ui8,
-    ui16,
-    ui32,
-    ui64,
-)
-from irtool.semantics import Tensor, shaping, tiling
+from irtool.dialects.tfl.operands import Matrix, Positive, Scalar, Vector
+from irtool.ir import I32, TensorOf, Value, f16, f32, f64, i1, i8, i16, i32, i64, ui8, ui16, ui32, ui64
+from irtool.semantics import Tensor, checks, shaping, tiling
 from irtool.semantics.operands import per_axis
 
 
