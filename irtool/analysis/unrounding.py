@@ -19,12 +19,8 @@ def unrounded(root: Op, original: Op) -> Op:
     copy, sources = clone(root), _Sources(original)
     for constant in copy.walk(Constant):
         if (values := sources.real_contents(constant)) is not None:
-            real = arith.Constant(
-                DenseElements.of(
-                    values, _real_type(constant.users[0].type if _is_widened(constant) else constant.type).element
-                )
-            )
-            constant.replace_uses(insert_before(constant, real))
+            element = _real_type((constant.users[0] if _is_widened(constant) else constant).type).element
+            constant.replace_uses(insert_before(constant, arith.Constant(DenseElements.of(values, element))))
             constant.erase()
     for op in copy.walk():
         arguments = [argument for region in op.regions for block in region.blocks for argument in block.arguments]
@@ -59,28 +55,27 @@ class _Sources:
         for constant in original.walk(Constant):
             if (values := constant.contents) is not None:
                 self.known.add((constant.type, vars(constant)["value"]))
-                if isinstance(constant.type.element, FloatType) and values.size:
+                if isinstance(element := constant.type.element, FloatType) and values.size:
                     self.floats[values.shape].append(values)
+                elif isinstance(element, UniformType) and element.fits(values.shape) and values.size:
+                    self.floats[values.shape].append(element.real(values))
 
     def real_contents(self, constant: Constant) -> Array | None:
         """What a constant that holds rounded numbers stands for."""
         stored, element = constant.contents, constant.type.element
-        if stored is None:
+        if stored is None or not (
+            element.fits(stored.shape) if isinstance(element, UniformType) else _is_widened(constant)
+        ):
             return None
-        if isinstance(element, UniformType) and element.fits(stored.shape):
-            real = element.real(stored)
-
-            def rounded(values: Array) -> Array:
-                return element.real(element.stored(values))
-        elif _is_widened(constant):
-            real = stored.astype(np.float64)
-
-            def rounded(values: Array) -> Array:
-                return values.astype(stored.dtype)
-        else:
-            return None
+        real = element.real(stored) if isinstance(element, UniformType) else stored.astype(np.float64)
         if (constant.type, vars(constant)["value"]) in self.known:
             return real
-        with np.errstate(over="ignore"):
-            matches = [each for each in self.floats[stored.shape] if np.array_equal(rounded(each), real)]
+        matches = (each for each in self.floats[stored.shape] if np.array_equal(_rounded(each, element), real))
         return min(matches, key=lambda each: np.abs(each - real).max(), default=real)
+
+
+def _rounded(values: Array, element: Type) -> Array:
+    with np.errstate(over="ignore"):
+        return (
+            element.real(element.stored(values)) if isinstance(element, UniformType) else values.astype(element.dtype)
+        )

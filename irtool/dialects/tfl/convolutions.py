@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 from irtool.dialects.quant import Scaling
 from irtool.dialects.tfl.base import FusesActivation, qi2, qi4, qi8, qi16, qui8
 from irtool.dialects.tfl.operands import AnyTensor, OptionalTensor, Positive, Rank4, Vector
-from irtool.ir import I32, TensorOf, Value, f32, i32, none
+from irtool.ir import I32, TensorOf, Value, f32, i16, i32, none
 from irtool.semantics import Tensor
 from irtool.semantics.checks import checks_shapes, dims_of, require_declared
 from irtool.semantics.elementwise import add_bias
@@ -104,6 +104,7 @@ class DepthwiseConv2D(Convolution2D, name="tfl.depthwise_conv_2d"):
 
     layout = "NHWC,IHWO"
     output_channel_axis = 3
+    lacks_kernels_for = (i16,)  # with a bias of 32 bits
 
 
 class TransposeConv(TransposedConvolution, name="tfl.transpose_conv"):

@@ -85,6 +85,7 @@ class Abs(Unary, KeepsShape, name="tfl.abs"):
     same_element = ""
     runtime_same_element = "x output"
     runtime_elements = f32, i16, i32, q8, qi16
+    lacks_kernels_for = (ui8,)
 
 
 class Ceil(Unary, KeepsShape, name="tfl.ceil"):
@@ -100,6 +101,7 @@ class Cos(Unary, KeepsShape, name="tfl.cos"):
 class Exp(Unary, name="tfl.exp"):
     kernel = np.exp
     runtime_elements = f32, f16, q8, qi16
+    lacks_kernels_for = (ui8,)
 
 
 class Floor(Unary, KeepsShape, name="tfl.floor"):
@@ -110,6 +112,7 @@ class Floor(Unary, KeepsShape, name="tfl.floor"):
 class Log(Unary, name="tfl.log"):
     kernel = np.log
     runtime_elements = f32, q8
+    lacks_kernels_for = (ui8,)
 
 
 class LogicalNot(Unary, KeepsShape, name="tfl.logical_not"):
@@ -130,6 +133,7 @@ class Round(Unary, KeepsShape, name="tfl.round"):
 class Rsqrt(Unary, KeepsShape, name="tfl.rsqrt"):
     kernel = kernels.rsqrt
     runtime_elements = f32, q8, qi16
+    lacks_kernels_for = (ui8,)
 
 
 class Sign(Unary, KeepsShape, name="tfl.sign"):
@@ -145,6 +149,7 @@ class Sin(Unary, KeepsShape, name="tfl.sin"):
 class Sqrt(Unary, KeepsShape, name="tfl.sqrt"):
     kernel = np.sqrt
     runtime_elements = f32, q8, qi16
+    lacks_kernels_for = (ui8,)
 
 
 class Square(Unary, KeepsShape, name="tfl.square"):
@@ -163,6 +168,9 @@ class Add(Arithmetic, Commutative, name="tfl.add"):
         if qi16.accepts(self.type.element):
             self.require_compatible_operands()
 
+    def finest_output_step(self, input_step: float) -> float:
+        return input_step / 64
+
 
 class Mul(Arithmetic, Commutative, name="tfl.mul"):
     kernel = np.multiply
@@ -176,6 +184,9 @@ class Mul(Arithmetic, Commutative, name="tfl.mul"):
 class Sub(Arithmetic, name="tfl.sub"):
     kernel = np.subtract
     runtime_elements = f32, f16, i32, i64, q8, qi16
+
+    def finest_output_step(self, input_step: float) -> float:
+        return input_step / 64
 
 
 class Div(Arithmetic, name="tfl.div"):
@@ -205,6 +216,10 @@ class SquaredDifference(BinarySyntax, Binary, name="tfl.squared_difference"):
     kernel = kernels.squared_difference
     runtime_elements = f32, i32, q8
     same_element = "lhs rhs output"
+    lacks_kernels_for = (ui8,)
+
+    def finest_output_step(self, input_step: float) -> float:
+        return input_step**2 / 256
 
 
 class LogicalAnd(BinarySyntax, Binary, name="tfl.logical_and"):

@@ -151,6 +151,7 @@ class MatrixDiag(MovesElements, name="tfl.matrix_diag"):
 
     same_element = "diagonal output"
     runtime_types = {"diagonal": TensorOf(*COMMON, i8, i16, ui8)}
+    scaling = Scaling.NONE  # the kernel fills with stored zeros, whatever the zero point
 
     def meaning(self, diagonal: Tensor) -> Tensor:
         return diagonals.from_diagonals(diagonal)

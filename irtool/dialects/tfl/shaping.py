@@ -171,6 +171,7 @@ class ReverseSequence(MovesElements, Permutable, name="tfl.reverse_sequence"):
     axis_numbers = "seq_dim batch_dim"
     unpermuted = "seq_lengths"
     runtime_types = {"input": TensorOf(*COMMON, qi16), "seq_lengths": INDICES}
+    lacks_kernels_for = (i8,)
 
     def meaning(self, input: Tensor, seq_lengths: Tensor) -> Tensor:
         return tiling.reverse_sequence(input, seq_lengths, self.seq_dim, self.batch_dim)

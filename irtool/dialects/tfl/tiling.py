@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from irtool.dialects.permutation import AlongAxes, Permutable
+from irtool.dialects.quant import Scaling
 from irtool.dialects.quant.types import UniformType
 from irtool.dialects.tf_type import string
 from irtool.dialects.tfl.array_base import COMMON, FLOAT8, INDICES, INT32, MovesElements
@@ -107,6 +108,7 @@ class Dilate(MovesElements, Permutable, name="tfl.dilate"):
 
     axis_lists = "dilations"
     same_element = "input padding_value output"
+    scaling = Scaling.NONE
     runtime_types = {"input": TensorOf(f32, f64, i8, i16, i32, i64, ui8, ui16, ui32, ui64), "dilations": INT32}
 
     def meaning(self, input: Tensor, dilations: Tensor, padding_value: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ import numpy as np
 
 from irtool.dialects import tfl
 from irtool.dialects.func import Func
-from irtool.dialects.quant import Quantizable, Statistics, UniformType
+from irtool.dialects.quant import Quantizable, Statistics
 from irtool.errors import UsageError
 from irtool.ir import Constant, Op, Value, f16
 from irtool.ir.elements import compact
@@ -50,7 +50,7 @@ def prepare_dynamic_range(
         for weights in function.walk(Constant):
             _halve(weights)
     else:
-        rounded: dict[tuple[Value, UniformType], Value] = {}
+        rounded: dict[tuple[Value, int | None], Value] = {}
         for op in function.walk():
             for position in _weight_positions(op, custom, min_elements_for_weights):
                 axis = channel_axis(op, position, dense=enable_dynamic_range_per_channel_quantization_for_dense_layers)
@@ -79,15 +79,12 @@ def _weight_positions(op: Op, custom: dict[str, list[int]], least_size: int) -> 
     return positions if any(map(is_large, positions)) and are_constant else []
 
 
-def _round(op: Op, position: int, axis: int | None, rounded: dict[tuple[Value, UniformType], Value]) -> None:
+def _round(op: Op, position: int, axis: int | None, rounded: dict[tuple[Value, int | None], Value]) -> None:
     weights = op.operands[position]
-    values = finite_contents(weights)
-    assert values is not None
-    element = _INT8.holding(values, axis)
-    if (weights, element) not in rounded:
-        define_after(weights, real := dequantize(quantize(weights, element)))
-        rounded[weights, element] = real
-    op.set_operand(position, rounded[weights, element])
+    if (weights, axis) not in rounded and (values := finite_contents(weights)) is not None:
+        define_after(weights, real := dequantize(quantize(weights, _INT8.holding(values, axis))))
+        rounded[weights, axis] = real
+    op.set_operand(position, rounded[weights, axis])
     if "asymmetric_quantize_inputs" in op.signature.fields:
         op.asymmetric_quantize_inputs = True  # type: ignore[attr-defined]
 

@@ -158,7 +158,7 @@ class _Propagation:
         for position, operand in enumerate(op.operands):
             if not (rescales and self._operand_grid(operand)):
                 self._want(op, position, element)
-        for result in op.results:
+        for result in reversed(op.results):
             if not (rescales and self._result_grid(result)):
                 self._produce(result, element)
         return True
