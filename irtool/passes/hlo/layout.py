@@ -1,11 +1,8 @@
 """Brings convolutions, and the ops that follow them, from channels-first to channels-last."""
 
-from collections.abc import Sequence
-
-import numpy as np
-
 from irtool.dialects import hlo
 from irtool.dialects.func import Func
+from irtool.dialects.permutation import inverse, rearranged_type
 from irtool.ir import Constant, Op, Value, replace
 from irtool.passes.hlo.terms import has_quantized
 from irtool.rewrite import apply_rules, register_pass, rule
@@ -42,7 +39,7 @@ def defer_past_elementwise(op: hlo.Binary) -> Value | None:
     source = op.rhs.operand if isinstance(op.rhs, hlo.BroadcastInDim) else op.rhs
     if not (transpose := _from_channels_last(op.lhs)) or not isinstance(source, Constant) or has_quantized(op):
         return None
-    constant = op.sibling(hlo.Transpose)(op.rhs, _inverse(transpose.permutation))
+    constant = op.sibling(hlo.Transpose)(op.rhs, inverse(transpose.permutation))
     return _then_transposed(op, replace(op, lhs=transpose.operand, rhs=constant), transpose.permutation)
 
 
@@ -53,17 +50,13 @@ def defer_past_max_pool(op: hlo.ReduceWindow) -> Value | None:
         return None
     if not (transpose := _from_channels_last(op.inputs[0])):
         return None
-    axes = _inverse(transpose.permutation)
+    axes = inverse(transpose.permutation)
     lists = {name: tuple(each[axis] for axis in axes) for name, each in op.written_fields().items() if each}
     return _then_transposed(op, replace(op, inputs=[transpose.operand], **lists), transpose.permutation)
 
 
 def _to_first(rank: int) -> tuple[int, ...]:
     return (0, rank - 1, *range(1, rank - 1))
-
-
-def _inverse(permutation: Sequence[int]) -> tuple[int, ...]:
-    return tuple(np.argsort(permutation).tolist())
 
 
 def _from_channels_last(value: Value) -> hlo.Transpose | None:
@@ -74,5 +67,4 @@ def _from_channels_last(value: Value) -> hlo.Transpose | None:
 
 def _then_transposed(op: hlo.HloOp, moved: Op, permutation: tuple[int, ...]) -> Value:
     """What replaces `op`, given the op that computes the same before `permutation`."""
-    shape = op.type.shape and [op.type.shape[axis] for axis in _inverse(permutation)]
-    return op.sibling(hlo.Transpose)(moved.typed(op.type.with_shape(shape)), permutation)
+    return op.sibling(hlo.Transpose)(moved.typed(rearranged_type(op.type, inverse(permutation))), permutation)
