@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from irtool.ir.diagnostics import IRError
+from irtool.ir.dominance import dominator_tree
 from irtool.ir.editing import defining_block
 from irtool.ir.generic import UnknownOp
 from irtool.ir.op import Block, Op, Region, Value
@@ -73,23 +74,33 @@ class _Verifier:
 
     def _check_region(self, owner: Op, region: Region, visible: set[Value]) -> None:
         unordered = len(region.blocks) == 1 and isinstance(owner, Unordered | UnknownOp)
-        dominators = _dominators(region)
-        for block in region.blocks:
-            others = [other for other in dominators[block] if other is not block or unordered]
-            added = [*block.arguments, *(value for other in others for value in _values_of(other))]
-            visible.update(added)
-            for op in block:
-                try:
-                    if not visible.issuperset(op.operands):
-                        raise _invisible_operand(op, visible)
-                    self.check(op, visible)
-                except IRError as error:
-                    if not isinstance(owner, SymbolTable):
-                        raise
-                    self.errors.append(error)
-                visible.update(op.results)
-                added += op.results
-            visible.difference_update(added)
+        # Down the tree of dominators. A list on the stack holds the values to hide on the way back up.
+        dominated = dominator_tree(region)
+        stack: list[Block | list[Value]] = [*region.blocks[:1]]
+        while stack:
+            if isinstance(step := stack.pop(), list):
+                visible.difference_update(step)
+            else:
+                visible.update(_values_of(step) if unordered else step.arguments)
+                self._check_block(owner, step, visible)
+                stack += [_values_of(step), *reversed(dominated[step])]
+        if unreachable := [block for block in region.blocks if block not in dominated]:
+            everything = visible.union(*map(_values_of, region.blocks))
+            for block in unreachable:
+                everything.difference_update(result for op in block for result in op.results)
+                self._check_block(owner, block, everything)
+
+    def _check_block(self, owner: Op, block: Block, visible: set[Value]) -> None:
+        for op in block:
+            try:
+                if not visible.issuperset(op.operands):
+                    raise _invisible_operand(op, visible)
+                self.check(op, visible)
+            except IRError as error:
+                if not isinstance(owner, SymbolTable):
+                    raise
+                self.errors.append(error)
+            visible.update(op.results)
 
 
 def _check_constraints(op: Op, noun: str, fields: Sequence[Field], groups: Sequence[Sequence[Value]]) -> None:
@@ -128,17 +139,3 @@ def predecessors(region: Region) -> dict[Block, list[Block]]:
         for successor in block.last_op.successors if block.last_op else ():
             found[successor].append(block)
     return found
-
-
-def _dominators(region: Region) -> dict[Block, set[Block]]:
-    """For each block, those that every path to it passes. All dominate a block that nothing reaches."""
-    everything = set(region.blocks)
-    dominators = {block: {block} if block is region.entry else everything for block in region.blocks}
-    sources, changed = predecessors(region), True
-    while changed:
-        changed = False
-        for block in region.blocks[1:]:
-            common = everything.intersection(*(dominators[source] for source in sources[block])) | {block}
-            changed |= common != dominators[block]
-            dominators[block] = common
-    return dominators
