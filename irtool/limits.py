@@ -17,6 +17,9 @@ MAX_INTEGER_WIDTH = 64
 MAX_FOLDED_ELEMENTS = 1 << 18
 """Folding builds no constant larger than both this and twice what its operands store."""
 
+MAX_FOLDED_TILE_BYTES = 1 << 13
+"""Nor does it turn a `tf.Tile` into a constant larger than both this and twice its operand."""
+
 MAX_RUN_ELEMENTS = 1 << 28
 """The largest tensor that the interpreter builds."""
 

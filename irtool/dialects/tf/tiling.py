@@ -7,7 +7,8 @@ from typing import Annotated
 from irtool.dialects.permutation import Permutable
 from irtool.dialects.tf.base import TFOp
 from irtool.dialects.tf.layouts import string_among
-from irtool.ir import I64, Value, i64, kinds
+from irtool.ir import I64, DenseElements, Type, Value, i64, kinds
+from irtool.limits import MAX_FOLDED_TILE_BYTES
 from irtool.semantics import ShapeChecked, Tensor, checks, shaping, tiling
 from irtool.semantics.operands import margins, per_axis, scalar
 from irtool.symbolic import unknown_integer
@@ -102,6 +103,11 @@ class Tile(TFOp, name="tf.Tile"):
 
     def meaning(self, input: Tensor, multiples: Tensor) -> Tensor:
         return tiling.tile(input, per_axis(input, multiples, "multiples"))
+
+    def constant(self, value: DenseElements, type: Type) -> Value | None:
+        """A tile is the short way to store its result: a model file would spell out even a splat."""
+        is_small = value.array.nbytes <= MAX_FOLDED_TILE_BYTES or value.array.size <= 2 * (self.input.type.size or 0)
+        return super().constant(value, type) if is_small else None
 
     def verify(self) -> None:
         checks.require_ranks(self, multiples=1)

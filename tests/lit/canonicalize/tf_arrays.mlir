@@ -242,3 +242,14 @@ func.func @variable_behind_a_cast(%a: tensor<!tf_type.resource<tensor<3xf32>>>) 
   %2 = "tf.VariableShape"(%a) : (tensor<!tf_type.resource<tensor<3xf32>>>) -> tensor<1xi32>
   return %1, %2 : tensor<3xf32>, tensor<1xi32>
 }
+
+// CHECK-LABEL: @large_tile_stays(
+// CHECK-NEXT: tf.Const
+// CHECK-NEXT: tf.Const
+// CHECK-NEXT: tf.Tile
+func.func @large_tile_stays() -> (tensor<10000xf32>) {
+  %0 = "tf.Const"() {value = dense<1.5> : tensor<2xf32>} : () -> tensor<2xf32>
+  %1 = "tf.Const"() {value = dense<5000> : tensor<1xi32>} : () -> tensor<1xi32>
+  %2 = "tf.Tile"(%0, %1) : (tensor<2xf32>, tensor<1xi32>) -> tensor<10000xf32>
+  return %2 : tensor<10000xf32>
+}
