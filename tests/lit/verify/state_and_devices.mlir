@@ -58,3 +58,24 @@ func.func @no_components() {
   %0 = "tf.AnonymousIterator"() {output_shapes = [], output_types = [f32]} : () -> tensor<!tf_type.resource>
   return
 }
+
+// -----
+
+func.func @f(%a: tensor<5xf32>) {
+  // expected-error @+1 {{gives (tensor<?xf32>), but its regions return (tensor<5xf32>)}}
+  %0 = "tf_device.parallel_execute"() ({
+    tf_device.return %a : tensor<5xf32>
+  }) : () -> tensor<?xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: f32) {
+  tf_executor.graph {
+    // expected-error @+1 {{cannot turn f32 into f32}}
+    %0:2 = tf_executor.Exit %a : f32
+    tf_executor.fetch
+  }
+  return
+}
