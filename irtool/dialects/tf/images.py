@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY
 
 from irtool.dialects.tf.base import TFOp
-from irtool.dialects.tf.layouts import PerImageAxis
-from irtool.ir import Value, f32
+from irtool.ir import I64s, Value, f32
 from irtool.semantics import Tensor
 from irtool.semantics.boxes import non_max_suppression
 from irtool.semantics.pooling import patches
@@ -58,9 +57,9 @@ class ResizeNearestNeighborGrad(_OnGrid, name="tf.ResizeNearestNeighborGrad"):
 
 class ExtractImagePatches(TFOp, name="tf.ExtractImagePatches"):
     images: Value
-    ksizes: PerImageAxis
-    strides: PerImageAxis
-    rates: PerImageAxis
+    ksizes: I64s
+    strides: I64s
+    rates: I64s
     padding: Padding
 
     def meaning(self, images: Tensor) -> Tensor:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar
 from irtool.dialects.permutation import Frame, Order, Permutable
 from irtool.dialects.tf.base import TFOp
 from irtool.dialects.tf.shaping import DataFormatVecPermute
-from irtool.ir import i64, kinds
+from irtool.ir import kinds
 from irtool.semantics import ShapeError
 from irtool.semantics.window import Padding, Window
 from irtool.symbolic import NotKnown
@@ -19,12 +19,6 @@ def string_among(*cases: str) -> kinds.Kind:
     return kinds.instance_of(str).where("that is one of " + ", ".join(f'"{c}"' for c in cases), cases.__contains__)
 
 
-def _at_least(count: int) -> kinds.Kind:
-    return kinds.array_of(kinds.integer(i64)).where(f"and of which there are {count}", lambda each: len(each) >= count)
-
-
-PerImageAxis = Annotated[tuple[int, ...], _at_least(4)]
-PerVolumeAxis = Annotated[tuple[int, ...], _at_least(5)]
 VolumeFormat = Annotated[str, string_among("NDHWC", "NCDHW")]
 ImplicitPadding = Annotated[str, string_among("SAME", "VALID")]
 AnyPadding = Annotated[str, string_among("SAME", "VALID", "EXPLICIT")]

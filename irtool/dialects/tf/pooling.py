@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY
 from typing import Annotated
 
 from irtool.dialects.tf.base import DataFormat
-from irtool.dialects.tf.layouts import AnyPadding, PerImageAxis, PerVolumeAxis, VolumeFormat, Windowed, string_among
+from irtool.dialects.tf.layouts import AnyPadding, VolumeFormat, Windowed, string_among
 from irtool.ir import I64s, Value
 from irtool.semantics import Tensor
 from irtool.semantics.checks import checks_shapes, dims_of
@@ -26,8 +26,8 @@ class Pool(_AnyPool):
     """A pool, or a gradient of one, whose attributes give the window."""
 
     _: KW_ONLY
-    ksize: PerImageAxis
-    strides: PerImageAxis
+    ksize: I64s
+    strides: I64s
     data_format: DataFormat = DataFormat.NHWC
 
     axis_lists = "ksize strides"
@@ -40,8 +40,8 @@ class Pool(_AnyPool):
 
 class Pool3D(Pool):
     _: KW_ONLY
-    ksize: PerVolumeAxis
-    strides: PerVolumeAxis
+    ksize: I64s
+    strides: I64s
     data_format: VolumeFormat = "NDHWC"  # type: ignore[assignment]
 
 

@@ -55,7 +55,7 @@ func.func @f(%a: tensor<4xi32>, %b: tensor<3x3x2xf32>, %c: tensor<1x7x7x4xf32>) 
 // -----
 
 func.func @f(%a: tensor<1x9x9x2xf32>) {
-  // expected-error @+1 {{needs 'ksize' to be an array in which each is an i64 integer and of which there are 4 of at least 4, but it is [2, 2]}}
+  // expected-error @+1 {{needs 'ksize' to be an array in which each is an i64 integer with a length of at least 4, but it is [2, 2]}}
   %0 = "tf.MaxPool"(%a) {padding = "VALID", strides = [1, 1, 1, 1], ksize = [2, 2]} : (tensor<1x9x9x2xf32>) -> tensor<*xf32>
   return
 }
