@@ -16,6 +16,7 @@ from irtool.ir import (
     DenseElements,
     IntegerType,
     Op,
+    TensorType,
     Value,
     f32,
     insert_after,
@@ -44,7 +45,7 @@ def scaling(op: Op | None) -> Scaling:
 
 
 def is_real(value: Value) -> bool:
-    return value.type.element is f32
+    return isinstance(value.type, TensorType) and value.type.element is f32
 
 
 def sole_real_operand(op: Op) -> Value | None:
