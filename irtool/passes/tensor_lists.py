@@ -12,7 +12,7 @@ from irtool.dialects.tf_type import VariantType
 from irtool.ir import Op, TensorType, Type, Value, i64, place
 from irtool.passes.tf_building import as_i32, cast, shape_of, size_along
 from irtool.passes.tfl_terms import constant
-from irtool.rewrite import erase_dead_ops, ints, register_pass, splat
+from irtool.rewrite import can_retype, erase_dead_ops, ints, register_pass, splat
 
 _CARRIERS = (tfl.While, tfl.If, tfl.Yield, tf.WhileRegion, tf.IfRegion, tf.Yield, tf.Identity)
 
@@ -69,9 +69,9 @@ def _substitute(op: Op, values: Sequence[Value]) -> None:
     for old, new in zip(op.results, values, strict=True):
         if isinstance(new, Op) and not new.is_typed:
             new.typed(old.type)
-        place([new], op.parent, op, op.location)
-    for old, new in zip(op.results, values, strict=True):
-        old.replace_uses(new)
+        fitting = new if can_retype(old, new.type) else tf.Cast(new, Truncate=False).typed(old.type)
+        place([fitting], op.parent, op, op.location)
+        old.replace_uses(fitting)
     op.erase()
 
 
