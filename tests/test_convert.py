@@ -73,5 +73,8 @@ func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
     Path("model.tflite").write_text("the old model")
     ended = command("convert", "model.mlir", "-o", "model.tflite")
     assert ended.status == 1
-    assert re.findall(r"model\.mlir:(\d):8: error: '(.*)' has no", ended.errors) == [("2", "tf.Lgamma"), ("4", "tf.Digamma")]
+    assert re.findall(r"model\.mlir:(\d):8: error: '(.*)' has no", ended.errors) == [
+        ("2", "tf.Lgamma"),
+        ("4", "tf.Digamma"),
+    ]
     assert Path("model.tflite").read_text() == "the old model"

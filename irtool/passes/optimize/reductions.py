@@ -23,7 +23,11 @@ _L2_EPSILON = 1.001e-12
 @rule
 def drop_reduction(op: tfl.Reduction) -> Value | None:
     """sum(x) -> x, over axes of one element that it keeps"""
-    return op.input if op.type is op.input.type and op.type.static_shape is not None else None
+    axes, shape = ints(op.axes), op.type.shape
+    if op.type is not op.input.type or shape is None:
+        return None
+    unknown = {index for axis, dim in enumerate(shape) if dim is None for index in (axis, axis - len(shape))}
+    return op.input if not unknown or (axes is not None and unknown.isdisjoint(axes)) else None
 
 
 @rule
