@@ -52,7 +52,9 @@ def stored(draw: Draw, shape: Sequence[int], type: UniformType, least: int | Non
 
 
 def operand(draw: Draw, *storages: Storage, shape: Sequence[int] | None = None, span: float = 8) -> Tensor:
-    shape = (*draw.shape(0, 3), draw.integer(1, 40)) if shape is None else shape
+    if shape is None:
+        # It takes thousands of elements to show a multiplier that is off in its last bits.
+        shape = (*(draw.shape(0, 3) if draw.integer(0, 3) else [500]), draw.integer(1, 40))
     return stored(draw, shape, element(draw, draw.choice(*storages), span))
 
 

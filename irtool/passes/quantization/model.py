@@ -21,6 +21,7 @@ def passes_for(mode: str, *, float_ends: bool) -> list[str]:
             "tfl-quantize",
             f"tfl-post-quantize=emit-quant-adaptor-ops={str(float_ends).lower()}",
             "cse",
+            "tfl-avoid-kernel-quirks",
         ],
         "dynamic-range": ["tfl-prepare-quantize-dynamic-range", "tfl-quantize=enable-dynamic-range-quantization=true"],
         "float16": ["tfl-prepare-quantize-dynamic-range=enable-float16-quantization=true"],

@@ -18,7 +18,7 @@ from irtool.dialects.tfl.integer.kernel import (
     uniform,
     wide_scale,
 )
-from irtool.dialects.tfl.integer.tables import between_points, exp, sample
+from irtool.dialects.tfl.integer.tables import between_points, sample
 from irtool.semantics import Tensor
 from irtool.semantics.fixed_point import (
     INT32_MAX,
@@ -117,7 +117,7 @@ def _row_sums(powers: Any) -> Any:
 @cache
 def _softmax_tables() -> tuple[Any, Any]:
     """exp on [-10, 0], and 1 / (1 + x) on [0, 1]."""
-    return sample(exp, 10 / 65535, 32767, 2 / 65535), sample(lambda x: 1 / (1 + x), 1 / 65535, -32768, 2 / 65535)
+    return sample(np.exp, -10.0, 0.0, 1 << 15), sample(lambda x: 1 / (1 + x), 0.0, 1.0, 1 << 15)
 
 
 def _softmax_by_tables(op: tfl.Softmax, x: Tensor) -> Any:

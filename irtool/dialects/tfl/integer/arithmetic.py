@@ -118,5 +118,5 @@ def _rsqrt(op: tfl.Rsqrt, x: Tensor) -> Any:
         largest = np.iinfo(np.int16).max * scale(op)
         return interpolate(op, x, lambda y: np.where(y <= 0, largest, 1 / np.sqrt(y)))
     roots = inverse_square_root(steps).shifted(20).times(1)
-    factor = Multiplier.of(1 / float(np.sqrt(scale(x)) * scale(op))).shifted(-20)
+    factor = Multiplier.of(1 / (np.sqrt(wide_scale(x)) * wide_scale(op))).shifted(-20)
     return store(op, np.where(steps == 0, 255, factor.times(roots)))

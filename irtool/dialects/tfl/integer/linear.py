@@ -11,7 +11,6 @@ from irtool.dialects.tfl.integer.kernel import (
     kernel,
     require_kinds,
     require_symmetric,
-    scale,
     store,
     uniform,
     wide_scale,
@@ -28,12 +27,14 @@ from irtool.symbolic import NotKnown
 _KINDS = "qi8 qu8 qi8,qi4>qi8 qi8,qi2>qi8 qi16,qi8>qi16 qi16,qi4>qi16 qi16,qi2>qi16"
 
 
+def _factors(op: tfl.Affine, x: Tensor, filter: Tensor) -> Any:
+    return wide_scale(x) * channel_scales(filter, op.output_channel_axis).astype(np.float64) / wide_scale(op)
+
+
 def _convolution(op: tfl.Convolution, linear: Linear, x: Tensor, filter: Tensor, bias: Tensor | None) -> Any:
     require_kinds(op, _KINDS, x, filter)
     require_symmetric(x, op)
-    scales = channel_scales(filter, op.output_channel_axis)
-    step = scale(x) * (scales.astype(np.float64) if uniform(x).signed else scales)
-    factor = Multiplier.of(step.astype(np.float64) / wide_scale(op))
+    factor = Multiplier.of(_factors(op, x, filter))
     sums = with_bias(exact_sums(linear, centered(x), filter), bias)
     is_wide = uniform(x).width == 16 and (bias is None or bias.data.itemsize == 8)
     return store(op, factor.times_wide(sums) if is_wide else factor.times(sums))
@@ -62,7 +63,7 @@ def _fully_connected(op: tfl.FullyConnected, x: Tensor, filter: Tensor, bias: Te
     if x.element is f32:
         return hybrid.fully_connected(op, rows, filter, bias)
     require_kinds(op, f"{_KINDS} qi16 qu8>qi16", x, filter)
-    factor = wide_scale(x) * channel_scales(filter, 0).astype(np.float64) / wide_scale(op)
+    factor = _factors(op, x, filter)
     sums = with_bias(exact_sums(dense, centered(rows), filter), bias)
     if uniform(filter).width == 16:
         return store(op, Multiplier.of(factor).times_wide(sums))
@@ -81,5 +82,5 @@ def _batch_matmul(op: tfl.BatchMatMul, x: Tensor, y: Tensor) -> Any:
             raise NotKnown("to 32 bits, its kernel needs zero points of 0")
         return sums
     require_symmetric(x, y, op)
-    factor = Multiplier.of(float(scale(x) * scale(y)) / wide_scale(op))
+    factor = Multiplier.of(wide_scale(x) * wide_scale(y) / wide_scale(op))
     return store(op, factor.times_wide(sums) if uniform(x).width == 16 else factor.times(sums))

@@ -64,10 +64,12 @@ def _move(
     | tfl.Densify,
     *operands: Tensor,
 ) -> Any:
-    _require_one_scale(op, *operands)
-    element = op.results[0].type.element
-    if isinstance(element, UniformType) and len(element.scales) > 1:
+    if not any(getattr(each.element, "scales", ())[1:] for each in operands):
+        _require_one_scale(op, *operands)
+    elif isinstance(op, MovesElements | tfl.Densify):
         _require_scales_follow(op, *operands)
+    else:
+        raise NotKnown("its kernel takes one scale for a whole tensor, not one for each channel")
     return _by_meaning(op, *operands)
 
 
@@ -78,9 +80,10 @@ def _require_scales_follow(op: tfl.TFLOp, *operands: Tensor) -> None:
         return Tensor.of(np.broadcast_to(along_axis(uniform(x), x.data.shape)[which], x.data.shape))
 
     for which in range(2):
-        moved = _by_meaning(op, *(spread(each, which) if has_scale(each.element) else each for each in operands))[0]
-        if not np.allclose(moved, along_axis(uniform(op), moved.shape)[which], 1e-6, 0):
-            raise NotKnown("its kernel copies stored values into channels that have other scales")
+        results = _by_meaning(op, *(spread(each, which) if has_scale(each.element) else each for each in operands))
+        for moved, type in zip(results, op.result_types, strict=True):
+            if not np.allclose(moved, along_axis(uniform(Tensor.of_type(type)), moved.shape)[which], 1e-6, 0):
+                raise NotKnown("its kernel copies stored values into channels that have other scales")
 
 
 @kernel.register

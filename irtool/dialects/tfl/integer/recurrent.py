@@ -53,10 +53,12 @@ def _svdf(op: tfl.SVDF, x: Tensor, feature: Tensor, time: Tensor, bias: Tensor |
     require_kinds(op, "qi8,qi8,qi16,qi16>qi8", x, feature, time, state)
     require_symmetric(state)
     past = run_state().get(op, raw(state)).reshape(len(x.data), *time.data.shape)
-    latest = Multiplier.of(scale(x) * scale(feature) / scale(state)).times(exact_sums(dense, centered(x), feature))
+    latest = Multiplier.of(wide_scale(x) * wide_scale(feature) / wide_scale(state)).times(
+        exact_sums(dense, centered(x), feature)
+    )
     run_state()[op] = past = np.concatenate([past[..., 1:], saturate(latest, 16)[..., None]], -1)
     sums = with_bias((past * time.data).sum(-1).reshape(len(past), -1, op.rank).sum(-1), bias)
-    return store(op, Multiplier.of(scale(state) * scale(time) / scale(op)).times(sums), (None, None))
+    return store(op, Multiplier.of(wide_scale(state) * wide_scale(time) / wide_scale(op)).times(sums), (None, None))
 
 
 @kernel.register

@@ -31,7 +31,7 @@ def _rounded_once(function: Kernel) -> Kernel:
     return lambda real: function(real.astype(np.float64)).astype(np.float32)
 
 
-exp, _expm1, _log = _rounded_once(np.exp), _rounded_once(np.expm1), _rounded_once(np.log)
+_exp, _expm1, _log = _rounded_once(np.exp), _rounded_once(np.expm1), _rounded_once(np.log)
 _tanh, _erfc = _rounded_once(np.tanh), _rounded_once(kernels.erfc)
 
 
@@ -43,12 +43,13 @@ def _look_up(op: tfl.TFLOp, x: Tensor, function: Kernel) -> Any:
     return store(op, round_half_away(np.clip(steps, -512, 512)))[x.data.view(np.uint8)]
 
 
-def sample(function: Kernel, input_scale: Any, input_zero: int, output_scale: Any) -> Any:
-    """A table for 16-bit numbers. Each point is moved by half of the error in the middle of its interval."""
-    low, high = np.float32(input_scale) * (_ENDS - input_zero)
-    gain = (1 << 16) / np.diff(np.float32(output_scale) * _ENDS)
+def sample(function: Kernel, low: Any, high: Any, gain: Any) -> Any:
+    """A 16-bit table of gain * function, worked out in the precision of `low`.
+
+    Each point is moved by half of the error in the middle of its interval.
+    """
     step = (high - low) / _INTERVALS
-    points = low + np.arange(_INTERVALS + 1, dtype=np.float32) * step
+    points = low + np.arange(_INTERVALS + 1, dtype=type(low)) * step
     values, middles = function(points) * gain, round_half_away(function(points[:-1] + step / 2) * gain)
     starts = round_half_away(values[:-1])
     errors = round_half_away((values[1:] + starts) / 2) - middles
@@ -63,13 +64,14 @@ def between_points(table: Any, x: Any) -> Any:
 
 def interpolate(op: tfl.TFLOp, x: Tensor, function: Kernel) -> Any:
     require_symmetric(x, op)
-    return between_points(sample(function, scale(x), 0, scale(op)), raw(x))
+    (low, high), gain = scale(x) * _ENDS, (1 << 16) / np.diff(scale(op) * _ENDS)
+    return between_points(sample(function, low, high, gain), raw(x))
 
 
 @kernel.register
-def _exp(op: tfl.Exp, x: Tensor) -> Any:
+def _exponential(op: tfl.Exp, x: Tensor) -> Any:
     require_kinds(op, "qi8 qi16", x)
-    return _look_up(op, x, exp)
+    return _look_up(op, x, _exp)
 
 
 @kernel.register
@@ -124,7 +126,7 @@ def _upper_logistic(steps: Any, bits: int, limit: int) -> Any:
 def _logistic(op: tfl.Logistic, x: Tensor) -> Any:
     require_kinds(op, "qi8 qu8 qi16", x)
     if uniform(x).width == 8:
-        return _look_up(op, x, lambda real: 1 / (1 + exp(-real)))
+        return _look_up(op, x, lambda real: 1 / (1 + _exp(-real)))
     require_symmetric(x)
     require_output(op, 2.0**-15, 0)
     upper = _upper_logistic(steps := _in_table_steps(x, (-12,)), 9, 0xFFFE)
