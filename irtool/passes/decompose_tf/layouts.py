@@ -1,6 +1,6 @@
 """TFLite's windowed ops keep their channels last, and know only two kinds of padding."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,40 +11,39 @@ from irtool.passes.tf_building import as_i32, reshaped, scalar, transposed
 from irtool.passes.tfl_terms import constant
 from irtool.rewrite import ints, rule
 
-_IMAGE_OPS = (tf.AvgPool, tf.MaxPool, tf.Conv2D, tf.DepthwiseConv2dNative, tf.SpaceToDepth, tf.DepthToSpace)
+_IMAGE_OPS = (tf.AvgPool, tf.MaxPool, tf.Conv2D, tf.DepthwiseConv2dNative)
 _VOLUME_OPS = (tf.AvgPool3D, tf.MaxPool3D, tf.Conv3D)
-_TRANSPOSED = (tf.Conv2DBackpropInput, tf.Conv3DBackpropInputV2)
 
 
 def in_channels_last(op: Any, lower: Callable[[Any], Op | None] = lambda op: op) -> Value | None:
     """`op` on channels-last data between two transposes, after `lower` has had its say on it."""
-    rank = len(op.data_format)
+    rank, (position,) = len(op.data_format), op.layout_operands
     order = (0, *range(2, rank), 1)
-    position = 2 if isinstance(op, _TRANSPOSED) else 0
-    steps = {name: getattr(op, name) for name in ("ksize", "strides", "dilations") if hasattr(op, name)}
-    if {op.type.rank, op.operands[position].type.rank} - {None, rank} or set(map(len, steps.values())) - {rank}:
+    if {op.type.rank, op.operands[position].type.rank} - {None, rank} or not op.knows_axes(rank):
         return None
-    changes = {name: _permuted(values, order) for name, values in steps.items()}
-    if len(edges := getattr(op, "explicit_paddings", ())) == 2 * rank:
-        changes["explicit_paddings"] = tuple(edge for axis in order for edge in edges[2 * axis : 2 * axis + 2])
-    moved = replace(op, data_format=type(op.data_format)("".join(_permuted(op.data_format, order))), **changes)
+    sizes = {name: tf.GatherV2(getattr(op, name), constant(order), constant(0)) for name in op.format_vectors.split()}
+    moved = replace(op, **op.permuted_fields(order) | sizes)
     moved.set_operand(position, transposed(op.operands[position], order))
-    if isinstance(op, _TRANSPOSED):
-        moved.set_operand(0, tf.GatherV2(op.operands[0], constant(order), constant(0)))
     if (lowered := lower(moved)) is None:
         return None
-    lowered.typed(op.type.with_shape(_permuted(op.type.shape or (None,) * rank, order)))
+    lowered.typed(op.type.with_shape(op.type.shape[axis] if op.type.shape else None for axis in order))
     return tf.Transpose(lowered, tf.const(np.argsort(order), i32))
 
 
-def _permuted(values: Sequence[Any], order: Sequence[int]) -> tuple[Any, ...]:
-    return tuple(values[axis] for axis in order)
-
-
-@rule(on=(*_IMAGE_OPS, *_VOLUME_OPS, *_TRANSPOSED))
+@rule(on=(*_IMAGE_OPS, *_VOLUME_OPS, tf.Conv2DBackpropInput, tf.Conv3DBackpropInputV2))
 def channels_last(op: Any) -> Value | None:
     """op(x) {NCHW} -> transpose(op(transpose(x)) {NHWC})"""
     return in_channels_last(op) if op.data_format in ("NCHW", "NCDHW") else None
+
+
+@rule(on=(tf.SpaceToDepth, tf.DepthToSpace))
+def channels_first_blocks(op: Any) -> Value | None:
+    """depth_to_space(x) {NCHW} -> transpose(depth_to_space(transpose(x)) {NHWC}), and likewise its inverse"""
+    if op.data_format != "NCHW":
+        return None
+    return transposed(
+        type(op)(transposed(op.operands[0], (0, 2, 3, 1)), block_size=op.block_size, data_format="NHWC"), (0, 3, 1, 2)
+    )
 
 
 @rule

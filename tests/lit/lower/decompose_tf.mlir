@@ -251,3 +251,25 @@ func.func @dilated_and_padded_transposed_convolution(%arg0: tensor<1x3x3x2xf32>)
   %0 = "tf.Conv2DBackpropInput"(%cst, %cst_0, %arg0) <{dilations = [1, 2, 2, 1], explicit_paddings = [0, 0, 1, 0, 1, 1, 0, 0], padding = "EXPLICIT", strides = [1, 1, 1, 1]}> : (tensor<4xi32>, tensor<2x2x1x2xf32>, tensor<1x3x3x2xf32>) -> tensor<1x4x3x1xf32>
   return %0 : tensor<1x4x3x1xf32>
 }
+
+// CHECK-LABEL: @channels_first_transposed_convolutions(
+// CHECK-DAG: dense<[1, 4, 3, 1]>
+// CHECK-DAG: dense<[1, 4, 1, 3, 1]>
+// CHECK: tf.Conv2DBackpropInput{{.*}}"NHWC"
+// CHECK: tf.Conv3DBackpropInputV2{{.*}}"NDHWC"
+func.func @channels_first_transposed_convolutions(%arg0: tensor<1x2x2x3xf32>, %arg1: tensor<1x2x2x1x3xf32>) -> (tensor<1x1x4x3xf32>, tensor<1x1x4x1x3xf32>) {
+  %cst = "tf.Const"() <{value = dense<[1, 1, 4, 3]> : tensor<4xi32>}> : () -> tensor<4xi32>
+  %cst_0 = "tf.Const"() <{value = dense<[[[[-1.25, 0.5]], [[-0.5, 1.25]]], [[[0.25, -0.75]], [[1.0, 0.0]]]]> : tensor<2x2x1x2xf32>}> : () -> tensor<2x2x1x2xf32>
+  %0 = "tf.Conv2DBackpropInput"(%cst, %cst_0, %arg0) <{data_format = "NCHW", padding = "SAME", strides = [1, 1, 2, 1]}> : (tensor<4xi32>, tensor<2x2x1x2xf32>, tensor<1x2x2x3xf32>) -> tensor<1x1x4x3xf32>
+  %cst_1 = "tf.Const"() <{value = dense<[1, 1, 4, 1, 3]> : tensor<5xi32>}> : () -> tensor<5xi32>
+  %cst_2 = "tf.Const"() <{value = dense<[[[[[-1.25, 0.5]]]], [[[[-0.5, 1.25]]]]]> : tensor<2x1x1x1x2xf32>}> : () -> tensor<2x1x1x1x2xf32>
+  %1 = "tf.Conv3DBackpropInputV2"(%cst_1, %cst_2, %arg1) <{data_format = "NCDHW", padding = "SAME", strides = [1, 1, 2, 1, 1]}> : (tensor<5xi32>, tensor<2x1x1x1x2xf32>, tensor<1x2x2x1x3xf32>) -> tensor<1x1x4x1x3xf32>
+  return %0, %1 : tensor<1x1x4x3xf32>, tensor<1x1x4x1x3xf32>
+}
+
+// CHECK-LABEL: @channels_first_blocks(
+// CHECK: tf.DepthToSpace{{.*}}"NHWC"
+func.func @channels_first_blocks(%arg0: tensor<?x4x2x2xf32>) -> tensor<?x1x4x4xf32> {
+  %0 = "tf.DepthToSpace"(%arg0) <{block_size = 2 : i64, data_format = "NCHW"}> : (tensor<?x4x2x2xf32>) -> tensor<?x1x4x4xf32>
+  return %0 : tensor<?x1x4x4xf32>
+}

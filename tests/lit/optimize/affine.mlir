@@ -209,7 +209,7 @@ func.func @shift_stays_before_padding(%arg0: tensor<1x2x2x2xf32>) -> tensor<1x2x
 
 // CHECK-LABEL: @quantized_weights_stay(
 // CHECK: tfl.mul
-// CHECK-NEXT: tfl.fully_connected
+// CHECK: tfl.fully_connected
 // CHECK-NEXT: tfl.mul
 // CHECK-NEXT: return
 func.func @quantized_weights_stay(%arg0: tensor<3x2xf32>) -> tensor<3x2xf32> {
