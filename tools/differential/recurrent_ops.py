@@ -98,6 +98,8 @@ def rnn(draw: Draw) -> Use:
         return Use(x, *direction(), **fields, **_activation(draw))
     auxiliary = draw.choice(None, _weights(draw, *x.dims))
     extra = [_weights(draw, units, features) for _ in range(2)] if auxiliary and draw.flag() else [None, None]
+    if not extra[0] and not fields["time_major"]:
+        auxiliary = None  # LiteRT would ignore it, but only in this layout
     return Use(
         x, *direction(), *direction(), auxiliary, *extra, merge_outputs=draw.flag(), **fields, **_activation(draw)
     )

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import Enum
 from functools import partial
 from typing import Any
@@ -24,7 +24,8 @@ _OLDEST_GRAPH_VERSION = 8
 def run(module: Op, arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
     """By TensorFlow's own kernels where it has them for the CPU, and else, as for most ops in NCHW, by XLA."""
     function = module.walk(Func)[0]
-    definitions = [_definition(op) for op in function.body.entry.ops[:-1]]
+    *ops, _ = function.body.entry
+    definitions = list(map(_definition, ops))
 
     def call() -> list[Any]:
         return _call(function, *map(tf.constant, arrays))
@@ -33,10 +34,12 @@ def run(module: Op, arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
         if any(each.deprecation.version for each in definitions):
             with _old_graph() as graph, tf.compat.v1.Session(graph=graph) as session:
                 return list(map(np.asarray, session.run(call())))
-        try:
-            is_public = all(hasattr(tf.raw_ops, each.name) for each in definitions)
-            results = call() if is_public else tf.function(call, autograph=False)()
-        except (tf.errors.NotFoundError, tf.errors.UnimplementedError, tf.errors.InvalidArgumentError):
+        results = None
+        if not any(map(_ignores_dilations, ops)):
+            with suppress(tf.errors.NotFoundError, tf.errors.UnimplementedError, tf.errors.InvalidArgumentError):
+                is_public = all(hasattr(tf.raw_ops, each.name) for each in definitions)
+                results = call() if is_public else tf.function(call, autograph=False)()
+        if results is None:
             results = tf.function(call, autograph=False, jit_compile=True)()
     return [np.asarray(each.numpy(), each.dtype.as_numpy_dtype) for each in results]
 
@@ -47,6 +50,11 @@ def infer(module: Op) -> list[Shape | None]:
         types = function.function_type.inputs
         results = _call(function, *(tf.compat.v1.placeholder(_dtype(each), each.shape) for each in types))
     return [None if each.shape.rank is None else tuple(each.shape) for each in results]
+
+
+def _ignores_dilations(op: Op) -> bool:
+    """TensorFlow's depthwise kernels for the CPU silently do."""
+    return getattr(op, "is_depthwise", False) and max(getattr(op, "dilations", ())) > 1
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar
 
 from irtool.dialects.permutation import Frame
 from irtool.dialects.tf.base import DataFormat, TFOp
-from irtool.dialects.tf.layouts import AnyPadding, HasDataFormat, VolumeFormat, Windowed, string_among  # noqa: F401
+from irtool.dialects.tf.layouts import AnyPadding, VolumeFormat, Windowed, string_among
 from irtool.dialects.tf_type import compatible
 from irtool.ir import I64, I64s, Value
 from irtool.semantics import ShapeError, Tensor

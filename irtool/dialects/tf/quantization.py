@@ -35,7 +35,7 @@ class _FakeQuantized(TFOp):
         return x.shape and x.shape[: x.rank - len(ends)] + ends
 
     def _rounded(self, x: Tensor, low: Tensor, high: Tensor) -> Tensor:
-        kernel = partial(fake_quantize, stored=self.stored_range)
+        kernel = partial(fake_quantize, stored=self.stored_range, divides=isinstance(self, FakeQuantWithMinMaxVars))
         return derive(x.element, self._shape(x, low, high), kernel, x, low, high)
 
     def _gradients(self, gradient: Tensor, x: Tensor, low: Tensor, high: Tensor) -> list[Tensor]:

@@ -3,6 +3,7 @@
 from irtool.dialects.tf.base import TFOp, declare_ops
 from irtool.ir import I64, Value, f32, i64
 from irtool.semantics import Tensor, checks
+from irtool.semantics.operands import scalar
 from irtool.semantics.tensor import as_sizes
 
 
@@ -48,7 +49,7 @@ class _Categorical(TFOp):
 
     def meaning(self, logits: Tensor, num_samples: Tensor, *seed: Tensor) -> Tensor:
         batch, _ = logits.with_rank(2, "logits").dims
-        return Tensor(self.result_element(i64), (batch, *as_sizes(num_samples.elements())))
+        return Tensor(self.result_element(i64), as_sizes((batch, scalar(num_samples, "a number of samples"))))
 
 
 class Multinomial(_Categorical, name="tf.Multinomial"):
