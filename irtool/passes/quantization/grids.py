@@ -84,7 +84,7 @@ class Storage:
 
     def accumulator(self, input: UniformType, filter: UniformType, rank: int) -> UniformType | None:
         """For a bias of `rank` axes, which is added to the products of `input` and `filter` as they are stored."""
-        if len({len(input.scales), len(filter.scales)} - {1}) > 1:
+        if len({(each.axis, len(each.scales)) for each in (input, filter) if each.axis is not None}) > 1:
             return None
         axis = None if input.axis is None and filter.axis is None else max(rank - 1, 0)
         return replace(self, width=32, signed=True).grid(np.multiply(input.scales, filter.scales), 0, axis)

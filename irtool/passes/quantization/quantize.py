@@ -58,7 +58,7 @@ def quantize_ops(
     if not enable_dynamic_range_quantization and qdq_conversion_mode is not QDQMode.DYNAMIC:
         checks = _Checks(error_tolerance, log_if_failed, whole_model_verify) if numeric_verify else None
         for op in ops:
-            if integer := _integer_form(op):
+            if op.parent and (integer := _integer_form(op)):
                 _substitute(op, integer, checks)
         apply_rules(function, [restore_constant] if qdq_conversion_mode is QDQMode.NONE else [])
         # Upstream gives a transposed convolution its integer weights in this mode too.
@@ -99,7 +99,7 @@ def _integer_form(op: Op) -> Op | None:
     if scaling(op) is Scaling.NONE and op.attributes.get("_output_quantized") is not True:
         return None
     operands = [stored_form(operand) or operand for operand in op.operands]
-    results = [(is_real(result) and sole_quantize(result)) or result for result in op.results]
+    results = [(is_real(x) and not keeps_real_results and sole_quantize(x)) or x for x in op.results]
     if any(map(is_real, operands)) or (any(map(is_real, results)) and not keeps_real_results):
         return None
     if (*operands, *results) == (*op.operands, *op.results):
@@ -117,7 +117,7 @@ def _has_kernel(op: Op) -> bool:
         return False
     checks = [*op.verifiers, *runtime_verifiers(type(op))]  # type: ignore[arg-type]
     if isinstance(op, tfl.Affine):
-        if (bias := grid_of(op.bias)) and bias.width < 32:
+        if _has_channel_scales(op.input) or ((bias := grid_of(op.bias)) and bias.width < 32):
             return False
         # Weights may be narrower than those of the builtin kernels, for a delegate.
         checks = list(op.verifiers)

@@ -80,3 +80,18 @@ func.func @transposed_convolutions(%x: !image, %a: !centered, %b: !shifted) -> !
   %1 = "tfl.transpose_conv"(%shape, %w, %0, %none) {fused_activation_function = "NONE", padding = "SAME", stride_h = 1 : i32, stride_w = 1 : i32} : (tensor<4xi32>, !image, !image, none) -> !image
   return %1 : !image
 }
+
+// CHECK-LABEL: @custom_op_with_float_results(
+// CHECK-NEXT: %[[Y:.*]] = "tfl.custom_tf"(%arg0)
+// CHECK: -> tensor<2x2xf32>
+// CHECK: "tfl.quantize"(%[[Y]])
+func.func @custom_op_with_float_results(%q: !fine) -> !fine {
+  %x = "tfl.dequantize"(%q) : (!fine) -> !real
+  %0 = "tfl.custom_tf"(%x) ({
+  ^bb0(%inner: !real):
+    %1 = "tf.Decode"(%inner) {_output_quantized = true, _support_output_type_float_in_quantized_op = true} : (!real) -> !real
+    "tfl.yield"(%1) : (!real) -> ()
+  }) {_output_quantized = true, _support_output_type_float_in_quantized_op = true} : (!real) -> !real
+  %2 = "tfl.quantize"(%0) {qtype = !fine} : (!real) -> !fine
+  return %2 : !fine
+}
