@@ -158,6 +158,34 @@ def test_ops_that_give_nan_stay_float_with_a_warning(tmp_path):
     assert not isinstance(module.walk(tfl.Add)[0].type.element, UniformType)
 
 
+LOOP = """func.func @main(%x: tensor<1x2xf32>) -> tensor<1x2xf32> {
+  %start = arith.constant dense<0> : tensor<i32>
+  %end:2 = "tfl.while"(%start, %x) ({
+  ^bb0(%i: tensor<i32>, %y: tensor<1x2xf32>):
+    %count = arith.constant dense<3> : tensor<i32>
+    %more = "tfl.less"(%i, %count) : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    "tfl.yield"(%more) : (tensor<i1>) -> ()
+  }, {
+  ^bb0(%i: tensor<i32>, %y: tensor<1x2xf32>):
+    %one = arith.constant dense<1> : tensor<i32>
+    %next = tfl.add %i, %one {fused_activation_function = "NONE"} : tensor<i32>
+    %twice = tfl.add %y, %y {fused_activation_function = "NONE"} : tensor<1x2xf32>
+    "tfl.yield"(%next, %twice) : (tensor<i32>, tensor<1x2xf32>) -> ()
+  }) : (tensor<i32>, tensor<1x2xf32>) -> (tensor<i32>, tensor<1x2xf32>)
+  return %end#1 : tensor<1x2xf32>
+}"""
+
+
+def test_a_loop_is_calibrated_over_all_its_iterations(quantized):
+    pytest.importorskip("ai_edge_litert")
+    irtool.opt(outlined := irtool.parse(LOOP), "tfl-while-loop-outline")
+    module = quantized(irtool.to_text(outlined), samples=[[-1.0, 1.0]], name="out.tflite", io_type="int8")
+    signature = module.walk(Func)[0].function_type
+    stored = result(module, signature.inputs[0].element.stored(np.array([[-1.0, 0.5]])))
+    assert any(isinstance(op.type.element, UniformType) for op in module.walk(tfl.Add))
+    np.testing.assert_allclose(signature.results[0].element.real(stored), [[-8, 4]], atol=0.3)
+
+
 def test_only_float_and_float16_models_are_quantized(quantized):
     again = quantized(irtool.to_text(quantized(mode="float16")))
     assert isinstance(again.walk(tfl.Conv2D)[0].filter, tfl.QConst)

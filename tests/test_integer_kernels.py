@@ -88,6 +88,12 @@ def test_what_would_be_a_wrong_number_is_an_error(op, inputs, result, fields, ca
         run(program(op, inputs, result, fields), *[[0, 1]] * len(inputs))
 
 
+def test_other_dialects_do_not_take_stored_values_for_the_numbers():
+    with pytest.raises(irtool.Error, match="would ignore the scale"):
+        run(program("x", [q("0.5:3")], q("0.5:3")).replace("tfl.x", "tf.ZerosLike"), [0, 1])
+    assert run(program("x", [q("0.5:3")], q("0.5:3")).replace("tfl.x", "tf.Identity"), [0, 1]) == [0, 1]
+
+
 def test_scales_must_move_with_their_channels():
     text = program("reverse_v2", [PER_CHANNEL, "tensor<1xi32>"], PER_CHANNEL)
     with pytest.raises(irtool.Error, match="channels that have other scales"):

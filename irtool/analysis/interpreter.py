@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from irtool.dialects.func import FunctionLike
+from irtool.dialects.quant import is_quantized
 from irtool.ir import IRError, Jump, Op, Region, Terminator, Value, none, shapes_compatible
 from irtool.ir.crashes import internal_error
 from irtool.limits import MAX_LOOP_ITERATIONS, MAX_NESTING, MAX_RUN_ELEMENTS
@@ -98,7 +99,7 @@ class _Interpreter:
                 state = self._enter(op, body, state, values)
             return state
         if isinstance(op, TensorOp) and op.meaning is not None:
-            return op.evaluate(operands)
+            return _evaluate_tensor_op(op, operands)
         raise _cannot_run(op, "has no meaning in irtool, so it cannot be run")
 
     def _enter(self, op: Op, region: Region, arguments: list[Tensor], values: dict[Value, Tensor]) -> list[Tensor]:
@@ -117,6 +118,15 @@ class _Interpreter:
         self.iterations_left -= 1
         if self.iterations_left < 0:
             raise _cannot_run(op, f"is still looping at the limit of {self.iterations} iterations")
+
+
+def _evaluate_tensor_op(op: TensorOp, operands: list[Tensor]) -> list[Tensor]:
+    """An op that does not honour scales may pass a quantized tensor on, or read its shape."""
+    results = op.evaluate(operands)
+    is_blind = not (op.honours_scales or op.reads_only_shapes) and any(is_quantized(x.element) for x in operands)
+    if is_blind and any(result not in operands for result in results):
+        raise NotKnown("it would ignore the scale of a quantized operand")
+    return results
 
 
 def _compute(tensor: Tensor, result: Value) -> None:

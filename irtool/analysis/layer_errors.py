@@ -14,16 +14,19 @@ from irtool.analysis.names import tensor_name, value_names
 from irtool.dialects.func import Func
 from irtool.dialects.quant import UniformType
 from irtool.ir import Constant, Effects, Op, Type, Value, clone, f32
+from irtool.ir.locations import FileLocation
 from irtool.progress import progress
 from irtool.semantics import Tensor, TensorOp
 
 _MARK = "irtool.layer"
+_LEAST_SIGNAL = 1e-5
+"""Smaller values, such as the mean of a centered tensor, are mostly f32's own rounding."""
 
 
 @dataclass(frozen=True)
 class LayerError:
     name: str
-    """That of its tensor in the float model, or else of its value."""
+    """That of its tensor in the float model, or else of its value, or the line that it was lowered from."""
     op: str
     element: str
     relative: float
@@ -68,7 +71,7 @@ class _Difference:
 
     @property
     def relative(self) -> float:
-        return math.sqrt(self.squares / self.signal) if self.signal else math.inf if self.squares else 0
+        return math.sqrt(self.squares / max(self.signal, max(self.count, 1) * _LEAST_SIGNAL**2))
 
 
 @dataclass
@@ -93,8 +96,13 @@ def layer_errors(original: Func, quantized: Func, pairs: Mapping[Op, Op], sample
                     if alone:
                         layer.own.add(expected[reference], alone[position])
     names = value_names(original)
-    rows = [_row(tensor_name(value) or names.get(value, ""), layer) for value, layer in layers.items()]
+    rows = [_row(tensor_name(value) or names.get(value) or _place(value), layer) for value, layer in layers.items()]
     return sorted(rows, key=lambda row: -row.relative)
+
+
+def _place(value: Value) -> str:
+    written = value.defining_op and value.defining_op.location.written
+    return f"line {written.line}" if isinstance(written, FileLocation) else ""
 
 
 def _row(name: str, layer: _Layer) -> LayerError:

@@ -20,6 +20,9 @@ class TensorOp(Op):
     reads_only_shapes: ClassVar[bool] = False
     """Its result may be known though its operands' contents are not, so folding is always worth a try."""
 
+    honours_scales: ClassVar[bool] = False
+    """It knows that the stored values of a quantized operand stand for other numbers."""
+
     takes_refined_operands: ClassVar[bool] = False
     """An operand's type may change to a compatible one without making the op invalid."""
 

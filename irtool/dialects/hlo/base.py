@@ -58,6 +58,7 @@ dialect("mhlo").table_names = lambda: [name.replace(*DIALECTS) for name in diale
 class Computes(HloOp, ShapeChecked, effects=Effects.NONE):
     """An op on tensors. With quantized types, it works on the real numbers that they stand for."""
 
+    honours_scales = True
     takes_refined_operands = True
     on_stored_values: ClassVar[bool] = False
     """Its meaning takes quantized operands as they are."""

@@ -95,6 +95,7 @@ class TFLOp(TensorOp, Quantizable, effects=Effects.NONE):
     on_stored_values: ClassVar[bool] = False
     """Its meaning takes quantized tensors as they are."""
 
+    honours_scales = True
     takes_refined_operands = True
 
     def named_values(self, names: str) -> list[tuple[str, Value]]:
@@ -151,9 +152,8 @@ class TFLOp(TensorOp, Quantizable, effects=Effects.NONE):
             return execute(self, operands)
 
         def result(position: int, x: Tensor) -> Tensor:
-            return Tensor(
-                x.element, x.shape if x.is_static else computed()[position].shape, lambda: computed()[position]
-            )
+            shape = x.shape if x.is_static else computed()[position].shape
+            return Tensor(x.element, shape, lambda: computed()[position])
 
         return [result(position, x) for position, x in enumerate(results)]
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from irtool.dialects import tfl
-from irtool.dialects.func import Func
-from irtool.dialects.quant import Statistics, UniformType
-from irtool.ir import DenseElements, Diagnostic, FloatType, Op, Value, f32, insert_before, report
-from irtool.passes.quantization.terms import define_after, grid_of, is_real, quantize
+from irtool.dialects.func import Func, Return
+from irtool.dialects.quant import Scaling, Statistics, UniformType
+from irtool.ir import BlockArgument, DenseElements, Diagnostic, FloatType, Op, Value, f32, insert_before, report
+from irtool.passes.quantization.terms import define_after, grid_of, is_real, quantize, scaling
 from irtool.passes.tfl_terms import pseudo_constant
 from irtool.rewrite import apply_rules, contents, rule
 
@@ -31,7 +31,7 @@ def passes_for(mode: str, *, float_ends: bool) -> list[str]:
 def start_from_floats(module: Op) -> None:
     """Refuse a model whose ops run on integers already, and widen weights that are stored as f16."""
     for op in module.walk(tfl.TFLOp):
-        if not isinstance(op, tfl.Quantize | tfl.Dequantize) and any(map(grid_of, op.operands)):
+        if not isinstance(op, tfl.Quantize | tfl.Dequantize | tfl.Shape) and any(map(grid_of, op.operands)):
             raise op.error("is quantized already; quantize the float model instead")
     apply_rules(module, widen_weights, hoist=False)
 
@@ -48,10 +48,17 @@ def record_ranges(ranges: Mapping[Value, tuple[float, float]]) -> None:
     if broken := next((value.defining_op for value, ends in ranges.items() if np.isnan(ends).any()), None):
         broken.warn("gives NaN on the calibration data, so it stays float, with the ops that its NaNs reach")
     for value, ends in ranges.items():
-        if value.uses:
+        if value.uses and _may_need_a_scale(value):
             users = set(value.users)
             define_after(value, recorded := Statistics(value, DenseElements.of(np.array(ends), f32)).typed(value.type))
             value.replace_uses(recorded, where=users.__contains__)
+
+
+def _may_need_a_scale(value: Value) -> bool:
+    """One that only passes through control flow does not, and a region that just calls a function must stay so."""
+    if isinstance(value, BlockArgument) and isinstance(value.block.parent_op, Func):
+        return True
+    return any(isinstance(op, Return) or scaling(op) is not Scaling.NONE for op in (value.defining_op, *value.users))
 
 
 def warn_of_float_ends(function: Func) -> None:
