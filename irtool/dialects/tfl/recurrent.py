@@ -356,6 +356,8 @@ class BidirectionalSequenceRNN(_AnyRNN, name="tfl.bidirectional_sequence_rnn", r
     time_major: bool = False
     merge_outputs: bool = False
 
+    has_hybrid_kernel = False  # LiteRT has one, but its results are often far off
+
     def meaning(self, *operands: Tensor | None) -> list[Tensor]:
         def run(x: Tensor, own: dict[str, Tensor], key: str) -> Tensor:
             return self._run(x, own["weights"], own["recurrent_weights"], own["bias"], own["hidden_state"], key)

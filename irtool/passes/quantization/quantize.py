@@ -117,7 +117,7 @@ def _has_kernel(op: Op) -> bool:
         return False
     checks = [*op.verifiers, *runtime_verifiers(type(op))]  # type: ignore[arg-type]
     if isinstance(op, tfl.Affine):
-        if _has_channel_scales(op.input) or ((bias := grid_of(op.bias)) and bias.width < 32):
+        if not _can_accumulate(op):
             return False
         # Weights may be narrower than those of the builtin kernels, for a delegate.
         checks = list(op.verifiers)
@@ -129,6 +129,18 @@ def _has_kernel(op: Op) -> bool:
     except IRError:
         return False
     return True
+
+
+def _can_accumulate(op: tfl.Affine) -> bool:
+    input, filter, bias = map(grid_of, (op.input, op.filter, op.bias))
+    if _has_channel_scales(op.input) or (input and filter and input.signed is not filter.signed):
+        return False
+    if bias is None:
+        return True
+    # Where the filter's scale was given, nothing could be widened to make a large bias fit.
+    values = contents(op.bias.input) if isinstance(op.bias, tfl.Quantize) and is_real(op.bias.input) else None
+    is_clipped = values is not None and bias.fits(values.shape) and np.isin(bias.stored(values), bias.bounds).any()
+    return bias.width == 32 and not is_clipped
 
 
 def _has_channel_scales(value: Value) -> bool:

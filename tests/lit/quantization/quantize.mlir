@@ -95,3 +95,16 @@ func.func @custom_op_with_float_results(%q: !fine) -> !fine {
   %2 = "tfl.quantize"(%0) {qtype = !fine} : (!real) -> !fine
   return %2 : !fine
 }
+
+// CHECK-LABEL: @bias_that_overflows(
+// CHECK: "tfl.fully_connected"{{.*}} -> tensor<2x2xf32>
+!sums = tensor<2x!quant.uniform<i32:f32, 0.0625>>
+func.func @bias_that_overflows(%q: !fine) -> !coarse {
+  %c = arith.constant dense<[1.0, 1.0e9]> : tensor<2xf32>
+  %cq = "tfl.quantize"(%c) {qtype = !sums} : (tensor<2xf32>) -> !sums
+  %b = "tfl.dequantize"(%cq) : (!sums) -> tensor<2xf32>
+  %x = "tfl.dequantize"(%q) : (!fine) -> !real
+  %0 = "tfl.fully_connected"(%x, %x, %b) {fused_activation_function = "NONE", keep_num_dims = false, weights_format = "DEFAULT"} : (!real, !real, tensor<2xf32>) -> !real
+  %1 = "tfl.quantize"(%0) {qtype = !coarse} : (!real) -> !coarse
+  return %1 : !coarse
+}
