@@ -146,3 +146,11 @@ def test_an_installed_plugin_needs_no_flag(tmp_path):
     )
     ended = subprocess.run([*IRTOOL, "opt", "-stamp"], input=b"module {}", capture_output=True, cwd=tmp_path)
     assert ended.stdout.startswith(b"module attributes {my.stamp = true}")
+
+
+def test_an_internal_error_fails_only_its_part_of_a_split_file(command, samples, monkeypatch):
+    monkeypatch.setattr(tfl.Tanh, "verifiers", (crashing,))
+    (samples / "parts.mlir").write_text((samples / "residual.mlir").read_text() + "// -----\nmodule {}")
+    ended = command("opt", "parts.mlir", "--split-input-file")
+    assert "parts.mlir:8:15: error: internal error" in ended.errors
+    assert (ended.status, ended.output) == (1, "// -----\nmodule {\n}\n\n")

@@ -35,7 +35,9 @@ def edit(path, change):
 
 
 def test_litert_runs_a_written_model_to_our_result(residual, litert):
-    np.testing.assert_allclose(litert(residual, IMAGE)[0], irtool.run(irtool.load(residual), {0: IMAGE})["scores"], 1e-5)
+    np.testing.assert_allclose(
+        litert(residual, IMAGE)[0], irtool.run(irtool.load(residual), {0: IMAGE})["scores"], 1e-5
+    )
 
 
 def test_every_feature_survives_the_trip_through_text(samples):
@@ -127,3 +129,22 @@ def test_a_missing_extra_gets_the_command_that_installs_it(residual):
     ended = subprocess.run([sys.executable, "-c", without, "opt", residual], capture_output=True, text=True)
     assert ended.returncode == 1
     assert "pip install '.[tflite]'" in ended.stderr
+
+
+def test_each_state_gets_a_variable_of_its_own_from_a_shared_constant(samples, litert):
+    layer = '"tfl.rnn"({}, %w, %w, %b, %zero) {{fused_activation_function = "TANH"}} : (!row, !square, !square, tensor<2xf32>, !row) -> !row'  # noqa: E501
+    module = irtool.parse(f"""
+    !row = tensor<1x2xf32>
+    !square = tensor<2x2xf32>
+    func.func @main(%x: !row) -> !row {{
+      %w = arith.constant dense<[[1.0, 0.5], [-0.5, 2.0]]> : !square
+      %b = arith.constant dense<0.25> : tensor<2xf32>
+      %zero = arith.constant dense<0.0> : !row
+      %first = {layer.format("%x")}
+      %second = {layer.format("%first")}
+      %y = tfl.sub %second, %zero {{fused_activation_function = "NONE"}} : !row
+      return %y : !row
+    }}""")
+    irtool.save(module, "layers.tflite")
+    x, w = np.array([[0.3, -0.1]], np.float32), np.array([[1.0, 0.5], [-0.5, 2.0]])
+    np.testing.assert_allclose(litert("layers.tflite", x)[0], np.tanh(np.tanh(x @ w.T + 0.25) @ w.T + 0.25), 1e-5)

@@ -10,9 +10,12 @@ import click
 from irtool import formats
 from irtool.api.opt import opt
 from irtool.cli.parameters import LLVMCommand, function_option, model_argument, per_argument
+from irtool.errors import Error, UsageError
 from irtool.files import write_text
 from irtool.formats.text import SPLIT_MARKER, parse_source, split, to_text
-from irtool.ir import IRError, Op, Source, collect_diagnostics
+from irtool.ir import Diagnostic, IRError, Op, Source, collect_diagnostics
+from irtool.ir.crashes import naming_crashes
+from irtool.ir.locations import Place
 from irtool.rewrite.pipeline import Instrument, Step, instrumented, parse_steps
 from irtool.syntax import PrintOptions, print_pieces
 from irtool.syntax.expectations import unmet_expectations
@@ -93,9 +96,14 @@ def command(
         text, failed = "", False
         with collect_diagnostics() as diagnostics:
             try:
-                text = to_text(transformed(parse_source(source)), **printing) + "\n"
+                with naming_crashes("irtool"):
+                    text = to_text(transformed(parse_source(source)), **printing) + "\n"
             except IRError as error:
                 diagnostics += error.diagnostics
+            except UsageError:
+                raise
+            except Error as error:
+                diagnostics.append(Diagnostic("error", str(error), Place(source, 0)))
         if verify_diagnostics:
             diagnostics = unmet_expectations(source, diagnostics)
         for diagnostic in diagnostics:

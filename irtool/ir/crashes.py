@@ -1,9 +1,22 @@
 """Turns a bug of irtool's, or of a plug-in's, into an error that says where it struck."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from traceback import walk_tb
 
+from irtool.errors import Error
 from irtool.ir.diagnostics import IRError
 from irtool.ir.op import Op
+
+
+@contextmanager
+def naming_crashes(during: str) -> Iterator[None]:
+    try:
+        yield
+    except (Error, MemoryError):
+        raise
+    except Exception as error:
+        raise internal_error(error, during) from error
 
 
 def internal_error(error: Exception, during: str) -> IRError:

@@ -7,9 +7,9 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
-from irtool.errors import Error, UsageError
+from irtool.errors import UsageError
 from irtool.ir import IRError, Op, verify
-from irtool.ir.crashes import internal_error
+from irtool.ir.crashes import naming_crashes
 from irtool.limits import MAX_NESTING
 from irtool.rewrite.passes import Pass, find_pass
 
@@ -81,13 +81,9 @@ def run_steps(root: Op, steps: Sequence[Step | str]) -> None:
         with ExitStack() as stack:
             for instrument in _instruments.get():
                 stack.enter_context(instrument(step, root))
-            try:
+            with naming_crashes(f"the pass '{step.pass_.name}'"):
                 step.run(root)
-            except (Error, MemoryError):
-                raise
-            except Exception as error:
-                raise internal_error(error, f"the pass '{step.pass_.name}'") from error
-            _verify_after(step, root)
+                _verify_after(step, root)
 
 
 def _verify_after(step: Step, root: Op) -> None:

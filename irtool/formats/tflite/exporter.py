@@ -54,6 +54,13 @@ def _callee(region: Region) -> SymbolRef | None:
     return None
 
 
+def _is_variable(constant: Any) -> bool:
+    """Upstream's text marks only the variables that are not quantized."""
+    remnants = remnants_at(constant.location, "constant").get("tensor0")
+    was_one = isinstance(constant, tfl.QConst) and isinstance(remnants, dict) and "is_variable" in remnants
+    return was_one or constants.VARIABLE in constant.attributes
+
+
 def _strings(attribute: object) -> dict[str, bytes]:
     entries = attribute.items() if isinstance(attribute, dict) else ()
     return {name: to_bytes(text) for name, text in entries if isinstance(text, str)}
@@ -195,7 +202,10 @@ class _SubgraphWriter:
         restore(operator, remnants, ["version"])
         if operator.options:
             restore(operator.options, remnants.get("options"))
-        inputs = [self._index(each) for each in operators.inputs_of(op)]
+        states = operators.STATE_OPERANDS.get(op.op_name, ())
+        inputs = [
+            (self._state if at in states else self._index)(each) for at, each in enumerate(operators.inputs_of(op))
+        ]
         least = getattr(remnants.get("inputs"), "value", 3 if isinstance(op, tfl.TransposeConv) else len(inputs))
         while len(inputs) > least and inputs[-1] == -1:
             inputs.pop()
@@ -233,14 +243,21 @@ class _SubgraphWriter:
             self._add_stored(value)
         return self._indices[value]
 
+    def _state(self, value: Value) -> int:
+        """An operator overwrites its state, so a plain constant there becomes a variable of that operand's own."""
+        if value.type is none or not constants.is_stored(value) or _is_variable(value):
+            return self._index(value)
+        index = self._append(tensor := tensor_of(value.type), tensor_name(value) or "state")
+        tensor.isVariable = True
+        return index
+
     def _add_stored(self, op: Any) -> None:
-        states = (user.operands[at] for user in op.uses for at in operators.STATE_OPERANDS.get(user.op_name, ()))
         tensor = self.subgraph.tensors[self._add_tensor(op)]
-        if constants.VARIABLE in op.attributes or op in states:
+        if _is_variable(op):
             tensor.isVariable = True
         elif isinstance(op, tfl.ExternalConst):
             tensor.externalBuffer = self.exporter.external_buffer(op)
-        elif not (self._remnants[-1] or {}).get("is_variable") or not isinstance(op, tfl.QConst):
+        else:
             contents = op.compressed_data.contents if hasattr(op, "compressed_data") else op.contents
             if contents is None:
                 raise op.error("cannot be written: the text does not hold its contents")
