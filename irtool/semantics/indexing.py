@@ -91,7 +91,9 @@ def scatter(
             rows[places] = new
         return rows.reshape(array.shape)
 
-    return derive(x.element, shape, kernel, x, updates, on_dims=None if combine in (np.maximum, np.minimum) else kernel)
+    return derive(
+        x.element, shape, kernel, x, updates, on_dims=kernel if combine in (None, np.add, np.subtract) else None
+    )
 
 
 def scatter_into_zeros(shape: Tensor, indices: Tensor, updates: Tensor, lenient: bool = False) -> Tensor:

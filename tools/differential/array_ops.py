@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from irtool.dialects.tf_type import string
 from irtool.dialects.tfl import Activation, MirrorPadMode
 from irtool.ir import Type, bf16, complex64, f16, f32, f64, i1, i32, i64, ui8
 from irtool.semantics import Tensor
@@ -292,3 +293,16 @@ def _unpack(draw: Draw) -> Use:
     x = data(draw, shape := draw.shape(1))
     count = shape[axis := draw.axis(len(shape))]
     return Use(x, results=[x.element] * count, axis=axis, **({"num": count} if draw.is_lite else {}))
+
+
+# Of these only the result's shape is known
+
+both("AsString")(lambda draw: Use(draw.tensor(draw.shape()), results=[string]))
+
+
+@both("StringStrip StringToHashBucketFast StaticRegexFullMatch")
+def _on_strings(draw: Draw) -> Use:
+    words = Tensor.of(np.full(draw.shape(1), b" word", object), string)
+    if "Hash" in draw.op_name:
+        return Use(words, results=[i64], num_buckets=7)
+    return Use(words, results=[i1], pattern="w.*") if "Regex" in draw.op_name else Use(words, results=[string])

@@ -122,6 +122,8 @@ class _ScattersSlices(TFOp):
 class _ScattersRows(_ScattersSlices):
     def meaning(self, resource: Tensor, indices: Tensor, updates: Tensor) -> Sequence[Tensor]:
         """One scalar may stand for all the updates."""
+        if self.combine is np.divide and updates.data.dtype.kind in "iu" and not updates.data.all():
+            raise NotKnown("it divides an integer by zero")
         updates = updates if updates.rank else broadcast_to(updates, indices.dims + _read(resource).dims[1:])
         return super().meaning(resource, expand_dims(indices, -1), updates)
 
