@@ -1,19 +1,26 @@
 """Programs that are valid, but that LiteRT refuses or gets wrong."""
 
+from collections.abc import Mapping
 from itertools import groupby
 
 from irtool.dialects import tfl
 from irtool.dialects.func import Call, Func, callee_of
 from irtool.dialects.tf_type import HandleType
-from irtool.ir import BlockArgument, Op, TensorType, Value, i32, insert_before, replace
+from irtool.ir import BlockArgument, Constant, Op, TensorType, Value, i32, insert_before, replace
 from irtool.passes.tfl_terms import constant, is_determined, shape_operand
 from irtool.rewrite import apply_rules, ints, register_pass, rule
+
+_VIEWS = (tfl.Reshape, tfl.Squeeze, tfl.ExpandDims, tfl.Bitcast)
+_IN_PLACE = (tfl.Add, tfl.Sub, tfl.Mul, tfl.Div, tfl.Softmax, tfl.DynamicUpdateSlice)
+_SLICE_RANKS = range(1, 6)
 
 
 @register_pass("tfl-avoid-kernel-quirks")
 def avoid_kernel_quirks(function: Func) -> None:
     """Rewrite what LiteRT would refuse or miscompute. Run it last, since `tfl-optimize` removes the copies it adds."""
     apply_rules(function, [reverse_adjacent_axes, copy_moved_state, copy_repeated_results], hoist=False)
+    order = {op: position for position, op in enumerate(function.walk())}
+    apply_rules(function, copy_before_overwriting.given(order=order), hoist=False)
 
 
 @rule
@@ -50,6 +57,31 @@ def copy_repeated_results(op: tfl.If) -> Value | None:
     ends = [region.entry.terminator for region in op.regions if region.blocks]
     copied = [_copy_operands(end, [n for n, x in enumerate(end.operands) if x in end.operands[:n]]) for end in ends]
     return op if any(copied) else None
+
+
+@rule(on=_IN_PLACE)
+def copy_before_overwriting(op: Op, order: Mapping[Op, int]) -> Value | None:
+    """y = a + b; reshape(y) * c; ... y ... -> the same with a copy of reshape(y)
+
+    The runtime lets all four share the buffer of `a`, since it counts only the readers of `a` and of reshape(y).
+    """
+    for position, view in enumerate(op.operands):
+        if not isinstance(view, _VIEWS) or not view.has_one_use or view.type.rank not in _SLICE_RANKS:
+            continue
+        may_fit = view.type.size != 1 and (view.type.size is None or op.type.size in (None, view.type.size))
+        readers = (user for user in view.operands[0].uses if user is not view)
+        is_read_later = any(isinstance(user, _VIEWS) or order.get(user, 0) >= order[op] for user in readers)
+        if may_fit and is_read_later and _borrows_buffer(view.operands[0]):
+            rank = view.type.rank or 0
+            op.set_operand(position, tfl.Slice(view, constant([0] * rank), constant([-1] * rank)).typed(view.type))
+            return op
+    return None
+
+
+def _borrows_buffer(value: Value) -> bool:
+    if not isinstance(value, (*_VIEWS, *_IN_PLACE)):
+        return False
+    return any(each.has_one_use and not isinstance(each, Constant | BlockArgument) for each in value.operands)
 
 
 def _copy_operands(end: Op, positions: list[int]) -> bool:

@@ -138,3 +138,44 @@ func.func @reverse_of_distant_axes(%arg0: tensor<2x2x3xf32>) -> tensor<2x2x3xf32
   %0 = "tf.ReverseV2"(%arg0, %cst) : (tensor<2x2x3xf32>, tensor<2xi32>) -> tensor<2x2x3xf32>
   return %0 : tensor<2x2x3xf32>
 }
+
+// LiteRT would let the softmax overwrite the product.
+// CHECK-LABEL: @buffer_that_is_still_needed(
+// CHECK: tfl.cos
+// CHECK: tfl.mul
+// CHECK: tfl.reshape
+// CHECK: tfl.slice
+// CHECK-NEXT: tfl.softmax
+// CHECK-NEXT: tfl.reshape
+// CHECK-NEXT: tfl.sub
+// CHECK-NEXT: tfl.sin
+func.func @buffer_that_is_still_needed(%arg0: tensor<2x3xf32>) -> tensor<2x3xf32> {
+  %0 = "tf.Cos"(%arg0) : (tensor<2x3xf32>) -> tensor<2x3xf32>
+  %cst = "tf.Const"() <{value = dense<-2.0> : tensor<f32>}> : () -> tensor<f32>
+  %1 = "tf.Mul"(%0, %cst) : (tensor<2x3xf32>, tensor<f32>) -> tensor<2x3xf32>
+  %cst_0 = "tf.Const"() <{value = dense<[3, 2]> : tensor<2xi32>}> : () -> tensor<2xi32>
+  %2 = "tf.Reshape"(%1, %cst_0) : (tensor<2x3xf32>, tensor<2xi32>) -> tensor<3x2xf32>
+  %3 = "tf.Softmax"(%2) : (tensor<3x2xf32>) -> tensor<3x2xf32>
+  %cst_1 = "tf.Const"() <{value = dense<[2, 3]> : tensor<2xi32>}> : () -> tensor<2xi32>
+  %4 = "tf.Reshape"(%3, %cst_1) : (tensor<3x2xf32>, tensor<2xi32>) -> tensor<2x3xf32>
+  %5 = "tf.Sub"(%4, %1) : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<2x3xf32>
+  %6 = "tf.Sin"(%5) : (tensor<2x3xf32>) -> tensor<2x3xf32>
+  return %6 : tensor<2x3xf32>
+}
+
+// CHECK-LABEL: @buffer_that_is_no_longer_needed(
+// CHECK: tfl.cos
+// CHECK: tfl.mul
+// CHECK: tfl.sin
+// CHECK: tfl.reshape
+// CHECK-NEXT: tfl.softmax
+func.func @buffer_that_is_no_longer_needed(%arg0: tensor<2x3xf32>) -> (tensor<2x3xf32>, tensor<3x2xf32>) {
+  %0 = "tf.Cos"(%arg0) : (tensor<2x3xf32>) -> tensor<2x3xf32>
+  %cst = "tf.Const"() <{value = dense<-2.0> : tensor<f32>}> : () -> tensor<f32>
+  %1 = "tf.Mul"(%0, %cst) : (tensor<2x3xf32>, tensor<f32>) -> tensor<2x3xf32>
+  %2 = "tf.Sin"(%1) : (tensor<2x3xf32>) -> tensor<2x3xf32>
+  %cst_0 = "tf.Const"() <{value = dense<[3, 2]> : tensor<2xi32>}> : () -> tensor<2xi32>
+  %3 = "tf.Reshape"(%1, %cst_0) : (tensor<2x3xf32>, tensor<2xi32>) -> tensor<3x2xf32>
+  %4 = "tf.Softmax"(%3) : (tensor<3x2xf32>) -> tensor<3x2xf32>
+  return %2, %4 : tensor<2x3xf32>, tensor<3x2xf32>
+}
