@@ -228,7 +228,6 @@ def _layer(draw: Draw, x: Tensor, shape: Sequence[int], axis: int, **fields: Any
     bias = Tensor.of(
         np.clip(draw.tensor([shape[axis]]).data / scales, -(2**30), 2**30), uniform((width, True), scales, 0, 0)
     )
-    bias = bias if width == 32 else Tensor.of(bias.data)
     return Use(x, fixed(filter), fixed(bias), results=like(draw, x, 32), **fields)
 
 

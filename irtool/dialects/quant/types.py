@@ -124,8 +124,8 @@ def _spell_scale(scale: float, zero_point: int) -> str:
 def _read_storage(storage: list[Any]) -> tuple[int, bool, tuple[int, int]]:
     token, low, high = storage
     width, signed = literals.integer(token.text.lstrip("siu")), not token.text.startswith("u")
-    if not 1 <= width <= 32:
-        raise ValueError(f"a quantized type stores 1 to 32 bits, not {width}")
+    if not 1 <= width <= 32 and width != 64:  # a .tflite file has 64-bit biases beside 16-bit activations
+        raise ValueError(f"a quantized type stores 1 to 32 bits, or 64, not {width}")
     least, greatest = full_range(width, signed)
     if low is not None and not least <= low < high <= greatest:
         raise ValueError(f"the bounds <{low}:{high}> must rise, and lie within <{least}:{greatest}>")
