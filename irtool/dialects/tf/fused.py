@@ -86,9 +86,6 @@ class FusedConv2D(Convolution2D, _Fused, name="tf._FusedConv2D"):
     _: KW_ONLY
     data_format: Annotated[str, string_among("NHWC", "NCHW", "NCHW_VECT_C")] = "NHWC"  # type: ignore[assignment]
 
-    def frame(self) -> None:
-        """It keeps its layout, which some of its arguments may share."""
-
     def meaning(self, input: Tensor, filter: Tensor, args: Sequence[Tensor], host_args: Sequence[Tensor]) -> Tensor:
         if host_args or getattr(self, "filter_format", "HWIO") != "HWIO":
             raise NotKnown("irtool has no rule for its quantized form")
