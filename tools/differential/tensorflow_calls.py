@@ -20,6 +20,8 @@ from tools.differential.references import RefusedError
 
 _OLDEST_GRAPH_VERSION = 8
 
+tf.get_logger().setLevel("ERROR")
+
 
 def run(module: Op, arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
     """By TensorFlow's own kernels where it has them for the CPU, and else, as for most ops in NCHW, by XLA."""
@@ -27,20 +29,20 @@ def run(module: Op, arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
     *ops, _ = function.body.entry
     definitions = list(map(_definition, ops))
 
-    def call() -> list[Any]:
-        return _call(function, *map(tf.constant, arrays))
+    def call(*arguments: Any) -> list[Any]:
+        return _call(function, *map(tf.convert_to_tensor, arguments))
 
     with _refusals():
         if any(each.deprecation.version for each in definitions):
             with _old_graph() as graph, tf.compat.v1.Session(graph=graph) as session:
-                return list(map(np.asarray, session.run(call())))
+                return list(map(np.asarray, session.run(call(*arrays))))
         results = None
         if not any(map(_ignores_dilations, ops)):
             with suppress(tf.errors.NotFoundError, tf.errors.UnimplementedError, tf.errors.InvalidArgumentError):
                 is_public = all(hasattr(tf.raw_ops, each.name) for each in definitions)
-                results = call() if is_public else tf.function(call, autograph=False)()
+                results = (call if is_public else tf.function(call, autograph=False))(*arrays)
         if results is None:
-            results = tf.function(call, autograph=False, jit_compile=True)()
+            results = tf.function(call, autograph=False, jit_compile=True)(*arrays)
     return [np.asarray(each.numpy(), each.dtype.as_numpy_dtype) for each in results]
 
 
