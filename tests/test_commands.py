@@ -7,7 +7,8 @@ import sys
 import numpy as np
 import pytest
 
-from irtool.dialects import tfl
+from irtool.dialects import arith, tfl
+from irtool.ir import i32
 from irtool.rewrite import apply_rules, passes, register_pass, rule
 
 IRTOOL = [sys.executable, "-m", "irtool"]
@@ -74,6 +75,11 @@ def wrong_for_large_numbers(op: tfl.Tanh):
 
 
 @rule
+def out_of_range(op: tfl.Tanh):
+    return tfl.Gather(op.operands[0], arith.constant([9, 9], i32), axis=3)
+
+
+@rule
 def crashing(op: tfl.Tanh):
     return {}["absent"]
 
@@ -89,6 +95,12 @@ def test_validation_names_a_wrong_rule_its_op_and_the_error(command):
     assert (ended.status, ended.output) == (1, "")
     assert ended.errors.startswith("residual.mlir:8:15: error: the pass 'test-apply' changes what @main computes")
     assert "by the rule 'wrong_for_large_numbers' on 'tfl.tanh': result 0 is off by up to" in ended.errors
+
+
+def test_validation_fails_if_a_function_ran_only_before_the_pass(command):
+    ended = command("opt", "residual.mlir", "-test-apply=name=out_of_range", "--validate")
+    assert ended.status == 1
+    assert "by the rule 'out_of_range' on 'tfl.tanh': it no longer runs" in ended.errors
 
 
 def test_validation_does_not_count_what_it_cannot_run(command):
@@ -154,3 +166,15 @@ def test_an_internal_error_fails_only_its_part_of_a_split_file(command, samples,
     ended = command("opt", "parts.mlir", "--split-input-file")
     assert "parts.mlir:8:15: error: internal error" in ended.errors
     assert (ended.status, ended.output) == (1, "// -----\nmodule {\n}\n\n")
+
+
+def test_numpy_is_imported_only_to_compute():
+    program = b"""func.func @f(%x: tensor<2xf32>) -> (tensor<2xf32>, tensor<2xf32>) {
+      %c = arith.constant dense<2.0> : tensor<2xf32>
+      %y = "tf.Relu"(%x) : (tensor<2xf32>) -> tensor<2xf32>
+      %z = "tfl.exp"(%y) : (tensor<2xf32>) -> tensor<2xf32>
+      return %z, %c : tensor<2xf32>, tensor<2xf32>
+    }"""
+    without = "import sys; sys.modules['numpy'] = None; from irtool.cli import main; main()"
+    ended = subprocess.run([sys.executable, "-c", without, "opt", "-canonicalize"], input=program, capture_output=True)
+    assert b"dense<2.000000e+00>" in ended.stdout

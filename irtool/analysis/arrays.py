@@ -2,8 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import tf_type
 from irtool.errors import Error
 from irtool.files import StrPath
@@ -45,6 +44,6 @@ def as_array(tensor: Tensor) -> Array:
     return tensor.data.astype(_outer_dtype(tensor.element))
 
 
-def _outer_dtype(element: Type) -> np.dtype[Any]:
+def _outer_dtype(element: Type) -> np.DType:
     is_foreign = isinstance(element, FloatType) and element.name not in ("f16", "f32", "f64")
     return np.dtype(np.float32) if is_foreign else element.dtype

@@ -4,8 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.analysis.interpreter import interpret
 from irtool.analysis.symbols import argument_names, argument_position
 from irtool.dialects.func import Func

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from irtool.analysis.interpreter import CannotRunError, interpret
+import irtool.lazy_numpy as np
+from irtool.analysis.interpreter import CannotRunError, RunFaultError, interpret
 from irtool.analysis.samples import random_tensor
 from irtool.dialects.func import Func
 from irtool.dialects.quant import UniformType
@@ -56,7 +55,10 @@ def difference(function: Func, trials: Sequence[Trial]) -> str | None:
     if not fitting:
         raise Error("the pass changed its arguments")
     for trial in fitting:
-        results = interpret(function, trial.arguments, iterations=_ITERATIONS)
+        try:
+            results = interpret(function, trial.arguments, iterations=_ITERATIONS)
+        except RunFaultError as error:
+            return f"it no longer runs, since {error.diagnostics[0].message}"
         if len(results) != len(trial.results):
             return f"it gives {len(results)} results instead of {len(trial.results)}"
         for position, pair in enumerate(zip(trial.results, results, strict=True)):

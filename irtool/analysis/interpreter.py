@@ -22,6 +22,10 @@ class CannotRunError(IRError):
     """An op has no meaning, or none for the operands that it got."""
 
 
+class RunFaultError(CannotRunError):
+    """An op's operands do not fit it, so the program itself is at fault."""
+
+
 def interpret(
     function: FunctionLike,
     arguments: Sequence[Tensor],
@@ -77,7 +81,7 @@ class _Interpreter:
         except NotKnown as error:
             raise _cannot_run(op, f"cannot be run: {error}") from None
         except ShapeError as error:
-            raise _cannot_run(op, str(error)) from None
+            raise RunFaultError(f"'{op.op_name}' {error}", op.location) from None
         except (IRError, MemoryError):
             raise
         except Exception as error:

@@ -6,8 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.analysis.calibration import Samples, as_arguments
 from irtool.analysis.interpreter import interpret
 from irtool.analysis.names import tensor_name, value_names

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.quant.types import StoredType
 from irtool.dialects.tf_type import StringType
 from irtool.errors import Error

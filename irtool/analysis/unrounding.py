@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import arith, tfl
 from irtool.dialects.func import Func
 from irtool.dialects.quant import UniformType

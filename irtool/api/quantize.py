@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from contextlib import nullcontext
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.analysis.calibration import Samples, observe_ranges, read_samples
 from irtool.analysis.layer_errors import LayerError, layer_errors, tracing_layers
 from irtool.analysis.samples import random_tensor

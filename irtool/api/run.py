@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.analysis.arrays import as_array, as_tensor
 from irtool.analysis.interpreter import interpret
 from irtool.analysis.names import find_value, result_names, value_names

@@ -2,8 +2,8 @@ import re
 import zipfile
 
 import click
-import numpy as np
 
+import irtool.lazy_numpy as np
 from irtool import formats
 from irtool.analysis.arrays import load_array
 from irtool.api.run import run

@@ -5,8 +5,7 @@ from contextlib import contextmanager
 from numbers import Integral, Real
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.composite.arrays import leaves, regrouped
 from irtool.composite.raw import (
     OpFunction,

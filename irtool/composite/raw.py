@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.analysis.interpreter import interpret
 from irtool.composite.arrays import in_kind
 from irtool.dialects import tf, tf_type

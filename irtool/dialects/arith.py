@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY
 from typing import Any, ClassVar
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.ir import (
     I64,
     AnyAttribute,
@@ -150,15 +149,15 @@ class MayOverflow(ArithOp):
 
 
 class AddI(Binary, MayOverflow, Commutative, name="arith.addi"):
-    kernel = np.add
+    kernel = np.later.add
 
 
 class SubI(Binary, MayOverflow, name="arith.subi"):
-    kernel = np.subtract
+    kernel = np.later.subtract
 
 
 class MulI(Binary, MayOverflow, Commutative, name="arith.muli"):
-    kernel = np.multiply
+    kernel = np.later.multiply
 
 
 class DivSI(Binary, name="arith.divsi"):
@@ -166,11 +165,11 @@ class DivSI(Binary, name="arith.divsi"):
 
 
 class DivUI(Binary, name="arith.divui"):
-    kernel = _unsigned(np.floor_divide)
+    kernel = _unsigned(np.later.floor_divide)
 
 
 class FloorDivSI(Binary, name="arith.floordivsi"):
-    kernel = np.floor_divide
+    kernel = np.later.floor_divide
 
 
 class CeilDivSI(Binary, name="arith.ceildivsi"):
@@ -178,73 +177,73 @@ class CeilDivSI(Binary, name="arith.ceildivsi"):
 
 
 class RemSI(Binary, name="arith.remsi"):
-    kernel = np.fmod
+    kernel = np.later.fmod
 
 
 class RemUI(Binary, name="arith.remui"):
-    kernel = _unsigned(np.fmod)
+    kernel = _unsigned(np.later.fmod)
 
 
 class MaxSI(Binary, Commutative, name="arith.maxsi"):
-    kernel = np.maximum
+    kernel = np.later.maximum
 
 
 class MinSI(Binary, Commutative, name="arith.minsi"):
-    kernel = np.minimum
+    kernel = np.later.minimum
 
 
 class MaxUI(Binary, Commutative, name="arith.maxui"):
-    kernel = _unsigned(np.maximum)
+    kernel = _unsigned(np.later.maximum)
 
 
 class MinUI(Binary, Commutative, name="arith.minui"):
-    kernel = _unsigned(np.minimum)
+    kernel = _unsigned(np.later.minimum)
 
 
 class AndI(Binary, Commutative, name="arith.andi"):
-    kernel = np.bitwise_and
+    kernel = np.later.bitwise_and
 
 
 class OrI(Binary, Commutative, name="arith.ori"):
-    kernel = np.bitwise_or
+    kernel = np.later.bitwise_or
 
 
 class XOrI(Binary, Commutative, name="arith.xori"):
-    kernel = np.bitwise_xor
+    kernel = np.later.bitwise_xor
 
 
 class AddF(Binary, OnFloats, Commutative, name="arith.addf"):
-    kernel = np.add
+    kernel = np.later.add
 
 
 class SubF(Binary, OnFloats, name="arith.subf"):
-    kernel = np.subtract
+    kernel = np.later.subtract
 
 
 class MulF(Binary, OnFloats, Commutative, name="arith.mulf"):
-    kernel = np.multiply
+    kernel = np.later.multiply
 
 
 class DivF(Binary, OnFloats, name="arith.divf"):
-    kernel = np.divide
+    kernel = np.later.divide
 
 
 class RemF(Binary, OnFloats, name="arith.remf"):
-    kernel = np.fmod
+    kernel = np.later.fmod
 
 
 class MaximumF(Binary, OnFloats, Commutative, name="arith.maximumf"):
-    kernel = np.maximum
+    kernel = np.later.maximum
 
 
 class MinimumF(Binary, OnFloats, Commutative, name="arith.minimumf"):
-    kernel = np.minimum
+    kernel = np.later.minimum
 
 
 class NegF(SameType, OnFloats, name="arith.negf"):
     operand: Value
 
-    kernel = np.negative
+    kernel = np.later.negative
 
 
 class Comparison(ArithOp):
@@ -290,9 +289,14 @@ def _or_unordered(kernel: Kernel) -> Kernel:
     return lambda x, y: kernel(x, y) | np.isnan(x) | np.isnan(y)
 
 
-_ORDERS: dict[str, Kernel] = {"lt": np.less, "le": np.less_equal, "gt": np.greater, "ge": np.greater_equal}
+_ORDERS: dict[str, Kernel] = {
+    "lt": np.later.less,
+    "le": np.later.less_equal,
+    "gt": np.later.greater,
+    "ge": np.later.greater_equal,
+}
 _FLOAT_ORDERS: dict[str, Kernel] = {
-    "eq": np.equal,
+    "eq": np.later.equal,
     **{name: _ORDERS[name] for name in ("gt", "ge", "lt", "le")},
     "ne": lambda x, y: (x < y) | (x > y),
 }
@@ -300,8 +304,8 @@ _FLOAT_ORDERS: dict[str, Kernel] = {
 
 class CmpI(Comparison, name="arith.cmpi"):
     kernels: ClassVar = {
-        "eq": np.equal,
-        "ne": np.not_equal,
+        "eq": np.later.equal,
+        "ne": np.later.not_equal,
         **{f"s{name}": kernel for name, kernel in _ORDERS.items()},
         **{f"u{name}": _unsigned(kernel) for name, kernel in _ORDERS.items()},
     }

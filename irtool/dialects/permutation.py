@@ -9,8 +9,7 @@ from itertools import accumulate
 from operator import mul
 from typing import Any, ClassVar, TypeAlias
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.quant.types import BlockwiseType, UniformType
 from irtool.ir import Array, DenseElements, Op, Type, Value, replace
 from irtool.rewrite.constants import contents

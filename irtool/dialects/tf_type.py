@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool import ir
 from irtool.errors import did_you_mean
 from irtool.ir import Attr, Op, Shape, Speller, SymbolRef, TensorType, Type, hash_key
@@ -29,7 +28,7 @@ class QuantizedInteger(Type):
         return f"!tf_type.q{self.storage.signedness}int{self.storage.width}"
 
     @property
-    def dtype(self) -> np.dtype[Any]:
+    def dtype(self) -> np.DType:
         return self.storage.dtype
 
 

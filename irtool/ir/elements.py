@@ -9,15 +9,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
-
+import irtool.lazy_numpy as np
 from irtool.ir.attributes import Attr, Speller, quote, quote_unless_bare
 from irtool.ir.floats import spell_float
 from irtool.ir.types import ComplexType, FloatType, IntegerType, TensorType, Type, element_of_dtype, i1
+from irtool.lazy_numpy import ArrayLike
 from irtool.limits import MAX_RUN_ELEMENTS
 
-Array: TypeAlias = NDArray[Any]
+Array: TypeAlias = np.Array
 _MOST_SPELLED_ELEMENTS = 100
 _HASHED_BYTES = 1 << 12
 _PIECE = 1 << 16  # of digits; small enough to stay in the processor's cache

@@ -4,8 +4,7 @@ from array import array
 from functools import lru_cache
 from math import copysign, isfinite
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.ir.types import FloatType, f32, f64
 
 _SHORT_DIGITS = 6

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Self, TypeAlias, TypeVar, dataclass_transform
 
-import numpy as np
+import irtool.lazy_numpy as np
 
 Shape: TypeAlias = tuple[int | None, ...]
 """The dimensions of a ranked type; None is `?`."""
@@ -79,7 +79,7 @@ class Type(metaclass=_Interning):
         return element
 
     @property
-    def dtype(self) -> np.dtype[Any]:
+    def dtype(self) -> np.DType:
         """How NumPy holds elements of this type. Strings and handles are objects."""
         return np.dtype(object)
 
@@ -96,7 +96,7 @@ class IntegerType(Type):
         return f"{self.signedness}i{self.width}"
 
     @cached_property
-    def dtype(self) -> np.dtype[Any]:
+    def dtype(self) -> np.DType:
         if self.width == 1:
             return np.dtype(bool)
         size = next((size for size in (1, 2, 4, 8) if self.width <= 8 * size), None)
@@ -111,7 +111,7 @@ class IndexType(Type):
         return "index"
 
     @property
-    def dtype(self) -> np.dtype[Any]:
+    def dtype(self) -> np.DType:
         return np.dtype(np.int64)
 
 
@@ -150,7 +150,7 @@ class FloatType(Type):
         return FLOAT_FORMATS[self.name][1]
 
     @cached_property
-    def dtype(self) -> np.dtype[Any]:
+    def dtype(self) -> np.DType:
         name = FLOAT_FORMATS[self.name][2]
         if self.name in ("f16", "f32", "f64"):
             return np.dtype(name)
@@ -166,7 +166,7 @@ class ComplexType(Type):
         return f"complex<{self.part}>"
 
     @property
-    def dtype(self) -> np.dtype[Any]:
+    def dtype(self) -> np.DType:
         return np.dtype(np.complex64 if self.part is f32 else np.complex128 if self.part is f64 else object)
 
 
@@ -243,7 +243,7 @@ index = IndexType()
 none = NoneType()
 
 
-def element_of_dtype(dtype: np.dtype[Any]) -> Type:
+def element_of_dtype(dtype: np.DType) -> Type:
     """The element type that NumPy's `dtype` stands for."""
     if dtype.kind in "biu":
         return i1 if dtype.kind == "b" else IntegerType(8 * dtype.itemsize, "u" if dtype.kind == "u" else "")

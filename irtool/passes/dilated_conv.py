@@ -2,8 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.analysis.shapes import Facts, infer
 from irtool.dialects import tf
 from irtool.dialects.func import Func

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import tf, tfl
 from irtool.ir import Type, Value, i32
 from irtool.passes.tfl_terms import constant

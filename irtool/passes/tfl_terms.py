@@ -3,15 +3,14 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeGuard, TypeVar
 
-import numpy as np
-from numpy.typing import ArrayLike
-
+import irtool.lazy_numpy as np
 from irtool.dialects import arith, tfl
 from irtool.dialects.permutation import rearranged_type
 from irtool.dialects.quant import is_quantized
 from irtool.dialects.tfl import Activation
 from irtool.ir import Array, DenseElements, FloatType, Op, Type, Value, i32, none
 from irtool.ir.types import Shape
+from irtool.lazy_numpy import ArrayLike
 from irtool.rewrite import contents, ints, splat
 
 AnOp = TypeVar("AnOp", bound=Op)

@@ -1,7 +1,6 @@
 """Scalar functions, on arrays, that look at how a number is stored."""
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.ir import Array
 
 

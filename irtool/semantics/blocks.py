@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.ir import Array
 from irtool.semantics.combining import Combiner, derive_each
 from irtool.semantics.elementwise import same_shape

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.ir import Array, i32
 from irtool.semantics.ledger import unify
 from irtool.semantics.tensor import Kernel, Tensor, as_sizes

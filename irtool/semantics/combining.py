@@ -8,8 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.ir import Array
 from irtool.semantics.tensor import Dims, ShapeError, Tensor, derive, spell
 from irtool.semantics.window import Window

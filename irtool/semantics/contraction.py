@@ -4,8 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.ir import Array, Type
 from irtool.semantics.elementwise import broadcast_shapes
 from irtool.semantics.ledger import count_multiply_accumulates, divide_evenly, unify

@@ -2,8 +2,7 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.ir import Array
 from irtool.semantics.elementwise import same_shape
 from irtool.semantics.shaping import broadcast_to, reshape, single, zero

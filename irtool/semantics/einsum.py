@@ -4,8 +4,7 @@ import re
 from string import ascii_letters
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.ir import Array
 from irtool.semantics.contraction import widened
 from irtool.semantics.elementwise import broadcast_shapes

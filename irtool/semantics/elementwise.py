@@ -3,11 +3,11 @@
 import functools
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import zip_longest
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool import symbolic
 from irtool.ir import Array, ComplexType, FloatType, Type, i1, shapes_compatible
 from irtool.ir.elements import compact
@@ -37,25 +37,22 @@ def _on_each(function: Kernel) -> Kernel:
     return lambda *arrays: np.frompyfunc(function, len(arrays), 1)(*arrays)
 
 
-_ON_DIMS: dict[Kernel, Kernel] = {
-    **{same: same for same in (np.add, np.subtract, np.multiply, np.negative, np.floor_divide, np.mod, np.square)},
-    np.abs: _on_each(_dim_abs),
-    np.maximum: _on_each(symbolic.maximum),
-    np.minimum: _on_each(symbolic.minimum),
-    kernels.add_all: kernels.add_all,
-    kernels.clip: _on_each(lambda x, low, high: symbolic.maximum(symbolic.minimum(x, high), low)),
-    kernels.divide: _on_each(_dim_quotient),
-    kernels.floor_divide: np.floor_divide,
-    kernels.floor_mod: np.mod,
-    kernels.squared_difference: _on_each(lambda a, b: (a - b) * (a - b)),
-    kernels.truncate_divide: _on_each(_dim_quotient),
-    kernels.truncate_mod: _on_each(lambda a, b: a - b * _dim_quotient(a, b)),
-}
-# Ordering two `Dim`s raises NotKnown of itself where it is not provable, but `==` just gives False.
-_EQUALITY_ON_DIMS: dict[Kernel, Kernel] = {
-    np.equal: _on_each(_dims_equal),
-    np.not_equal: _on_each(lambda a, b: not _dims_equal(a, b)),
-}
+@cache
+def _on_dims() -> dict[Kernel, Kernel]:
+    return {
+        **{same: same for same in (np.add, np.subtract, np.multiply, np.negative, np.floor_divide, np.mod, np.square)},
+        np.abs: _on_each(_dim_abs),
+        np.maximum: _on_each(symbolic.maximum),
+        np.minimum: _on_each(symbolic.minimum),
+        kernels.add_all: kernels.add_all,
+        kernels.clip: _on_each(lambda x, low, high: symbolic.maximum(symbolic.minimum(x, high), low)),
+        kernels.divide: _on_each(_dim_quotient),
+        kernels.floor_divide: np.floor_divide,
+        kernels.floor_mod: np.mod,
+        kernels.squared_difference: _on_each(lambda a, b: (a - b) * (a - b)),
+        kernels.truncate_divide: _on_each(_dim_quotient),
+        kernels.truncate_mod: _on_each(lambda a, b: a - b * _dim_quotient(a, b)),
+    }
 
 
 def broadcast_shapes(*shapes: Dims | None) -> Dims | None:
@@ -110,7 +107,7 @@ def elementwise(kernel: Kernel, *inputs: Tensor, element: Type | None = None) ->
     def on_stored(*arrays: Array) -> Any:
         return kernel(*map(compact, arrays))
 
-    on_dims = _ON_DIMS.get(kernel) if any(each.is_symbolic for each in inputs) else None
+    on_dims = _on_dims().get(kernel) if any(each.is_symbolic for each in inputs) else None
     return derive(element or inputs[0].element, shape, on_stored, *inputs, on_dims=on_dims)
 
 
@@ -127,8 +124,11 @@ def compare(kernel: Kernel, x: Tensor, y: Tensor) -> Tensor:
     """One of NumPy's comparisons. That of dimensions has contents where each outcome is provable."""
     result = elementwise(kernel, x, y, element=i1)
     if x.is_symbolic or y.is_symbolic:
+        # Ordering two `Dim`s raises NotKnown of itself where it is not provable, but `==` just gives False.
+        equalities: dict[Kernel, Kernel] = {np.equal: _dims_equal, np.not_equal: lambda a, b: not _dims_equal(a, b)}
+        on_dims = _on_each(equalities[kernel]) if kernel in equalities else kernel
         with suppress(NotKnown):
-            return Tensor.of(_EQUALITY_ON_DIMS.get(kernel, kernel)(x.dim_array(), y.dim_array()), i1)
+            return Tensor.of(on_dims(x.dim_array(), y.dim_array()), i1)
     return result
 
 

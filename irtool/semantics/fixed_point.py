@@ -5,7 +5,7 @@ A number in Qn has n bits before the point: in 32 bits, the integer i stands for
 
 from typing import Any, NamedTuple
 
-import numpy as np
+import irtool.lazy_numpy as np
 
 INT32_MAX = (1 << 31) - 1
 

@@ -3,8 +3,7 @@
 import math
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.semantics.fixed_point import (
     INT32_MAX,
     Multiplier,

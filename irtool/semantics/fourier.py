@@ -2,8 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.ir import ComplexType, Type
 from irtool.semantics.tensor import Dims, ShapeError, Tensor, derive, spell
 from irtool.symbolic import minimum

@@ -4,8 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.ir import Array
 from irtool.ir.elements import compact
 from irtool.semantics.elementwise import same_shape
@@ -69,7 +68,7 @@ def gather_nd(x: Tensor, indices: Tensor, lenient: bool = False) -> Tensor:
 
 
 def scatter(
-    x: Tensor, indices: Tensor, updates: Tensor, combine: np.ufunc | None = None, lenient: bool = False
+    x: Tensor, indices: Tensor, updates: Tensor, combine: np.Ufunc | None = None, lenient: bool = False
 ) -> Tensor:
     """`x` with `updates` written to, or combined with, the slices that `gather_nd` reads."""
     depth = _index_depth(x, indices)

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from functools import reduce, wraps
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.ir import Array
 from irtool.semantics.tensor import Kernel
 from irtool.symbolic import NotKnown
@@ -135,7 +134,7 @@ def make_complex(real: Array, imaginary: Array) -> Array:
     return parts.view(np.result_type(parts, np.complex64))[..., 0]
 
 
-def float_to_integer(x: Array, dtype: np.dtype[Any]) -> Array:
+def float_to_integer(x: Array, dtype: np.DType) -> Array:
     """Toward zero. Where C leaves it open, this saturates to 32 bits or more and then wraps, and gives 0 for NaN."""
     limits = np.iinfo(dtype if dtype.itemsize >= 4 else np.int32)
     x = np.nan_to_num(x.astype(np.float64))

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.ir import Array
 from irtool.semantics.contraction import widened
 from irtool.semantics.elementwise import same_shape

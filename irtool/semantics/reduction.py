@@ -4,8 +4,7 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool import symbolic
 from irtool.ir import Array, Type
 from irtool.semantics.kernels import divide_toward_zero, is_integer, widen, widened
@@ -43,12 +42,9 @@ def _pairwise(combine: Kernel) -> Kernel:
     return on_dims
 
 
-_ON_DIMS: dict[Kernel, Kernel] = {
-    np.sum: np.sum,
-    np.prod: np.prod,
-    greatest: _pairwise(symbolic.maximum),
-    least: _pairwise(symbolic.minimum),
-}
+def _on_dims(kernel: Kernel) -> Kernel | None:
+    choices: dict[Kernel, Kernel] = {greatest: _pairwise(symbolic.maximum), least: _pairwise(symbolic.minimum)}
+    return kernel if kernel in (np.sum, np.prod) else choices.get(kernel)
 
 
 def reduce(
@@ -66,7 +62,7 @@ def reduce(
     gone = tuple(sorted({x.axis(axis) for axis in known}))
     shape = [1 if axis in gone else dim for axis, dim in enumerate(x.dims) if keep_dims or axis not in gone]
     along = {"axis": gone, "keepdims": keep_dims}
-    on_dims = functools.partial(_ON_DIMS[kernel], **along) if kernel in _ON_DIMS and x.is_symbolic else None
+    on_dims = functools.partial(found, **along) if x.is_symbolic and (found := _on_dims(kernel)) else None
     return derive(element, shape, lambda array: kernel(widen(array), **along), x, on_dims=on_dims)
 
 
@@ -90,7 +86,7 @@ def index_of(kernel: Kernel, x: Tensor, axis: Dim, element: Type) -> Tensor:
     return reduce(lambda array, axis, keepdims: kernel(array, axis[0]), x, [axis], element=element)
 
 
-def accumulate(ufunc: np.ufunc, x: Tensor, axis: Dim, exclusive: bool = False, reverse: bool = False) -> Tensor:
+def accumulate(ufunc: np.Ufunc, x: Tensor, axis: Dim, exclusive: bool = False, reverse: bool = False) -> Tensor:
     """Running sums or products. With `exclusive`, each leaves out its own element."""
     if x.shape is None or not isinstance(axis, int):
         return x.without_contents()

@@ -4,14 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.ir import Array, Type
 from irtool.semantics.contraction import widened
 from irtool.semantics.tensor import Dims, ShapeError, Tensor, derive, spell
 from irtool.semantics.window import requested_sizes
-
-_HALF = np.float32(0.5)
 
 
 @dataclass(frozen=True)
@@ -24,7 +21,7 @@ class Grid:
     def positions(self, old: int, new: int) -> Array:
         inset = self.align_corners and new > 1
         scale = np.float32(old - inset) / np.float32(new - inset)
-        return (np.arange(new, dtype=np.float32) + _HALF * self.half_pixel_centers) * scale
+        return (np.arange(new, dtype=np.float32) + np.float32(0.5) * self.half_pixel_centers) * scale
 
     def nearest(self, old: int, new: int) -> Array:
         positions = self.positions(old, new).astype(np.float64)
@@ -32,7 +29,7 @@ class Grid:
 
     def between(self, old: int, new: int) -> tuple[Array, Array, Array]:
         """The old pixels before and after each new one, and the weight of the second."""
-        positions = self.positions(old, new) - _HALF * self.half_pixel_centers
+        positions = self.positions(old, new) - np.float32(0.5) * self.half_pixel_centers
         before, after = (np.clip(each(positions).astype(int), 0, old - 1) for each in (np.floor, np.ceil))
         return before, after, positions - np.floor(positions)
 

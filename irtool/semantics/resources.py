@@ -2,8 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.ir import Type
 from irtool.semantics.elementwise import same_shape
 from irtool.semantics.state import is_running, run_state

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.ir import Array, Type, i64
 from irtool.semantics.indexing import check_indices, gather, scatter, trailing_dims
 from irtool.semantics.ledger import unify
@@ -77,7 +76,7 @@ def partition(x: Tensor, groups: Tensor, count: int) -> list[Tensor]:
     return [gather(rows, Tensor.of(np.flatnonzero(groups.data == group))) for group in range(count)]
 
 
-def reduce_segments(combine: np.ufunc, x: Tensor, ids: Tensor, count: Dim) -> Tensor:
+def reduce_segments(combine: np.Ufunc, x: Tensor, ids: Tensor, count: Dim) -> Tensor:
     """Combine the slices that share an id into one of `count` rows. Those with a negative id are dropped."""
     (count,) = as_sizes([count])
     if (row := trailing_dims(x, ids)) is None:
@@ -89,7 +88,7 @@ def reduce_segments(combine: np.ufunc, x: Tensor, ids: Tensor, count: Dim) -> Te
     return scatter(start, reshape(ids, (*ids.dims, 1)), x, combine, lenient=True)
 
 
-def reduce_sorted_segments(combine: np.ufunc, x: Tensor, ids: Tensor, count: Dim | None = None) -> Tensor:
+def reduce_sorted_segments(combine: np.Ufunc, x: Tensor, ids: Tensor, count: Dim | None = None) -> Tensor:
     """Like `reduce_segments`. Without a `count` the last id tells it, and an empty maximum or minimum is 0."""
     ids = ids.with_rank(1, "segment ids")
     if not ids.is_concrete:
@@ -121,7 +120,7 @@ def _populations(ids: Tensor, rows: Array) -> Array:
     return np.bincount(ids.data, minlength=len(rows)).reshape(-1, *[1] * (rows.ndim - 1))
 
 
-def _neutral(combine: np.ufunc, dtype: np.dtype[Any]) -> Any:
+def _neutral(combine: np.Ufunc, dtype: np.DType) -> Any:
     if combine.identity is not None:
         return combine.identity
     if dtype.kind in "iu":

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.ir import Array, Type
 from irtool.semantics.elementwise import same_shape
 from irtool.semantics.ledger import divide_evenly, require_one_of, unify

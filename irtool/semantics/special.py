@@ -5,8 +5,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.ir import Array
 from irtool.semantics.kernels import lgamma
 from irtool.semantics.tensor import Kernel

@@ -7,12 +7,11 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike
-
+import irtool.lazy_numpy as np
 from irtool.ir import Array, Constant, IndexType, IntegerType, TensorType, Type, Value
 from irtool.ir.elements import compact, wrap_to_width
 from irtool.ir.types import element_of_dtype
+from irtool.lazy_numpy import ArrayLike
 from irtool.symbolic import Dim, Expr, NotKnown, is_known, provably_le, unknown, unknown_integer
 
 Dims = tuple[Dim, ...]

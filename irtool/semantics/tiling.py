@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.ir import Array
 from irtool.semantics.ledger import divide_evenly, unify
 from irtool.semantics.operands import Pairs, entries, margins

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.ir import Array, FloatType
 from irtool.semantics.elementwise import broadcast_shapes, same_shape
 from irtool.semantics.operands import common_length, entries, scalar, target_shape

@@ -7,8 +7,7 @@ from enum import StrEnum
 from functools import reduce
 from typing import Any, NamedTuple
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.ir import Array, Type
 from irtool.semantics.contraction import widened
 from irtool.semantics.elementwise import same_shape

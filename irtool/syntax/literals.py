@@ -3,8 +3,7 @@
 import re
 from typing import Any, TypeAlias
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.ir import ComplexType, DenseElements, FloatType, IndexType, IntegerType, SparseElements, TensorType, Type
 from irtool.ir.attributes import from_bytes, to_bytes
 from irtool.ir.elements import HexElements, SplatElements

@@ -8,8 +8,7 @@ from dataclasses import dataclass, fields
 from enum import StrEnum
 from typing import Annotated, Any, ClassVar, Self
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.errors import did_you_mean
 from irtool.ir import Attr, DenseElements, Speller, TensorType, Type, i1, i64
 from irtool.ir.kinds import Kind, array_of, dense_array

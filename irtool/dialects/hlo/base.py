@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from types import new_class
 from typing import Annotated, Any, ClassVar, TypeVar
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.hlo.attributes import DIALECTS, MHLO_KINDS
 from irtool.dialects.quant import UniformType, is_quantized
 from irtool.ir import Array, DenseElements, Effects, Op, Type, Value, any_tensor, dialect, f64, op_class

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.hlo.base import Computes, as_element, as_real
 from irtool.dialects.hlo.elementwise import Elementwise
 from irtool.dialects.quant import is_quantized

@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.hlo.attributes import ComparisonDirection, ComparisonType, spelled
 from irtool.dialects.hlo.base import Computes, Operand, alike, require_one_element
 from irtool.dialects.hlo.syntax import Listed, Parts

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import KW_ONLY
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.hlo.base import Computes, Operand, distinct_axes
 from irtool.ir import F32, I64, Array
 from irtool.semantics import Tensor

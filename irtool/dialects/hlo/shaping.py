@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.hlo.attributes import Numbers
 from irtool.dialects.hlo.base import Computes, Operand, distinct_axes, require_one_element
 from irtool.dialects.hlo.syntax import Clause, Listed, Parts, list_of, number

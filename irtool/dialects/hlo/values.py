@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.hlo.attributes import RngAlgorithm, RngDistribution, spelled
 from irtool.dialects.hlo.base import Computes, HloOp, Operand, distinct_axes
 from irtool.dialects.hlo.syntax import Clause, Listed, Parts, number, numbers

@@ -5,12 +5,11 @@ from __future__ import annotations
 import math
 from typing import Any
 
-import numpy as np
-from numpy.typing import DTypeLike
-
-from irtool.ir import Array, FloatType, IntegerType, Type, f64
+import irtool.lazy_numpy as np
+from irtool.ir import Array, FloatType, IntegerType, Type, f32, f64
 from irtool.ir.elements import compact, wrap_to_width
 from irtool.ir.floats import spell_float
+from irtool.lazy_numpy import DTypeLike
 from irtool.syntax import Token, literals, reads
 
 
@@ -37,7 +36,7 @@ class StoredType(QuantizedType):
         return IntegerType(self.width, "" if self.signed else "u")
 
     @property
-    def dtype(self) -> np.dtype[Any]:
+    def dtype(self) -> np.DType:
         return self.storage.dtype
 
     def spell_storage(self) -> str:
@@ -72,7 +71,7 @@ class UniformType(StoredType):
         """Whether there is a scale for each element of a tensor of `shape`."""
         return self.axis is None or shape[self.axis : self.axis + 1] == (len(self.scales),)
 
-    def stored(self, real: Array, precision: DTypeLike = np.float64) -> Array:
+    def stored(self, real: Array, precision: DTypeLike = float) -> Array:
         """The integers nearest to `real`, with halves rounded away from zero."""
         scales, zero_points = self._along_axis(real.ndim)
         exact = np.nan_to_num(np.divide(compact(real), scales, dtype=precision)) + zero_points
@@ -145,14 +144,31 @@ def _read_scales(scales: Any) -> tuple[tuple[int, ...], list[tuple[float, int]]]
     return (len(rows), *shapes[0]), [pair for row in rows for pair in row]
 
 
+def _valid_scale(scale: float) -> float:
+    if not 0 < scale < math.inf:
+        raise ValueError("a scale must be positive and finite")
+    return scale
+
+
 @reads("!quant.uniform")
-def _read_uniform(name: str, storage: list[Any], expressed: Type, axes: Any, nested: Any) -> Type:
+def _read_uniform(name: str, *parts: Any) -> Type:
+    return _read_per_tensor(*parts) if len(parts) == 1 else _read_in_full(*parts)
+
+
+def _read_per_tensor(body: Token) -> Type:
+    """The fast path for `<i8:f32, 0.5:3>`."""
+    storage, _, quantization = body.text[1:-1].partition(":f32, ")
+    scale, _, zero_point = quantization.partition(":")
+    width, signed = int(storage[1:]), storage[0] == "i"
+    scales, zero_points = (_valid_scale(float(scale)),), (int(zero_point or 0),)
+    return UniformType(width, signed, full_range(width, signed), f32, scales, zero_points, None, "")
+
+
+def _read_in_full(storage: list[Any], expressed: Type, axes: Any, nested: Any) -> Type:
     grid, pairs = _read_scales(nested)
-    scales, zero_points = zip(*pairs, strict=True)
+    scales, zero_points = zip(*((_valid_scale(scale), zero_point) for scale, zero_point in pairs), strict=True)
     if not isinstance(expressed, FloatType):
         raise ValueError(f"a quantized type expresses floats, not {expressed}")
-    if not all(0 < scale < math.inf for scale in scales):
-        raise ValueError("a scale must be positive and finite")
     if isinstance(axes, list) and grid:
         return BlockwiseType(*_read_storage(storage), expressed, scales, zero_points, grid, tuple(map(tuple, axes)))
     if len(grid) != (axes is not None) or (axes or 0) < 0:

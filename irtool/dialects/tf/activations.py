@@ -2,8 +2,7 @@
 
 from dataclasses import KW_ONLY
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.permutation import Frame
 from irtool.dialects.tf.base import DataFormat, TFOp
 from irtool.dialects.tf.elementwise import Elementwise, Unary
@@ -24,7 +23,7 @@ class Sigmoid(Unary, name="tf.Sigmoid"):
 
 
 class Tanh(Unary, name="tf.Tanh"):
-    kernel = np.tanh
+    kernel = np.later.tanh
 
 
 class Elu(Unary, name="tf.Elu"):

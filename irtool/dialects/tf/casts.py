@@ -1,7 +1,6 @@
 """Conversions between element types."""
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.tf.base import TFOp
 from irtool.dialects.tf.elementwise import Elementwise, Unary
 from irtool.ir import ComplexType, FloatType, Value, i1
@@ -53,7 +52,7 @@ class Complex(Elementwise, name="tf.Complex"):
 class Conj(Elementwise, name="tf.Conj"):
     input: Value
 
-    kernel = np.conj
+    kernel = np.later.conj
 
 
 class _PartOfComplex(Elementwise):
@@ -64,20 +63,20 @@ class _PartOfComplex(Elementwise):
 class Real(_PartOfComplex, name="tf.Real"):
     input: Value
 
-    kernel = np.real
+    kernel = np.later.real
 
 
 class Imag(_PartOfComplex, name="tf.Imag"):
     input: Value
 
-    kernel = np.imag
+    kernel = np.later.imag
 
 
 class Angle(_PartOfComplex, name="tf.Angle"):
     input: Value
 
-    kernel = np.angle
+    kernel = np.later.angle
 
 
 class ComplexAbs(_PartOfComplex, Unary, name="tf.ComplexAbs"):
-    kernel = np.abs
+    kernel = np.later.abs

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.permutation import Permutable
 from irtool.dialects.tf.base import TFOp
 from irtool.ir import Commutative, Value, ui8
@@ -29,43 +28,43 @@ class Binary(Elementwise):
 
 
 class Abs(Unary, name="tf.Abs"):
-    kernel = np.abs
+    kernel = np.later.abs
 
 
 class Acos(Unary, name="tf.Acos"):
-    kernel = np.arccos
+    kernel = np.later.arccos
 
 
 class Acosh(Unary, name="tf.Acosh"):
-    kernel = np.arccosh
+    kernel = np.later.arccosh
 
 
 class Asin(Unary, name="tf.Asin"):
-    kernel = np.arcsin
+    kernel = np.later.arcsin
 
 
 class Asinh(Unary, name="tf.Asinh"):
-    kernel = np.arcsinh
+    kernel = np.later.arcsinh
 
 
 class Atan(Unary, name="tf.Atan"):
-    kernel = np.arctan
+    kernel = np.later.arctan
 
 
 class Atanh(Unary, name="tf.Atanh"):
-    kernel = np.arctanh
+    kernel = np.later.arctanh
 
 
 class Ceil(Unary, name="tf.Ceil"):
-    kernel = np.ceil
+    kernel = np.later.ceil
 
 
 class Cos(Unary, name="tf.Cos"):
-    kernel = np.cos
+    kernel = np.later.cos
 
 
 class Cosh(Unary, name="tf.Cosh"):
-    kernel = np.cosh
+    kernel = np.later.cosh
 
 
 class Erf(Unary, name="tf.Erf"):
@@ -77,15 +76,15 @@ class Erfc(Unary, name="tf.Erfc"):
 
 
 class Exp(Unary, name="tf.Exp"):
-    kernel = np.exp
+    kernel = np.later.exp
 
 
 class Expm1(Unary, name="tf.Expm1"):
-    kernel = np.expm1
+    kernel = np.later.expm1
 
 
 class Floor(Unary, name="tf.Floor"):
-    kernel = np.floor
+    kernel = np.later.floor
 
 
 class Inv(Unary, name="tf.Inv"):
@@ -93,7 +92,7 @@ class Inv(Unary, name="tf.Inv"):
 
 
 class Invert(Unary, name="tf.Invert"):
-    kernel = np.invert
+    kernel = np.later.invert
 
 
 class Lgamma(Unary, name="tf.Lgamma"):
@@ -101,19 +100,19 @@ class Lgamma(Unary, name="tf.Lgamma"):
 
 
 class Log(Unary, name="tf.Log"):
-    kernel = np.log
+    kernel = np.later.log
 
 
 class Log1p(Unary, name="tf.Log1p"):
-    kernel = np.log1p
+    kernel = np.later.log1p
 
 
 class LogicalNot(Unary, name="tf.LogicalNot"):
-    kernel = np.logical_not
+    kernel = np.later.logical_not
 
 
 class Neg(Unary, name="tf.Neg"):
-    kernel = np.negative
+    kernel = np.later.negative
 
 
 class Reciprocal(Unary, name="tf.Reciprocal"):
@@ -121,7 +120,7 @@ class Reciprocal(Unary, name="tf.Reciprocal"):
 
 
 class Rint(Unary, name="tf.Rint"):
-    kernel = np.rint
+    kernel = np.later.rint
 
 
 class Round(Unary, name="tf.Round"):
@@ -133,27 +132,27 @@ class Rsqrt(Unary, name="tf.Rsqrt"):
 
 
 class Sign(Unary, name="tf.Sign"):
-    kernel = np.sign
+    kernel = np.later.sign
 
 
 class Sin(Unary, name="tf.Sin"):
-    kernel = np.sin
+    kernel = np.later.sin
 
 
 class Sinh(Unary, name="tf.Sinh"):
-    kernel = np.sinh
+    kernel = np.later.sinh
 
 
 class Sqrt(Unary, name="tf.Sqrt"):
-    kernel = np.sqrt
+    kernel = np.later.sqrt
 
 
 class Square(Unary, name="tf.Square"):
-    kernel = np.square
+    kernel = np.later.square
 
 
 class Tan(Unary, name="tf.Tan"):
-    kernel = np.tan
+    kernel = np.later.tan
 
 
 class PopulationCount(Unary, name="tf.PopulationCount"):
@@ -172,19 +171,19 @@ class OnesLike(Unary, name="tf.OnesLike"):
 
 
 class Add(Binary, name="tf.Add"):
-    kernel = np.add
+    kernel = np.later.add
 
 
 class AddV2(Binary, Commutative, name="tf.AddV2"):
-    kernel = np.add
+    kernel = np.later.add
 
 
 class Sub(Binary, name="tf.Sub"):
-    kernel = np.subtract
+    kernel = np.later.subtract
 
 
 class Mul(Binary, Commutative, name="tf.Mul"):
-    kernel = np.multiply
+    kernel = np.later.multiply
 
 
 class MulNoNan(Binary, name="tf.MulNoNan"):
@@ -228,11 +227,11 @@ class Pow(Binary, name="tf.Pow"):
 
 
 class Maximum(Binary, name="tf.Maximum"):
-    kernel = np.maximum
+    kernel = np.later.maximum
 
 
 class Minimum(Binary, name="tf.Minimum"):
-    kernel = np.minimum
+    kernel = np.later.minimum
 
 
 class SquaredDifference(Binary, Commutative, name="tf.SquaredDifference"):
@@ -252,23 +251,23 @@ class Xlog1py(Binary, name="tf.Xlog1py"):
 
 
 class LogicalAnd(Binary, Commutative, name="tf.LogicalAnd"):
-    kernel = np.logical_and
+    kernel = np.later.logical_and
 
 
 class LogicalOr(Binary, Commutative, name="tf.LogicalOr"):
-    kernel = np.logical_or
+    kernel = np.later.logical_or
 
 
 class BitwiseAnd(Binary, Commutative, name="tf.BitwiseAnd"):
-    kernel = np.bitwise_and
+    kernel = np.later.bitwise_and
 
 
 class BitwiseOr(Binary, Commutative, name="tf.BitwiseOr"):
-    kernel = np.bitwise_or
+    kernel = np.later.bitwise_or
 
 
 class BitwiseXor(Binary, Commutative, name="tf.BitwiseXor"):
-    kernel = np.bitwise_xor
+    kernel = np.later.bitwise_xor
 
 
 class LeftShift(Binary, name="tf.LeftShift"):
@@ -283,11 +282,11 @@ class Atan2(Elementwise, name="tf.Atan2"):
     y: Value
     x: Value
 
-    kernel = np.arctan2
+    kernel = np.later.arctan2
 
 
 class NextAfter(Elementwise, name="tf.NextAfter"):
-    kernel = np.nextafter
+    kernel = np.later.nextafter
 
 
 class AddN(TFOp, Commutative, name="tf.AddN"):

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY
 from typing import Annotated, Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.permutation import Frame
 from irtool.dialects.tf.base import TFOp
 from irtool.dialects.tf.convolutions import Convolution2D
 from irtool.dialects.tf.layouts import string_among
-from irtool.ir import F32, Value
+from irtool.ir import F32, Value, f32
+from irtool.ir.floats import rounded
 from irtool.semantics import Kernel, ShapeError, Tensor, kernels
 from irtool.semantics.channels import per_channel, with_channels
 from irtool.semantics.contraction import matmul
@@ -23,15 +23,15 @@ _ACTIVATIONS: dict[str, Kernel] = {
     "GeluApproximate": kernels.gelu_by_tanh,
     "GeluExact": kernels.gelu,
     "Sigmoid": kernels.logistic,
-    "Tanh": np.tanh,
+    "Tanh": np.later.tanh,
 }
 _ARGUMENT_COUNTS = {"BiasAdd": 1, "Add": 1, "FusedBatchNorm": 4}
 
 
 class _Fused(TFOp):
     _: KW_ONLY
-    epsilon: F32 = float(np.float32(1e-4))
-    leakyrelu_alpha: F32 = float(np.float32(0.2))
+    epsilon: F32 = rounded(1e-4, f32)
+    leakyrelu_alpha: F32 = rounded(0.2, f32)
 
     def _finished(self, x: Tensor, axis: int, arguments: Sequence[Tensor]) -> Tensor:
         """`x` after each of `fused_ops`, which take their operands from `arguments` in turn."""

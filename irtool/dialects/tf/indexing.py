@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY
 from typing import ClassVar
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.tf.base import TFOp
 from irtool.ir import I64, Value, i32
 from irtool.semantics import ShapeChecked, ShapeError, Tensor, checks, indexing, searching, shaping
@@ -75,7 +74,7 @@ class _TensorScatter(_ByCoordinates):
     indices: Value
     updates: Value
 
-    combine: ClassVar[np.ufunc | None] = None
+    combine: ClassVar[np.Ufunc | None] = None
 
     def meaning(self, tensor: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
         return indexing.scatter(tensor, indices, updates, self.combine, self._lenient)
@@ -90,19 +89,19 @@ class TensorScatterUpdate(_TensorScatter, name="tf.TensorScatterUpdate"):
 
 
 class TensorScatterAdd(_TensorScatter, name="tf.TensorScatterAdd"):
-    combine = np.add
+    combine = np.later.add
 
 
 class TensorScatterSub(_TensorScatter, name="tf.TensorScatterSub"):
-    combine = np.subtract
+    combine = np.later.subtract
 
 
 class TensorScatterMax(_TensorScatter, name="tf.TensorScatterMax"):
-    combine = np.maximum
+    combine = np.later.maximum
 
 
 class TensorScatterMin(_TensorScatter, name="tf.TensorScatterMin"):
-    combine = np.minimum
+    combine = np.later.minimum
 
 
 class InplaceUpdate(TFOp, name="tf.InplaceUpdate"):

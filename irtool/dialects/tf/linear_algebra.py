@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.tf.base import TFOp
 from irtool.ir import ComplexType, Value, f32
 from irtool.semantics import Tensor

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.tf.base import TFOp
 from irtool.ir import Array, Value
 from irtool.semantics import Dims, Kernel, ShapeError, Tensor, checks

@@ -3,11 +3,11 @@
 from dataclasses import KW_ONLY
 from typing import Annotated, Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.tf.base import DataFormat, TFOp
 from irtool.dialects.tf.layouts import HasDataFormat, string_among
-from irtool.ir import F32, I64, Array, Value
+from irtool.ir import F32, I64, Array, Value, f32
+from irtool.ir.floats import rounded
 from irtool.semantics import Tensor
 from irtool.semantics.channels import (
     channel_size,
@@ -25,7 +25,7 @@ _AnyFormat = Annotated[str, string_among("NHWC", "NCHW", "NDHWC", "NCDHW")]
 
 class _ByBatchStatistics(HasDataFormat):
     _: KW_ONLY
-    epsilon: F32 = float(np.float32(1e-4))
+    epsilon: F32 = rounded(1e-4, f32)
     is_training: bool = True
 
     def _checked(self, x: Tensor, **vectors: Tensor) -> Tensor:

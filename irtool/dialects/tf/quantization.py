@@ -4,8 +4,7 @@ from dataclasses import KW_ONLY
 from functools import partial
 from typing import Annotated, Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.tf.base import TFOp
 from irtool.dialects.tf.layouts import string_among
 from irtool.ir import F32, I64, Array, Value, f32

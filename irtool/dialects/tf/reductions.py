@@ -2,8 +2,7 @@
 
 from typing import Annotated, ClassVar
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.permutation import AlongAxes
 from irtool.dialects.tf.base import TFOp
 from irtool.dialects.tf.values import KeepsType
@@ -28,11 +27,11 @@ class Reduction(TFOp, AlongAxes):
 
 
 class Sum(Reduction, name="tf.Sum"):
-    kernel = np.sum
+    kernel = np.later.sum
 
 
 class Prod(Reduction, name="tf.Prod"):
-    kernel = np.prod
+    kernel = np.later.prod
 
 
 class Mean(Reduction, name="tf.Mean"):
@@ -52,13 +51,13 @@ class _LogicalReduction(OperandsChecked, Reduction):
 
 
 class All(_LogicalReduction, name="tf.All"):
-    kernel = np.all
+    kernel = np.later.all
 
 
 class ReduceAny(_LogicalReduction, name="tf.Any"):
     """Named apart from `typing.Any`, which the dialect's modules import."""
 
-    kernel = np.any
+    kernel = np.later.any
 
 
 class _IndexOfExtreme(TFOp):
@@ -72,11 +71,11 @@ class _IndexOfExtreme(TFOp):
 
 
 class ArgMax(_IndexOfExtreme, name="tf.ArgMax"):
-    kernel = np.argmax
+    kernel = np.later.argmax
 
 
 class ArgMin(_IndexOfExtreme, name="tf.ArgMin"):
-    kernel = np.argmin
+    kernel = np.later.argmin
 
 
 class _Accumulation(OperandsChecked, KeepsType):
@@ -85,22 +84,22 @@ class _Accumulation(OperandsChecked, KeepsType):
     exclusive: bool = False
     reverse: bool = False
 
-    kernel: ClassVar[np.ufunc]
+    kernel: ClassVar[np.Ufunc]
 
     def meaning(self, x: Tensor, axis: Tensor) -> Tensor:
         return reduction.accumulate(self.kernel, x, reduction.single_axis(axis), self.exclusive, self.reverse)
 
 
 class Cumsum(_Accumulation, name="tf.Cumsum"):
-    kernel = np.add
+    kernel = np.later.add
 
 
 class Cumprod(_Accumulation, name="tf.Cumprod"):
-    kernel = np.multiply
+    kernel = np.later.multiply
 
 
 class CumulativeLogsumexp(_Accumulation, name="tf.CumulativeLogsumexp"):
-    kernel = np.logaddexp
+    kernel = np.later.logaddexp
 
 
 class TopKV2(TFOp, name="tf.TopKV2"):

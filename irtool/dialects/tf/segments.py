@@ -2,8 +2,7 @@
 
 from typing import ClassVar
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.tf.base import TFOp
 from irtool.ir import Value
 from irtool.semantics import ShapeError, Tensor, checks, indexing, searching
@@ -17,7 +16,7 @@ class _Sorted(TFOp):
     data: Value
     segment_ids: Value
 
-    combine: ClassVar[np.ufunc]
+    combine: ClassVar[np.Ufunc]
 
     def meaning(self, data: Tensor, segment_ids: Tensor, num_segments: Tensor | None = None) -> Tensor:
         count = scalar(num_segments, "'num_segments'") if num_segments else None
@@ -40,51 +39,51 @@ class _Unsorted(_Counted):
 
 
 class SegmentSum(_Sorted, name="tf.SegmentSum"):
-    combine = np.add
+    combine = np.later.add
 
 
 class SegmentSumV2(_Counted, name="tf.SegmentSumV2"):
-    combine = np.add
+    combine = np.later.add
 
 
 class UnsortedSegmentSum(_Unsorted, name="tf.UnsortedSegmentSum"):
-    combine = np.add
+    combine = np.later.add
 
 
 class SegmentProd(_Sorted, name="tf.SegmentProd"):
-    combine = np.multiply
+    combine = np.later.multiply
 
 
 class SegmentProdV2(_Counted, name="tf.SegmentProdV2"):
-    combine = np.multiply
+    combine = np.later.multiply
 
 
 class UnsortedSegmentProd(_Unsorted, name="tf.UnsortedSegmentProd"):
-    combine = np.multiply
+    combine = np.later.multiply
 
 
 class SegmentMax(_Sorted, name="tf.SegmentMax"):
-    combine = np.maximum
+    combine = np.later.maximum
 
 
 class SegmentMaxV2(_Counted, name="tf.SegmentMaxV2"):
-    combine = np.maximum
+    combine = np.later.maximum
 
 
 class UnsortedSegmentMax(_Unsorted, name="tf.UnsortedSegmentMax"):
-    combine = np.maximum
+    combine = np.later.maximum
 
 
 class SegmentMin(_Sorted, name="tf.SegmentMin"):
-    combine = np.minimum
+    combine = np.later.minimum
 
 
 class SegmentMinV2(_Counted, name="tf.SegmentMinV2"):
-    combine = np.minimum
+    combine = np.later.minimum
 
 
 class UnsortedSegmentMin(_Unsorted, name="tf.UnsortedSegmentMin"):
-    combine = np.minimum
+    combine = np.later.minimum
 
 
 class SegmentMean(TFOp, name="tf.SegmentMean"):

@@ -1,7 +1,6 @@
 """Comparisons, selects and other ops that choose between elements."""
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.tf.base import TFOp
 from irtool.dialects.tf.elementwise import Binary, Elementwise, Unary
 from irtool.ir import F32, Commutative, F32s, Value, i1, i32
@@ -17,19 +16,19 @@ class Comparison(Binary):
 
 
 class Less(Comparison, name="tf.Less"):
-    kernel = np.less
+    kernel = np.later.less
 
 
 class LessEqual(Comparison, name="tf.LessEqual"):
-    kernel = np.less_equal
+    kernel = np.later.less_equal
 
 
 class Greater(Comparison, name="tf.Greater"):
-    kernel = np.greater
+    kernel = np.later.greater
 
 
 class GreaterEqual(Comparison, name="tf.GreaterEqual"):
-    kernel = np.greater_equal
+    kernel = np.later.greater_equal
 
 
 class _Equality(Comparison, Commutative):
@@ -53,11 +52,11 @@ class _Equality(Comparison, Commutative):
 
 
 class Equal(_Equality, name="tf.Equal"):
-    kernel = np.equal
+    kernel = np.later.equal
 
 
 class NotEqual(_Equality, name="tf.NotEqual"):
-    kernel = np.not_equal
+    kernel = np.later.not_equal
 
 
 class ApproximateEqual(Binary, Commutative, name="tf.ApproximateEqual"):
@@ -73,15 +72,15 @@ class _Predicate(Unary):
 
 
 class IsFinite(_Predicate, name="tf.IsFinite"):
-    kernel = np.isfinite
+    kernel = np.later.isfinite
 
 
 class IsInf(_Predicate, name="tf.IsInf"):
-    kernel = np.isinf
+    kernel = np.later.isinf
 
 
 class IsNan(_Predicate, name="tf.IsNan"):
-    kernel = np.isnan
+    kernel = np.later.isnan
 
 
 class _Selection(TFOp):

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import KW_ONLY
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.tf.base import TFOp
 from irtool.dialects.tf_type import compatible
 from irtool.ir import I64, I64s, Value, i32

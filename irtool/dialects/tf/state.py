@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import ClassVar
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.tf.base import TFOp
 from irtool.dialects.tf_type import HandleType, held_type
 from irtool.ir import I64, Type, Value, always, i1, i32, i64, shapes_compatible
@@ -99,11 +98,11 @@ class _UpdatesVariable(TFOp):
 
 
 class AssignAddVariableOp(_UpdatesVariable, name="tf.AssignAddVariableOp"):
-    kernel = np.add
+    kernel = np.later.add
 
 
 class AssignSubVariableOp(_UpdatesVariable, name="tf.AssignSubVariableOp"):
-    kernel = np.subtract
+    kernel = np.later.subtract
 
 
 class ResourceGatherNd(TFOp, name="tf.ResourceGatherNd"):
@@ -112,7 +111,7 @@ class ResourceGatherNd(TFOp, name="tf.ResourceGatherNd"):
 
 
 class _ScattersSlices(TFOp):
-    combine: ClassVar[np.ufunc | None]
+    combine: ClassVar[np.Ufunc | None]
 
     def meaning(self, resource: Tensor, indices: Tensor, updates: Tensor) -> Sequence[Tensor]:
         resources.assign_variable(resource, scatter(_read(resource), indices, updates, type(self).combine))
@@ -128,11 +127,11 @@ class _ScattersRows(_ScattersSlices):
         return super().meaning(resource, expand_dims(indices, -1), updates)
 
 
-_COMBINERS: dict[str, np.ufunc | None] = {"Update": None, "Add": np.add, "Sub": np.subtract}
+_COMBINERS: dict[str, np.Ufunc | None] = {"Update": None, "Add": np.later.add, "Sub": np.later.subtract}
 for _name, _combine in _COMBINERS.items():
     type(f"ResourceScatterNd{_name}", (_ScattersSlices,), {"combine": _combine}, name=f"tf.ResourceScatterNd{_name}")
 for _name, _combine in (
-    _COMBINERS | {"Mul": np.multiply, "Div": np.divide, "Min": np.minimum, "Max": np.maximum}
+    _COMBINERS | {"Mul": np.later.multiply, "Div": np.later.divide, "Min": np.later.minimum, "Max": np.later.maximum}
 ).items():
     type(f"ResourceScatter{_name}", (_ScattersRows,), {"combine": _combine}, name=f"tf.ResourceScatter{_name}")
 

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.tf.base import TFOp
 from irtool.dialects.tf_type import RefType, ShapeAttr, compatible
 from irtool.ir import AnyAttribute, Array, DenseElements, Elements, OpaqueAttr, TensorType, Type, Value

@@ -2,8 +2,7 @@
 
 from typing import Annotated, ClassVar
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.permutation import Permutable
 from irtool.dialects.quant import Scaling
 from irtool.dialects.tf_type import quint8

@@ -7,8 +7,7 @@ from functools import cache
 from itertools import pairwise
 from typing import Any, ClassVar
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import arith
 from irtool.dialects.quant import Quantizable, UniformType, is_quantized
 from irtool.dialects.quant.types import StoredType

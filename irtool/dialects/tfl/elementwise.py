@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.permutation import Permutable
 from irtool.dialects.quant import Scaling, is_quantized
 from irtool.dialects.tf_type import quint8
@@ -81,7 +80,7 @@ class Arithmetic(BinarySyntax, Binary, FusesActivation):
 
 
 class Abs(Unary, KeepsShape, name="tfl.abs"):
-    kernel = np.abs
+    kernel = np.later.abs
     same_element = ""
     runtime_same_element = "x output"
     runtime_elements = f32, i16, i32, q8, qi16
@@ -89,44 +88,44 @@ class Abs(Unary, KeepsShape, name="tfl.abs"):
 
 
 class Ceil(Unary, KeepsShape, name="tfl.ceil"):
-    kernel = np.ceil
+    kernel = np.later.ceil
     runtime_elements = (f32,)
 
 
 class Cos(Unary, KeepsShape, name="tfl.cos"):
-    kernel = np.cos
+    kernel = np.later.cos
     runtime_elements = f32, f16
 
 
 class Exp(Unary, name="tfl.exp"):
-    kernel = np.exp
+    kernel = np.later.exp
     runtime_elements = f32, f16, q8, qi16
     lacks_kernels_for = (ui8,)
 
 
 class Floor(Unary, KeepsShape, name="tfl.floor"):
-    kernel = np.floor
+    kernel = np.later.floor
     runtime_elements = (f32,)
 
 
 class Log(Unary, name="tfl.log"):
-    kernel = np.log
+    kernel = np.later.log
     runtime_elements = f32, q8
     lacks_kernels_for = (ui8,)
 
 
 class LogicalNot(Unary, KeepsShape, name="tfl.logical_not"):
-    kernel = np.logical_not
+    kernel = np.later.logical_not
     runtime_elements = (i1,)
 
 
 class Neg(Unary, KeepsShape, name="tfl.neg"):
-    kernel = np.negative
+    kernel = np.later.negative
     runtime_elements = f32, f16, i32, i64
 
 
 class Round(Unary, KeepsShape, name="tfl.round"):
-    kernel = np.rint
+    kernel = np.later.rint
     runtime_elements = (f32,)
 
 
@@ -137,28 +136,28 @@ class Rsqrt(Unary, KeepsShape, name="tfl.rsqrt"):
 
 
 class Sign(Unary, KeepsShape, name="tfl.sign"):
-    kernel = np.sign
+    kernel = np.later.sign
     runtime_elements = f32, f64, i32
 
 
 class Sin(Unary, KeepsShape, name="tfl.sin"):
-    kernel = np.sin
+    kernel = np.later.sin
     runtime_elements = f32, f16
 
 
 class Sqrt(Unary, KeepsShape, name="tfl.sqrt"):
-    kernel = np.sqrt
+    kernel = np.later.sqrt
     runtime_elements = f32, q8, qi16
     lacks_kernels_for = (ui8,)
 
 
 class Square(Unary, KeepsShape, name="tfl.square"):
-    kernel = np.square
+    kernel = np.later.square
     runtime_elements = (f32,)
 
 
 class Add(Arithmetic, Commutative, name="tfl.add"):
-    kernel = np.add
+    kernel = np.later.add
     same_element = ""
     runtime_same_element = ""
     runtime_elements = f32, f16, i16, i32, i64, q8, qi16
@@ -173,7 +172,7 @@ class Add(Arithmetic, Commutative, name="tfl.add"):
 
 
 class Mul(Arithmetic, Commutative, name="tfl.mul"):
-    kernel = np.multiply
+    kernel = np.later.multiply
     runtime_elements = f32, f16, i16, i32, ui32, i64, complex64, q8, qi16
 
     def verify_runtime(self) -> None:
@@ -182,7 +181,7 @@ class Mul(Arithmetic, Commutative, name="tfl.mul"):
 
 
 class Sub(Arithmetic, name="tfl.sub"):
-    kernel = np.subtract
+    kernel = np.later.subtract
     runtime_elements = f32, f16, i32, i64, q8, qi16
 
     def finest_output_step(self, input_step: float) -> float:
@@ -223,19 +222,19 @@ class SquaredDifference(BinarySyntax, Binary, name="tfl.squared_difference"):
 
 
 class LogicalAnd(BinarySyntax, Binary, name="tfl.logical_and"):
-    kernel = np.logical_and
+    kernel = np.later.logical_and
     max_broadcast_rank = MAX_RANK
     runtime_elements = (i1,)
 
 
 class LogicalOr(BinarySyntax, Binary, name="tfl.logical_or"):
-    kernel = np.logical_or
+    kernel = np.later.logical_or
     max_broadcast_rank = MAX_RANK
     runtime_elements = (i1,)
 
 
 class Atan2(Binary, KeepsShape, name="tfl.atan2"):
-    kernel = np.arctan2
+    kernel = np.later.arctan2
     runtime_elements = f32, f64
     same_element = "lhs rhs output"
 
@@ -244,7 +243,7 @@ class Atan2(Binary, KeepsShape, name="tfl.atan2"):
 
 
 class BitwiseXor(Binary, Commutative, name="tfl.bitwise_xor"):
-    kernel = np.bitwise_xor
+    kernel = np.later.bitwise_xor
     max_broadcast_rank = MAX_RANK
     runtime_elements = i8, ui8, i16, ui16, i32, ui32
     same_element = "lhs rhs output"
@@ -266,12 +265,12 @@ class _Extremum(Binary, Commutative):
 
 
 class Maximum(_Extremum, name="tfl.maximum"):
-    kernel = np.maximum
+    kernel = np.later.maximum
     runtime_elements = f32, f16, i32, i64, q8, qi16, quint8
 
 
 class Minimum(_Extremum, name="tfl.minimum"):
-    kernel = np.minimum
+    kernel = np.later.minimum
     runtime_elements = f32, i32, i64, q8, qi16, quint8
 
 
@@ -318,12 +317,12 @@ class _PartOfComplex(KeepsShape, Permutable):
 
 
 class Real(_PartOfComplex, name="tfl.real"):
-    kernel = np.real
+    kernel = np.later.real
 
 
 class Imag(_PartOfComplex, name="tfl.imag"):
-    kernel = np.imag
+    kernel = np.later.imag
 
 
 class ComplexAbs(_PartOfComplex, name="tfl.complex_abs"):
-    kernel = np.abs
+    kernel = np.later.abs

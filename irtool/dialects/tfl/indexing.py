@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.permutation import AlongAxes, Frame
 from irtool.dialects.quant import Scaling
 from irtool.dialects.tf_type import string
@@ -186,7 +185,7 @@ class UnsortedSegment(TFLOp):
     num_segments: Value
 
     runtime_types = {"input": TensorOf(f32, i32), "segment_ids num_segments": INT32}
-    combine: ClassVar[np.ufunc]
+    combine: ClassVar[np.Ufunc]
 
     def meaning(self, input: Tensor, segment_ids: Tensor, num_segments: Tensor) -> Tensor:
         return searching.reduce_segments(self.combine, input, segment_ids, scalar(num_segments, "'num_segments'"))
@@ -196,16 +195,16 @@ class UnsortedSegment(TFLOp):
 
 
 class UnsortedSegmentMax(UnsortedSegment, name="tfl.unsorted_segment_max"):
-    combine = np.maximum
+    combine = np.later.maximum
 
 
 class UnsortedSegmentMin(UnsortedSegment, name="tfl.unsorted_segment_min"):
-    combine = np.minimum
+    combine = np.later.minimum
 
 
 class UnsortedSegmentProd(UnsortedSegment, name="tfl.unsorted_segment_prod"):
-    combine = np.multiply
+    combine = np.later.multiply
 
 
 class UnsortedSegmentSum(UnsortedSegment, name="tfl.unsorted_segment_sum"):
-    combine = np.add
+    combine = np.later.add

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.func import callee_of
 from irtool.dialects.tfl.base import TFLOp
 from irtool.ir import I32, Array, Effects, I32s, Region, SymbolRef, Value, ui8
@@ -18,12 +17,12 @@ from irtool.symbolic import unknown
 
 _NORMS = {"SUM": 0, "MEAN": 1, "SQRTN": 2}
 _REDUCTIONS = {
-    "ADD": np.add,
-    "MUL": np.multiply,
-    "MINIMUM": np.minimum,
-    "MAXIMUM": np.maximum,
-    "ALL": np.logical_and,
-    "ANY": np.logical_or,
+    "ADD": np.later.add,
+    "MUL": np.later.multiply,
+    "MINIMUM": np.later.minimum,
+    "MAXIMUM": np.later.maximum,
+    "ALL": np.later.logical_and,
+    "ANY": np.later.logical_or,
 }
 
 

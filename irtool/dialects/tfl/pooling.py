@@ -1,7 +1,6 @@
 """Pools."""
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.quant import Scaling
 from irtool.dialects.tf_type import quint8
 from irtool.dialects.tfl.base import FusesActivation, qi8, qi16, qui8

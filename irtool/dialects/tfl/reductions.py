@@ -2,8 +2,7 @@
 
 from typing import Annotated, ClassVar
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.permutation import AlongAxes, Permutable
 from irtool.dialects.quant import Scaling
 from irtool.dialects.tf_type import quint8
@@ -32,7 +31,7 @@ class Reduction(TFLOp, AlongAxes):
 
 
 class Sum(Reduction, name="tfl.sum"):
-    kernel = np.sum
+    kernel = np.later.sum
     runtime_elements = *_NUMBERS, f16
 
 
@@ -42,7 +41,7 @@ class Mean(Reduction, name="tfl.mean"):
 
 
 class ReduceProd(Reduction, name="tfl.reduce_prod"):
-    kernel = np.prod
+    kernel = np.later.prod
     lacks_kernels_for = (ui8,)
 
 
@@ -64,11 +63,11 @@ class _LogicalReduction(Reduction):
 
 
 class ReduceAll(_LogicalReduction, name="tfl.reduce_all"):
-    kernel = np.all
+    kernel = np.later.all
 
 
 class ReduceAny(_LogicalReduction, name="tfl.reduce_any"):
-    kernel = np.any
+    kernel = np.later.any
 
 
 class _IndexOfExtreme(TFLOp, AlongAxes):
@@ -85,11 +84,11 @@ class _IndexOfExtreme(TFLOp, AlongAxes):
 
 
 class ArgMax(_IndexOfExtreme, name="tfl.arg_max"):
-    kernel = np.argmax
+    kernel = np.later.argmax
 
 
 class ArgMin(_IndexOfExtreme, name="tfl.arg_min"):
-    kernel = np.argmin
+    kernel = np.later.argmin
 
 
 class Cumsum(TFLOp, Permutable, name="tfl.cumsum"):

@@ -1,7 +1,6 @@
 """Comparisons, selects and other ops that choose between elements."""
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.permutation import Frame, Permutable
 from irtool.dialects.quant import Scaling
 from irtool.dialects.tf_type import quint8, string
@@ -26,30 +25,30 @@ class Comparison(Binary):
 
 
 class Equal(Comparison, Commutative, name="tfl.equal"):
-    kernel = np.equal
+    kernel = np.later.equal
     runtime_elements = *_ORDERED, i1, ui8, i16, qi16, string
 
 
 class NotEqual(BinarySyntax, Comparison, Commutative, name="tfl.not_equal"):
-    kernel = np.not_equal
+    kernel = np.later.not_equal
     runtime_elements = *_ORDERED, i1, qi16, string
 
 
 class Less(BinarySyntax, Comparison, name="tfl.less"):
-    kernel = np.less
+    kernel = np.later.less
     runtime_elements = *_ORDERED, i16
 
 
 class LessEqual(BinarySyntax, Comparison, name="tfl.less_equal"):
-    kernel = np.less_equal
+    kernel = np.later.less_equal
 
 
 class Greater(BinarySyntax, Comparison, name="tfl.greater"):
-    kernel = np.greater
+    kernel = np.later.greater
 
 
 class GreaterEqual(BinarySyntax, Comparison, name="tfl.greater_equal"):
-    kernel = np.greater_equal
+    kernel = np.later.greater_equal
     runtime_elements = *_ORDERED, i16
 
 

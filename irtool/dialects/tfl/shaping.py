@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import arith
 from irtool.dialects.permutation import Frame, Order, Permutable, can_rearrange, induced, inverse, reshape_frame
 from irtool.dialects.quant import Scaling, is_quantized

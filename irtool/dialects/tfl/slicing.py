@@ -3,8 +3,7 @@
 from collections.abc import Collection
 from typing import Annotated
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.permutation import AlongAxes, Frame, Permutable
 from irtool.dialects.tf_type import string
 from irtool.dialects.tfl.array_base import COMMON, FLOAT8, INDICES, INT32, MovesElements

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import KW_ONLY
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.tf_type import held_type, string
 from irtool.dialects.tfl.base import TFLOp
 from irtool.ir import I32, I64, Effects, TensorOf, Type, Value, always, f32, i32, i64

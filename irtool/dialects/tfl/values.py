@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import KW_ONLY
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.quant import UniformType
 from irtool.dialects.quant.types import StoredType
 from irtool.dialects.tfl.attributes import sparse_layout

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool import ir
 from irtool.dialects import tf_type
 from irtool.dialects.tfr.types import attr

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool import ir
 from irtool.dialects import tf_type
 from irtool.errors import Error

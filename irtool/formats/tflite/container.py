@@ -7,8 +7,7 @@ import zipfile
 import zlib
 from typing import Any, BinaryIO
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.errors import Error
 from irtool.files import StrPath
 from irtool.formats.tflite.schema import flatbuffers, schema

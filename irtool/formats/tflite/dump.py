@@ -2,8 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.formats.tflite.schema import case_name, enumeration_of, listed, snake_case
 from irtool.ir import quote
 

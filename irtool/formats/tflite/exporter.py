@@ -6,8 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.analysis.names import tensor_name
 from irtool.dialects import builtin, func, quant, tfl
 from irtool.errors import Error

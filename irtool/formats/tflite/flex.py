@@ -3,8 +3,7 @@
 import struct
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.errors import Error
 from irtool.formats.tflite.schema import flexbuffers
 from irtool.formats.tflite.tensors import code_of, element_of

@@ -6,8 +6,7 @@ from contextlib import contextmanager
 from itertools import count
 from typing import Any, TypeVar
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import builtin, func, quant, tfl
 from irtool.errors import Error, counted
 from irtool.formats.tflite import constants, control_edges, operators

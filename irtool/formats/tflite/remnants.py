@@ -7,8 +7,7 @@ with the one that the exporter derives. It applies only while that is still deri
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.formats.tflite.schema import listed, schema, snake_case
 from irtool.ir import DenseArray, FloatAttr, IntegerAttr, Location, f32, i64
 from irtool.ir.attributes import from_bytes, to_bytes

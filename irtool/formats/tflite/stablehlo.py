@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import fields
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import hlo
 from irtool.errors import Error
 from irtool.formats.tflite import flex

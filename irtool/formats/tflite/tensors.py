@@ -4,8 +4,7 @@ import math
 from itertools import accumulate, pairwise
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool import ir
 from irtool.dialects import tf_type
 from irtool.dialects.quant import CalibratedType, UniformType

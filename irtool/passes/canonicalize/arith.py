@@ -3,8 +3,7 @@
 import math
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import arith
 from irtool.ir import Commutative, Constant, DenseElements, IndexType, TensorType, Type, Value, i1, replace
 from irtool.rewrite import rule, splat

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import tf
 from irtool.ir import Op, Value, i32
 from irtool.passes.tf_building import as_i32, cast, reshaped, scalar, shape_of, size_along

@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import hlo, tfl
 from irtool.dialects.func import Func
 from irtool.ir import DenseArray, DenseElements, IntegerAttr, Op, Value, i32

@@ -1,7 +1,6 @@
 """Moves a scaling of a convolution's result into its kernel."""
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import hlo
 from irtool.dialects.func import Func
 from irtool.ir import DenseElements, Value, insert_before

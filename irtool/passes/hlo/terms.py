@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import hlo
 from irtool.dialects.quant import is_quantized
 from irtool.ir import Array, IRError, Op, Value, shapes_compatible, verify

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import tf, tfl
 from irtool.ir import Array, Type, Value, f32, i32
 from irtool.passes.tf_building import reshaped, transposed

@@ -1,7 +1,6 @@
 """Constant shifts and scales, folded into the convolution or fully_connected before or after them."""
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.ir import Array, Value, replace
 from irtool.ir.elements import compact

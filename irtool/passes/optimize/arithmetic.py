@@ -1,7 +1,6 @@
 """The algebra of elementwise ops."""
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.quant import is_quantized
 from irtool.dialects.tfl import Activation

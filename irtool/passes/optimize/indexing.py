@@ -1,7 +1,6 @@
 """Slices, gathers and one-hot encodings that a simpler op can do."""
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.quant import is_quantized
 from irtool.dialects.tfl import Activation

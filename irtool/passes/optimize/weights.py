@@ -3,8 +3,7 @@
 from dataclasses import replace as replace_fields
 from typing import TypeGuard
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.quant import UniformType
 from irtool.ir import Array, Value, replace

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import tf
 from irtool.ir import Op, Value, i32, ui32
 from irtool.passes.tf_building import cast

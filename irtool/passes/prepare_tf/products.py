@@ -3,8 +3,7 @@
 import math
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import tf
 from irtool.ir import Value
 from irtool.passes.tf_building import reshaped, transposed

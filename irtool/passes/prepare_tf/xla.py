@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import tf
 from irtool.ir import Value, i64
 from irtool.passes.tf_building import transposed

@@ -3,13 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-import numpy as np
-from numpy.typing import ArrayLike
-
+import irtool.lazy_numpy as np
 from irtool.dialects.quant import UniformType
 from irtool.dialects.quant.types import full_range
 from irtool.ir import Array, f32
 from irtool.ir.elements import compact
+from irtool.lazy_numpy import ArrayLike
 
 _LEAST_SPAN = 1e-6
 _GREATEST_BIAS = (2**31 - 1) // 2

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-from numpy.typing import DTypeLike
-
+import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.func import Func
 from irtool.dialects.quant import Quantizable, Scaling
 from irtool.ir import IRError, Op, Value, insert_before, replace
+from irtool.lazy_numpy import DTypeLike
 from irtool.passes.quantization.terms import (
     QDQMode,
     custom_codes,

@@ -1,7 +1,6 @@
 """Which of the ranges that calibration recorded decide a scale."""
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.quant import Quantizable, Scaling, Statistics
 from irtool.ir import Constant, DenseElements, Op, Value, f64
 from irtool.ir.elements import compact

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 from itertools import islice
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.quant import Quantizable, Scaling, UniformType
 from irtool.errors import UsageError

@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.analysis.interpreter import interpret
 from irtool.analysis.samples import random_tensor
 from irtool.dialects.func import Func

@@ -3,8 +3,7 @@
 from functools import cache
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.tfl.integer.kernel import (
     centered,

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.tfl.base import has_scale
 from irtool.dialects.tfl.integer.kernel import real, require_kinds, scale, uniform, unsupported

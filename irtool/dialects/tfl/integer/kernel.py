@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from functools import singledispatch
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.quant import UniformType
 from irtool.dialects.tfl.base import Activation, TFLOp
 from irtool.ir import Array, Type, none

@@ -3,8 +3,7 @@
 import math
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.tfl.integer import hybrid
 from irtool.dialects.tfl.integer.kernel import (

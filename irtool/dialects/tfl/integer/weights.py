@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects.tfl.integer.kernel import along_axis, uniform
 from irtool.semantics import Tensor
 from irtool.symbolic import NotKnown

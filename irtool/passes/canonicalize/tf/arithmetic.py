@@ -1,7 +1,6 @@
 """Cheaper or more exact forms of arithmetic and of comparisons."""
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import tf
 from irtool.dialects.tf_type import StringType
 from irtool.ir import DenseElements, FloatType, IntegerType, Value, f32, i1, i32, replace

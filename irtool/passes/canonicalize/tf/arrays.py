@@ -1,7 +1,6 @@
 """Shapes that the types tell, and plainer ways to rearrange a tensor."""
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import tf
 from irtool.dialects.tf_type import held_type
 from irtool.ir import Constant, DenseElements, Effects, Terminator, Type, Value, i32

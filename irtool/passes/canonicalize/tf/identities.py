@@ -1,7 +1,6 @@
 """Ops that give back an operand, and ops that do nothing."""
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import tf
 from irtool.ir import Commutative, Constant, Value
 from irtool.passes.tfl_terms import broadcasts_into, scalar

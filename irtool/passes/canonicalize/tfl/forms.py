@@ -1,7 +1,6 @@
 """One spelling for ops that can be written in several."""
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import arith, tfl
 from irtool.dialects.quant import is_quantized
 from irtool.ir import Constant, Op, Value, i32, i64, replace

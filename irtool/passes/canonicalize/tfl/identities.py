@@ -1,7 +1,6 @@
 """Ops that give back an operand. Like constant folding, these rules run in every pass that rewrites tfl ops."""
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.ir import BlockArgument, Commutative, Constant, Terminator, Value, replace
 from irtool.passes.tfl_terms import broadcasts_into, is_determined, is_float, is_plain, numbers, permutation, scalar

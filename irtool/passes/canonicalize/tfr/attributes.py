@@ -2,8 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import arith, tf, tf_type, tfr
 from irtool.ir import (
     Constant,

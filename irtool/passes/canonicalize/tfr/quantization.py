@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import arith, tfr
 from irtool.dialects.quant import UniformType, is_quantized
 from irtool.ir import Array, Constant, DenseElements, SymbolRef, Type, Value, f32, i32, insert_after

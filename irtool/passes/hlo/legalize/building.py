@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import tf
 from irtool.ir import Shape, Type, Value, i32, i64
 from irtool.passes.tfl_terms import constant, is_determined, shape_operand

@@ -4,8 +4,7 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import hlo, tf
 from irtool.ir import Op, Value, i32, place
 from irtool.passes.hlo.legalize.building import (

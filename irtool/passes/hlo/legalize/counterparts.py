@@ -4,8 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import hlo, tf
 from irtool.ir import ComplexType, DenseElements, FloatType, IntegerType, Op, Type, Value, i1
 from irtool.passes.hlo.legalize.building import (

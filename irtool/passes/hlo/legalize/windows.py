@@ -4,8 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from irtool.dialects import hlo, tf
 from irtool.ir import Value
 from irtool.passes.hlo.legalize.building import indices, padded, relayout, shape, with_rank, with_unit_axes
