@@ -84,10 +84,15 @@ def crashing(op: tfl.Tanh):
     return {}["absent"]
 
 
-@register_pass("test-apply")
-def apply_one(root, *, name: str = ""):
-    """Apply a faulty rule."""
-    apply_rules(root, globals()[name])
+@pytest.fixture(autouse=True)
+def faulty_pass():
+    @register_pass("test-apply")
+    def apply_one(root, *, name: str = ""):
+        """Apply one of the rules above."""
+        apply_rules(root, globals()[name])
+
+    yield
+    del passes._passes["test-apply"]
 
 
 def test_validation_names_a_wrong_rule_its_op_and_the_error(command):
