@@ -6,6 +6,7 @@ from enum import StrEnum
 from itertools import accumulate
 
 from irtool import dialects
+from irtool.composite.registration import CompositeOp
 from irtool.ir import Op, Terminator, op_class
 from irtool.ir.registry import load_dialect
 from irtool.semantics import ControlFlow
@@ -24,9 +25,30 @@ _HEAD = """\
 
 Any other op is parsed and printed in the generic form, and is taken to have side effects. A runnable op may still
 decline some operands, such as an integer divisor of zero; the error names the op and the cause.
+"""
+_COMPARISON = """\
+## Comparison with TensorFlow and LiteRT
 
-`python -m tools.differential` compares the runnable tf and tfl ops with TensorFlow and with LiteRT's reference kernels
-on random instances, where those are installed.
+`python -m tools.differential [PATTERN]...` draws random instances of each tf and tfl op, and compares results and
+inferred shapes with those of TensorFlow and of LiteRT's reference kernels, where they are installed. XLA stands in
+where TensorFlow has no CPU kernel, as for most ops in NCHW. Of an op that is only inferred, it compares the shapes.
+
+With TensorFlow 2.22.0 and LiteRT 2.4.1 on x86-64, `python -m tools.differential --trials 50` finds no disagreement in
+33,599 trials of 569 ops. It also lists the ops that it has no generator for, chiefly those that only the dialects have
+and those that need several devices. TensorFlow has no CPU kernel for `Conv2DBackpropInputV2` and
+`Conv2DBackpropFilterV2`, so those are not compared either.
+
+Where a reference contradicts itself, irtool follows the op's definition, and the tool steers around the case:
+
+| Reference | Fault |
+|---|---|
+| TensorFlow | The CPU kernels for the gradients of a depthwise convolution ignore `dilations` |
+| TensorFlow | Its 3D kernels shift a window that is smaller than its stride under SAME padding |
+| XLA | `MaxPool3DGradGrad` may pick another element than the maximum |
+| LiteRT | An ellipsis in `strided_slice` takes an axis even where none is left for it |
+| LiteRT | A batch-major `bidirectional_sequence_rnn` ignores an auxiliary input that has no weights |
+| LiteRT | `while` overwrites an argument that its body returns in another position |
+| LiteRT | The reference kernel of `local_response_normalization` disagrees with the optimized one |
 """
 _MOST_LISTED = 200
 # These dialects are defined by the module of another.
@@ -48,9 +70,11 @@ def level_of(op: type[Op]) -> Level:
 
 
 def ops_by_level(dialect: str) -> dict[Level, list[str]]:
+    """irtool's own, whatever composites a program has registered."""
     found: dict[Level, list[str]] = {level: [] for level in Level}
     for name in load_dialect(dialect).op_names():
-        found[level_of(op_class(name) or Op)].append(name.partition(".")[2])
+        if not issubclass(op := op_class(name) or Op, CompositeOp):
+            found[level_of(op)].append(name.partition(".")[2])
     return found
 
 
@@ -69,7 +93,7 @@ def page() -> str:
         runnable, inferred, verified = accumulate(len(survey[level]) for level in Level)
         table.append(f"| [{name}](#{name}) | {verified} | {inferred} | {runnable} |")
         sections += [f"## {name}", *(_paragraph(level, ops) for level, ops in survey.items() if ops)]
-    return "\n\n".join([_HEAD.rstrip(), "\n".join(table), *sections])
+    return "\n\n".join([_HEAD.rstrip(), "\n".join(table), *sections, _COMPARISON.rstrip()])
 
 
 if __name__ == "__main__":

@@ -99,9 +99,10 @@ def main(patterns: tuple[str, ...], trials: int, seed: int, show: bool) -> None:
         if not REFERENCES[prefix].load():
             click.echo(f"Skipping the {prefix} ops: {REFERENCES[prefix].module} is not installed.")
             names = [name for name in names if _dialect_of(name) != prefix]
-    outcomes = []
+    outcomes, compared = [], set()
     for name, outcome in _try_apart(names, seeds):
         outcomes.append(outcome)
+        compared |= {name.partition(":")[0]} if outcome.compared else set()
         for word, found in (
             ("DISAGREES", outcome.disagreements),
             ("refused", outcome.refusals),
@@ -114,7 +115,7 @@ def main(patterns: tuple[str, ...], trials: int, seed: int, show: bool) -> None:
             click.echo(f"{level}, but with no generator: {', '.join(without_generator(level)) or 'none'}")
     disagreements = sum(len(each.disagreements) for each in outcomes)
     click.echo(
-        f"{sum(each.compared > 0 for each in outcomes)} ops, {sum(each.compared for each in outcomes)} trials, "
+        f"{len(compared)} ops, {sum(each.compared for each in outcomes)} trials, "
         f"{disagreements} disagreements; the references refused {sum(len(each.refusals) for each in outcomes)} "
         f"trials, and inferred more of a shape in {sum(len(each.vaguer) for each in outcomes)}"
     )

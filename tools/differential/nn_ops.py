@@ -36,7 +36,7 @@ class Sliding:
         self.sizes = [draw.integer(1, 5) + (n - 1) * gap for n, gap in zip(self.extent, self.dilations, strict=True)]
         self.padding = draw.choice("SAME", "VALID", *["EXPLICIT"] * explicit)
         self.channels_first &= self.padding != "EXPLICIT" or "Pool" not in draw.op_name  # XLA has no such pool
-        self.channels_first &= "GradGrad" not in draw.op_name  # XLA would compare only 16 bits of each element
+        self.channels_first &= "GradGrad" not in draw.op_name  # XLA's kernel may miss the maximum
         if count == 3 and self.padding == "SAME":  # TensorFlow's kernels shift a window that is less than its stride
             self.strides = list(map(min, self.strides, self.extent))
         self.edges = [(draw.integer(0, n - 1), draw.integer(0, n - 1)) for n in self.extent]
