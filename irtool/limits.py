@@ -20,6 +20,9 @@ MAX_FOLDED_ELEMENTS = 1 << 18
 MAX_FOLDED_TILE_BYTES = 1 << 13
 """Nor does it turn a `tf.Tile` into a constant larger than both this and twice its operand."""
 
+MAX_LISTED_INTEGERS = 1 << 20
+"""How many sizes, axes or indices are read one by one from a constant, which as a splat can have any length."""
+
 MAX_RUN_ELEMENTS = 1 << 28
 """The largest tensor that the interpreter builds."""
 

@@ -158,3 +158,9 @@ def test_special_functions(kind, operands, expected):
     tensors = [Tensor.of(each, f64) for each in operands]
     op = kind(*Block([each.type for each in tensors]).arguments)
     assert op.evaluate(tensors)[0].item() == pytest.approx(expected, rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize(("kind", "operand"), [(tfl.Reshape, [9.0]), (tfl.Tile, [1.0] * 4), (tf.Sum, [1.0])])
+def test_sizes_and_axes_are_integers(kind, operand):
+    with pytest.raises(ShapeError, match="needs integers"):
+        result(kind, GRID, operand)

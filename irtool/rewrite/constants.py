@@ -5,6 +5,7 @@ from typing import Any
 
 from irtool.ir import Array, Block, Constant, HoldsConstants, Op, Value, hash_key
 from irtool.ir.elements import compact
+from irtool.limits import MAX_LISTED_INTEGERS
 
 
 def contents(value: Value) -> Array | None:
@@ -13,9 +14,11 @@ def contents(value: Value) -> Array | None:
 
 
 def ints(value: Value) -> tuple[int, ...] | None:
-    """The elements of an integer constant, flattened."""
+    """The elements of an integer constant, flattened, unless there are too many to list."""
     array = contents(value)
-    return None if array is None or array.dtype.kind not in "iu" else tuple(array.reshape(-1).tolist())
+    if array is None or array.dtype.kind not in "iu" or array.size > MAX_LISTED_INTEGERS:
+        return None
+    return tuple(array.reshape(-1).tolist())
 
 
 def splat(value: Value) -> Any:

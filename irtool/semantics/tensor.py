@@ -12,6 +12,7 @@ from irtool.ir import Array, Constant, IndexType, IntegerType, TensorType, Type,
 from irtool.ir.elements import compact, wrap_to_width
 from irtool.ir.types import element_of_dtype
 from irtool.lazy_numpy import ArrayLike
+from irtool.limits import MAX_LISTED_INTEGERS
 from irtool.symbolic import Dim, Expr, NotKnown, is_known, provably_le, unknown, unknown_integer
 
 Dims = tuple[Dim, ...]
@@ -134,7 +135,15 @@ class Tensor:
         return self.is_concrete and compact(self.data).size == 1
 
     def ints(self) -> tuple[int, ...]:
-        return tuple(map(int, self.data.reshape(-1).tolist()))
+        return tuple(map(int, self._integers().reshape(-1).tolist()))
+
+    def _integers(self) -> Array:
+        """The contents of an operand that holds sizes, axes or indices."""
+        if self.data.dtype.kind not in "iub":
+            raise ShapeError(f"needs integers as sizes, axes and indices, but has a {self.type}")
+        if self.data.size > MAX_LISTED_INTEGERS:
+            raise NotKnown(f"an operand lists more than {MAX_LISTED_INTEGERS} sizes, axes or indices")
+        return self.data
 
     def item(self) -> Any:
         """The one element, as a Python value."""
@@ -152,7 +161,7 @@ class Tensor:
         if self.is_symbolic:
             return self._contents  # type: ignore[return-value]
         if self.is_concrete:
-            return self.data.astype(object)
+            return self._integers().astype(object)
         if not self.can_hold_dims:
             raise NotKnown("the length of a shape operand is not known")
         if self._guesses is None:
