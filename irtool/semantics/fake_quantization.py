@@ -14,12 +14,17 @@ def levels(bits: int, narrow_range: bool) -> tuple[int, int]:
     return int(narrow_range), (1 << bits) - 1
 
 
-def nudged(low: Any, high: Any, stored: tuple[int, int]) -> tuple[Array, Array, Array]:
-    """The range, moved so that a stored value stands for zero exactly, and the step between two values."""
+def step_and_zero_point(low: Any, high: Any, stored: tuple[int, int]) -> tuple[Array, Array]:
+    """In the kernels' single precision, which decides where the zero of a symmetric range falls."""
     low, high, least, greatest = (np.asarray(each, np.float32) for each in (low, high, *stored))
     step = (high - low) / (greatest - least)
-    zero_point = np.floor(np.clip(least - low / step, least, greatest).astype(np.float64) + 0.5).astype(np.float32)
-    return (least - zero_point) * step, (greatest - zero_point) * step, step
+    return step, np.floor(np.clip(least - low / step, least, greatest).astype(np.float64) + 0.5).astype(np.float32)
+
+
+def nudged(low: Any, high: Any, stored: tuple[int, int]) -> tuple[Array, Array, Array]:
+    """The range, moved so that a stored value stands for zero exactly, and the step between two values."""
+    step, zero_point = step_and_zero_point(low, high, stored)
+    return (stored[0] - zero_point) * step, (stored[1] - zero_point) * step, step
 
 
 def fake_quantize(x: Array, low: Any, high: Any, stored: tuple[int, int], divides: bool = False) -> Array:

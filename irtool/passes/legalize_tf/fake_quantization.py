@@ -8,6 +8,7 @@ from irtool.dialects.quant import UniformType
 from irtool.ir import Array, Value, f32
 from irtool.passes.tfl_terms import constant
 from irtool.rewrite import contents, rule
+from irtool.semantics.fake_quantization import step_and_zero_point
 
 _PER_CHANNEL = tf.FakeQuantWithMinMaxVarsPerChannel
 _ON_A_GRID = (tf.FakeQuantWithMinMaxArgs, tf.FakeQuantWithMinMaxVars, _PER_CHANNEL)
@@ -46,7 +47,8 @@ def _nudged_type(width: int, bounds: tuple[int, int], low: Any, high: Any, axis:
     if not np.all((low < high) & np.isfinite(high - low)):
         return None
     scales = (high - low) / (bounds[1] - bounds[0])
-    zero_points = np.clip(np.floor(bounds[0] - low / scales + 0.5), *bounds).astype(int)
+    with np.errstate(all="ignore"):
+        zero_points = np.nan_to_num(step_and_zero_point(low, high, bounds)[1], nan=bounds[0]).astype(int)
     return UniformType(width, False, bounds, f32, tuple(scales.tolist()), tuple(zero_points.tolist()), axis)
 
 
