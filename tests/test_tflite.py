@@ -148,3 +148,16 @@ def test_each_state_gets_a_variable_of_its_own_from_a_shared_constant(samples, l
     irtool.save(module, "layers.tflite")
     x, w = np.array([[0.3, -0.1]], np.float32), np.array([[1.0, 0.5], [-0.5, 2.0]])
     np.testing.assert_allclose(litert("layers.tflite", x)[0], np.tanh(np.tanh(x @ w.T + 0.25) @ w.T + 0.25), 1e-5)
+
+
+@pytest.mark.parametrize(
+    ("op", "type", "message"),
+    [
+        ('"tfl.no_value"() {value}', "none", "an output must be a tensor"),
+        ('"tfl.pseudo_const"() {value = dense<1.0> : tensor<8xf32>}', "tensor<2xf32>", "holds the shape .8."),
+    ],
+)
+def test_no_file_is_written_that_could_not_be_read(op, type, message, tmp_path):
+    module = irtool.parse(f"func.func @main() -> {type} {{ %0 = {op} : () -> {type} return %0 : {type} }}")
+    with pytest.raises(irtool.Error, match=message):
+        irtool.save(module, tmp_path / "model.tflite")

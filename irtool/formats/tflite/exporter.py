@@ -17,7 +17,7 @@ from irtool.formats.tflite.remnants import remnants_at, restore, restore_tensor
 from irtool.formats.tflite.schema import case_number, listed, schema
 from irtool.formats.tflite.sparsity import sparsity_of
 from irtool.formats.tflite.tensors import buffer_of, tensor_of
-from irtool.ir import Array, BlockArgument, IRError, Op, Region, SymbolRef, Terminator, Value, none
+from irtool.ir import Array, BlockArgument, IRError, Op, Region, SymbolRef, Terminator, Value, none, shapes_compatible
 from irtool.ir.attributes import to_bytes
 from irtool.progress import progress
 
@@ -176,6 +176,8 @@ class _SubgraphWriter:
         self.subgraph.inputs = [self._guarded(end, self._add_tensor, argument) for argument in arguments]
         for op in progress(ops, "writing operators"):
             self._guarded(op, self._add_op, op)
+        if none in end.operand_types:
+            raise end.error("cannot be written: an output must be a tensor, not none")
         self.subgraph.outputs = [self._guarded(end, self._index, value) for value in end.operands]
         self._settle_names(region.parent.attributes.get("tf.entry_function") if region.parent else None)
 
@@ -262,6 +264,8 @@ class _SubgraphWriter:
                 raise op.error("cannot be written: the text does not hold its contents")
             if hasattr(op, "s_param"):
                 tensor.sparsity = sparsity_of(op.s_param)
+            elif not shapes_compatible(contents.shape, op.type.shape):
+                raise op.error(f"cannot be written: it declares {op.type}, but holds the shape {list(contents.shape)}")
             elif op.type.static_shape is None:
                 tensor.shape, tensor.shapeSignature, tensor.hasRank = list(contents.shape), None, True
             tensor.buffer = self.exporter.buffer(buffer_of(contents, op.type.element))
