@@ -130,3 +130,15 @@ def test_a_long_chain_needs_no_deep_recursion():
     assert irtool.to_text(module).count("tfl.tanh") == 1500
     (result,) = irtool.run(module, {0: np.zeros(2, np.float32)}).values()
     assert result.tolist() == [0, 0]
+
+
+def test_switch_whose_data_has_another_type_than_its_outputs_reads_back():
+    module = irtool.parse("""func.func @f(%x: tensor<2xf32>, %i: tensor<*xi32>) {
+      tf_executor.graph {
+        %0:2 = "tf_executor._SwitchN"(%x, %i) {num_outs = 1}
+            : (tensor<2xf32>, tensor<*xi32>) -> (tensor<*xf32>, !tf_executor.control)
+        tf_executor.fetch
+      }
+      return
+    }""")
+    assert irtool.to_text(irtool.parse(irtool.to_text(module)), generic=True) == irtool.to_text(module, generic=True)

@@ -203,7 +203,7 @@ class SwitchN(_Forwards, name="tf_executor._SwitchN", results={"*outputs": any_t
     ) -> None:
         if len(types) != 1 or not 0 < count < 1 << 16:
             raise ValueError(f"'{op.name}' takes one type, and 1 to 65535 outputs")
-        op.add_operands(values, [types[0], _INDEX])
+        op.add_operands(values, [None, None])  # the text has only the outputs' type, and the data's may differ
         op.add_operands(controls, control)
         op.add_attributes(attributes, num_outs=IntegerAttr(count))
         op.result_types = [*types * count, control]

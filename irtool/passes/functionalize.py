@@ -31,14 +31,23 @@ def functionalize(function: Func) -> None:
     for graph in reversed(function.walk(executor.Graph)):
         *nodes, fetch = graph.body.entry.ops
         if any(isinstance(node, executor.Node) for node in nodes):
-            nodes = [node for node in nodes if not isinstance(node, executor.NextIterationSource)]
+            nodes = [node for node in nodes if not _is_back_edge(node)]
             block, copies = Block(), Copies()
             _Structure(nodes).emit(nodes, 0, block, copies)
             for result, value in zip(graph.results, fetch.operands, strict=False):
-                result.replace_uses(_copy_of(value, copies, fetch))
+                result.replace_uses(_typed_copy_of(value, copies, fetch, block))
             for op in block:
                 op.move_before(graph)
             graph.erase()
+
+
+def _is_back_edge(node: Op) -> bool:
+    if not isinstance(node, executor.NextIterationSource):
+        return False
+    for user in node.results[0].uses:
+        if not isinstance(user, executor.Merge):
+            raise user.error("takes a value from the previous iteration, which only a Merge can")
+    return True
 
 
 def _inputs(node: Op) -> Iterator[Value]:
@@ -61,6 +70,15 @@ def _copy_of(value: Value, copies: Copies, user: Op) -> Value:
     if value not in copies and value.defining_op and value.defining_op.parent is user.parent:
         raise user.error("uses a value from a branch or a loop that it is not part of")
     return copies.get(value, value)
+
+
+def _typed_copy_of(value: Value, copies: Copies, user: Op, block: Block) -> Value:
+    """A node of control flow may declare another shape than its data has, and only tf ops take either."""
+    copy = _copy_of(value, copies, user)
+    if copy.type is value.type or all(op.op_name.startswith("tf.") for op in user.walk() if value in op.operands):
+        return copy
+    place([cast := tf.Cast(copy, Truncate=False).typed(value.type)], block, location=user.location)
+    return cast
 
 
 class _Structure:
@@ -203,7 +221,8 @@ def _copy_node(node: Op, block: Block, copies: Copies) -> None:
     """The nodes of control flow only pass their data on. Their meaning is in where they lie."""
     if isinstance(node, executor.Island):
         *ops, end = node.regions[0].entry.ops
-        mapping = {each: _copy_of(each, copies, node) for each in _inputs(node) if each.type is not executor.control}
+        data = dict.fromkeys(each for each in _inputs(node) if each.type is not executor.control)
+        mapping = {each: _typed_copy_of(each, copies, node, block) for each in data}
         for op in ops:
             block.append(clone(op, mapping))
         copies.update(

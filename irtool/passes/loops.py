@@ -124,10 +124,11 @@ def _substitute(old: Op, new: Op) -> None:
 @register_pass("tfl-while-loop-outline")
 def outline_loops(module: Module) -> None:
     """Move the regions of each tfl.while into functions. What they use from outside becomes a loop variable."""
-    names = set(module.symbols())
+    names = {each: set(each.symbols()) for each in module.walk(Module)}
     for loop in _innermost_first(module):
         if captured_values(*loop.regions) or not all(map(_only_calls, loop.regions)):
-            _outline(loop, module, names)
+            home = loop.ancestor(Module) or module
+            _outline(loop, home, names[home])
 
 
 def _innermost_first(module: Module) -> list[tfl.While]:

@@ -16,6 +16,7 @@ from irtool.ir import (
     DenseElements,
     Elements,
     Flag,
+    OpaqueAttr,
     Type,
     Value,
     always,
@@ -41,7 +42,11 @@ class _ConstantOrState(TensorConstant, TFLOp):
 
 
 class Const(_ConstantOrState, name="tfl.pseudo_const"):
-    value: Elements
+    value: AnyAttribute
+
+    def verify(self) -> None:
+        if not isinstance(self.value, Elements | OpaqueAttr):
+            raise self.error(f"needs 'value' to be the elements of a tensor, but it is {self.value}")
 
 
 class QConst(_ConstantOrState, name="tfl.pseudo_qconst"):

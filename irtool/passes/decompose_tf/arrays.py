@@ -33,7 +33,9 @@ def real_transpose(op: tf.ConjugateTranspose) -> Value | None:
 
 @rule
 def empty(op: tf.Empty) -> Value | None:
-    return None if op.type.element.dtype.hasobject else tf.Fill(op.operands[0], scalar(0, op))
+    if op.type.element.dtype.hasobject:
+        return None
+    return tf.Fill(reshaped(op.shape, [1]) if op.shape.type.rank == 0 else op.shape, scalar(0, op))
 
 
 @rule

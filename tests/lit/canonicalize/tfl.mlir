@@ -167,3 +167,10 @@ func.func @known_branch(%x: tensor<2xf32>) -> tensor<2xf32> {
   }) : (tensor<i1>) -> tensor<2xf32>
   return %0 : tensor<2xf32>
 }
+
+// CHECK-LABEL: @opaque_constant_stays(
+// CHECK-NEXT: "tfl.pseudo_const"()
+func.func @opaque_constant_stays() -> tensor<2xf32> {
+  %0 = "tfl.pseudo_const"() {value = #tf_type<tensor_proto : "0x00"> : tensor<2xf32>} : () -> tensor<2xf32>
+  return %0 : tensor<2xf32>
+}

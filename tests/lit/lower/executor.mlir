@@ -90,3 +90,29 @@ func.func @merge_without_a_switch(%x: tensor<f32>, %y: tensor<f32>) -> tensor<f3
   }
   return %0 : tensor<f32>
 }
+
+// -----
+
+func.func @back_edge_without_a_merge() -> tensor<i32> {
+  %0 = tf_executor.graph {
+    %back:3 = tf_executor.NextIteration.Source : tensor<i32>
+    // expected-error @+1 {{takes a value from the previous iteration, which only a Merge can}}
+    %next, %c = tf_executor.island wraps "tf.Neg"(%back#0) : (tensor<i32>) -> tensor<i32>
+    tf_executor.NextIteration.Sink [%back#1] %next : tensor<i32>
+    tf_executor.fetch %next : tensor<i32>
+  }
+  return %0 : tensor<i32>
+}
+
+// -----
+
+// CHECK-LABEL: @node_hides_a_shape(
+// CHECK-NEXT: %[[CAST:.*]] = "tf.Cast"(%arg0) {{.*}} -> tensor<*xi1>
+// CHECK-NEXT: return %[[CAST]]
+func.func @node_hides_a_shape(%p: tensor<i1>) -> tensor<*xi1> {
+  %0 = tf_executor.graph {
+    %test:2 = tf_executor.LoopCond %p : (tensor<i1>) -> (tensor<*xi1>, !tf_executor.control)
+    tf_executor.fetch %test#0 : tensor<*xi1>
+  }
+  return %0 : tensor<*xi1>
+}

@@ -30,6 +30,23 @@ func.func @nested(%limit: !i) -> !i {
   return %0 : !i
 }
 
+// CHECK-LABEL: module @inside {
+// CHECK: func.func private @alone_cond
+// CHECK: func.func private @alone_body
+module @inside {
+  func.func @loop(%start: !i) -> !i {
+    %0 = "tfl.while"(%start) ({
+    ^bb0(%i: !i):
+      %more = tfl.less(%i, %start) : (!i, !i) -> tensor<i1>
+      "tfl.yield"(%more) : (tensor<i1>) -> ()
+    }, {
+    ^bb0(%i: !i):
+      "tfl.yield"(%i) : (!i) -> ()
+    }) : (!i) -> !i loc("alone")
+    return %0 : !i
+  }
+}
+
 // CHECK-LABEL: private @inner_cond(
 // CHECK-NEXT: tfl.less_equal(%arg0, %arg1)
 // CHECK-LABEL: private @inner_body(

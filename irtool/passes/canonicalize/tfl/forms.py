@@ -3,7 +3,7 @@
 import irtool.lazy_numpy as np
 from irtool.dialects import arith, tfl
 from irtool.dialects.quant import is_quantized
-from irtool.ir import Constant, Op, Value, i32, i64, replace
+from irtool.ir import Constant, Elements, Op, Value, i32, i64, replace
 from irtool.passes.tfl_terms import absent, constant, is_determined, numbers, permutation, reshape, scalar, transpose
 from irtool.rewrite import rule
 from irtool.semantics import ShapeError
@@ -25,7 +25,7 @@ _OPTIONAL_BIASES: dict[type[Op], str] = {
 @rule
 def respell_constant(op: tfl.Const) -> Value | None:
     """tfl.pseudo_const -> arith.constant"""
-    return arith.Constant(op.value) if op.value.type is op.type else None
+    return arith.Constant(op.value) if isinstance(op.value, Elements) and op.value.type is op.type else None
 
 
 @rule
