@@ -6,7 +6,7 @@ import gc
 
 def main() -> None:
     # Nearly all that irtool allocates is one program, which lives until the process ends.
-    gc.set_threshold(200_000, 30, 100)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     from irtool.cli import main
 

@@ -21,7 +21,7 @@ SAMPLES += sorted(Path(__file__).with_name("samples").glob("*.mlir"))
 @pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.stem)
 def test_the_fast_paths_read_what_the_fine_rules_read(path, monkeypatch):
     quick = irtool.to_text(irtool.load(path), debug_info=True)
-    fine_only = re.sub(r"(?m)^((?!TYPE)[A-Z_]+)\.4: .*", r"\1.4: /\\x01\1/", parser.grammar())
+    fine_only = re.sub(r"(?m)^((?!TYPE)[A-Z_]+)\.[45]: .*", r"\1.4: /\\x01\1/", parser.grammar())
     fine_only = fine_only.replace("?plain_type: TYPE | ", "?plain_type: ")
     monkeypatch.setattr(parser, "grammar", lambda: fine_only)
     monkeypatch.setattr(parser, "_cache_file", lambda text: False)

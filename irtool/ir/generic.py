@@ -35,6 +35,7 @@ def create(
     cls = op_class(name) or UnknownOp
     op = cls.__new__(cls)
     op.uses, op.operands, op.location, op.attributes = {}, tuple(operands), location, {}
+    op.parent = op.previous_op = op.next_op = op.ssa_name = None  # set early, so that instances share their keys
     op.typed(*result_types)
     if regions:
         op.set_regions(regions)

@@ -130,7 +130,7 @@ def _invisible_operand(op: Op, visible: set[Value]) -> IRError:
 
 
 def _values_of(block: Block) -> list[Value]:
-    return [*block.arguments, *(result for op in block for result in op.results)]
+    return [*block.arguments, *[result for op in block for result in op.results]]
 
 
 def predecessors(region: Region) -> dict[Block, list[Block]]:

@@ -34,11 +34,13 @@ class Assembler:
             for name, type, location in parsed_block.arguments:
                 argument = block.add_argument(type, self._place(name.start_pos, location))
                 self._define(scope, name.text, argument, name.start_pos)
-            made += [(block, parsed, self._create(parsed, scope)) for parsed in parsed_block.ops]
+            for parsed in parsed_block.ops:
+                made.append((block, parsed, self._create(parsed, scope)))
+                parsed.attributes, parsed.properties, parsed.result_names = None, None, ()  # room for the next ops
 
         scopes = (scope, *outer)
         for block, parsed, op in made:
-            op.operands = self._operands(parsed, scopes)
+            op.operands, parsed.operands = self._operands(parsed, scopes), ()
             for label in parsed.successors:
                 if label.text not in labels:
                     raise self.reader.fault(f"the block {label.text} is not defined", label.start_pos)

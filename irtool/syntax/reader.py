@@ -72,12 +72,20 @@ class Reader:
     def DICTIONARY(self, token: Token) -> Any:
         return self._remembered(token.text, token.start_pos, "fine_dictionary")
 
+    def PROPERTIES(self, token: Token) -> Any:
+        return self._remembered(token.text[1:-1], token.start_pos, "fine_dictionary")
+
     def SPLAT(self, token: Token) -> attributes.Attr:
-        number, _, type = token.text[len("dense<") :].partition("> : ")
+        number, _, type = token.text.partition("dense<")[2].partition("> : ")
         try:
-            return literals.dense(number, self._remembered(type, token.start_pos, "fine_type"))
+            return literals.dense(number, self._remembered(type.partition("}")[0], token.start_pos, "fine_type"))
         except ValueError as error:
             raise self.fault(str(error), token.start_pos) from None
+
+    def SPLAT_DICTIONARY(self, token: Token) -> dict[str, Any]:
+        return {"value": self.SPLAT(token)}
+
+    SPLAT_PROPERTIES = SPLAT_DICTIONARY
 
     def LOCATION(self, token: Token) -> Location:
         if token.text[4] == "#":

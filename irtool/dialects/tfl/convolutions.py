@@ -1,13 +1,14 @@
 """Convolutions, and what they share with the other ops that have weights."""
 
 from dataclasses import KW_ONLY
+from functools import lru_cache
 from typing import TYPE_CHECKING, ClassVar
 
 from irtool.dialects.quant import Scaling
 from irtool.dialects.tfl.base import FusesActivation, qi2, qi4, qi8, qi16, qui8
 from irtool.dialects.tfl.operands import AnyTensor, OptionalTensor, Positive, Rank4, Vector
-from irtool.ir import I32, TensorOf, Value, f32, i16, i32, none
-from irtool.semantics import Tensor
+from irtool.ir import I32, TensorOf, Type, Value, f32, i16, i32, none
+from irtool.semantics import Dims, Tensor
 from irtool.semantics.checks import checks_shapes, dims_of, require_declared
 from irtool.semantics.elementwise import add_bias
 from irtool.semantics.ledger import unify
@@ -92,11 +93,16 @@ class Conv2D(Convolution2D, name="tfl.conv_2d"):
 
     @checks_shapes
     def verify(self) -> None:
-        """Upstream does not compare the channels."""
-        batch, *sizes, _ = dims_of(self.input, 4, "an input")
-        outputs, *extent, _ = dims_of(self.filter, 4, "a filter")
-        if self.input.type.rank and self.filter.type.rank:
-            require_declared(self, (batch, *self.window.output(sizes, extent), outputs))
+        if shape := _convolved_shape(self.input.type, self.filter.type, self.window):
+            require_declared(self, shape)
+
+
+@lru_cache(maxsize=1 << 10)  # a network repeats its layers, and each is verified after each pass
+def _convolved_shape(input: Type, filter: Type, window: Window) -> Dims | None:
+    """Upstream does not compare the channels."""
+    batch, *sizes, _ = Tensor.of_type(input).with_rank(4, "an input").dims
+    outputs, *extent, _ = Tensor.of_type(filter).with_rank(4, "a filter").dims
+    return (batch, *window.output(sizes, extent), outputs) if input.rank and filter.rank else None
 
 
 class DepthwiseConv2D(Convolution2D, name="tfl.depthwise_conv_2d"):
