@@ -18,7 +18,7 @@ func.func @f(%x: tensor<2x1xf32>) -> tensor<2x1xf32> {
 @pytest.mark.parametrize(
     ("text", "verdict"),
     [
-        ("RUN: echo a \\\nRUN:   b > %t && not grep c %t\nRUN: env WORD='a b' sh -c 'grep \"$WORD\" $0' %t", Verdict.PASS),
+        ("RUN: echo a \\\nRUN:   b > %t && not grep c %t\nRUN: env W='a b' sh -c 'grep \"$W\" $0' %t", Verdict.PASS),
         ("RUN: test -f %s && test -d %S && test 100%% = 100%", Verdict.PASS),
         ("RUN: false | cat", Verdict.FAIL),
         ("RUN: false\nRUN: true", Verdict.FAIL),
@@ -78,4 +78,4 @@ def test_another_project_collects_its_lit_tests(pytester):
     pytester.makeini("[pytest]\nlit_paths = checks")
     pytester.mkdir("checks")
     pytester.makefile(".test", **{"checks/good": "RUN: true", "checks/bad": "RUN: false", "elsewhere": "RUN: false"})
-    pytester.runpytest("-p", "no:hypothesispytest").assert_outcomes(passed=1, failed=1)
+    pytester.runpytest().assert_outcomes(passed=1, failed=1)
