@@ -31,7 +31,7 @@ class Validation:
         before, name = clone(root), step.pass_.name
         yield
         originals, functions = _compared(step, before, before), _compared(step, root, before)
-        for key in progress([key for key in originals if key in functions], f"validating {name}"):
+        for key in progress([key for key in originals if key in functions], "validating"):
             try:
                 trials = record_trials(originals[key])
                 found = difference(functions[key], trials)

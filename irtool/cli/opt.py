@@ -16,6 +16,7 @@ from irtool.formats.text import SPLIT_MARKER, parse_source, split, to_text
 from irtool.ir import Diagnostic, IRError, Op, Source, collect_diagnostics
 from irtool.ir.crashes import naming_crashes
 from irtool.ir.locations import Place
+from irtool.progress import progress
 from irtool.rewrite.pipeline import Instrument, Step, instrumented, parse_steps
 from irtool.syntax import PrintOptions, print_pieces
 from irtool.syntax.expectations import unmet_expectations
@@ -112,7 +113,8 @@ def command(
         return text, failed
 
     whole = formats.read_source(file)
-    texts, failures = zip(*map(process, split(whole) if split_input_file else [whole]), strict=True)
+    parts = progress(split(whole), "part") if split_input_file else [whole]
+    texts, failures = zip(*map(process, parts), strict=True)
     if output == "-" or not any(failures):
         write_text(output, f"{SPLIT_MARKER}\n".join(texts))
     sys.exit(int(any(failures)))

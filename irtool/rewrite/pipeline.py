@@ -11,6 +11,7 @@ from irtool.errors import UsageError
 from irtool.ir import IRError, Op, verify
 from irtool.ir.crashes import naming_crashes
 from irtool.limits import MAX_NESTING
+from irtool.progress import showing
 from irtool.rewrite.passes import Pass, find_pass
 
 _OPTION = re.compile(r"""\s*([^\s=]+)(?:=(?:"([^"]*)"|'([^']*)'|\{([^{}]*)\}|(\S*)))?\s*""")
@@ -77,8 +78,9 @@ def parse_pipeline(text: str) -> list[Step]:
 
 def run_steps(root: Op, steps: Sequence[Step | str]) -> None:
     """Run each step and verify its result. A pass that is a pipeline calls this too."""
-    for step in parse_steps(steps):
-        with ExitStack() as stack:
+    parsed = parse_steps(steps)
+    for number, step in enumerate(parsed, start=1):
+        with showing(f"{step.pass_.name} ({number} of {len(parsed)})"), ExitStack() as stack:
             for instrument in _instruments.get():
                 stack.enter_context(instrument(step, root))
             with naming_crashes(f"the pass '{step.pass_.name}'"):

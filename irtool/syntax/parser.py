@@ -16,6 +16,7 @@ from lark import Lark, UnexpectedToken
 from irtool.errors import did_you_mean
 from irtool.ir import Attribute, Op, Source, Type
 from irtool.ir.registry import load_dialect, op_class
+from irtool.progress import showing
 from irtool.syntax.assembler import Assembler
 from irtool.syntax.lexer import NoTokenError, Span, StateLexer
 from irtool.syntax.parsed import ParsedBlock, ParsedOp, Token
@@ -29,7 +30,7 @@ _lock = threading.RLock()
 
 def parse_module(source: Source) -> Op:
     """The module that `source` holds, or a new one around its ops. It is not yet verified."""
-    with _parsing(source) as parser:
+    with _parsing(source) as parser, showing(lambda: f"parsing {parser.lexer.offset / (len(source.text) or 1):.0%}"):
         ops = parser.parse("file")
         if [op.name for op in ops] != ["builtin.module"]:
             ops = [ParsedOp("builtin.module", 0, regions=[[ParsedBlock(ops=ops)]])]
