@@ -11,7 +11,7 @@ from irtool import limits
 from irtool.dialects import arith
 from irtool.ir import DenseElements, Source, f16, f32, f64
 from irtool.ir.floats import spell_float
-from irtool.syntax import parse_attribute, parse_module, parser
+from irtool.syntax import parse_attribute, parse_module, parser, reader
 from irtool.syntax.lexer import StateLexer
 
 SAMPLES = [Path(__file__).parent / "lit" / "syntax" / name for name in ("attributes.mlir", "ops.mlir")]
@@ -24,6 +24,7 @@ def test_the_fast_paths_read_what_the_fine_rules_read(path, monkeypatch):
     fine_only = re.sub(r"(?m)^((?!TYPE)[A-Z_]+)\.[45]: .*", r"\1.4: /\\x01\1/", parser.grammar())
     fine_only = fine_only.replace("?plain_type: TYPE | ", "?plain_type: ")
     monkeypatch.setattr(parser, "grammar", lambda: fine_only)
+    monkeypatch.setattr(reader, "quick_readers", {})
     monkeypatch.setattr(parser, "_cache_file", lambda text: False)
     assert irtool.to_text(irtool.load(path), debug_info=True) == quick
 

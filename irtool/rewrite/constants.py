@@ -1,6 +1,7 @@
 """Questions that rules ask about constants, and keeping one copy of each at the start of its function."""
 
 from collections.abc import Hashable
+from functools import cache, partial
 from typing import Any
 
 from irtool.ir import Array, Block, Constant, HoldsConstants, Op, Value, hash_key
@@ -37,8 +38,9 @@ def hoist_constants(root: Op) -> None:
     """Merge equal constants, and move each to the front of the nearest region that holds constants."""
     kept: dict[tuple[Block, Hashable], Op] = {}
     hoisted: set[Op] = set()
+    home_of = cache(partial(_home, root))
     for constant in root.walk(Constant):
-        if not constant.is_hoisted or (home := _home(constant, root)) is None:
+        if not constant.is_hoisted or (home := home_of(constant.parent)) is None:
             continue
         if (first := kept.setdefault((home, structure(constant)), constant)) is not constant:
             constant.replace_uses(first)
@@ -49,7 +51,7 @@ def hoist_constants(root: Op) -> None:
         hoisted.add(constant)
 
 
-def _home(op: Op, root: Op) -> Block | None:
-    while (holder := op.parent_op) and holder is not root and not isinstance(holder, HoldsConstants):
-        op = holder
-    return op.parent.parent.entry if op.parent and op.parent.parent else None
+def _home(root: Op, block: Block | None) -> Block | None:
+    while block and (holder := block.parent_op) and holder is not root and not isinstance(holder, HoldsConstants):
+        block = holder.parent
+    return block.parent.entry if block and block.parent else None

@@ -1,6 +1,6 @@
 """Text in and out: the lark parser and the printer."""
 
-from irtool.syntax.custom import Converts, CustomSyntax, Returns, reads
+from irtool.syntax.custom import Converts, CustomSyntax, Returns, reads, reads_quickly
 from irtool.syntax.naming import NamesResult
 from irtool.syntax.parsed import ParsedArgument, ParsedBlock, ParsedOp, ParsedRegion, Token
 from irtool.syntax.parser import extend_grammar, parse_attribute, parse_module, parse_type
@@ -27,4 +27,5 @@ __all__ = [
     "print_op",
     "print_pieces",
     "reads",
+    "reads_quickly",
 ]

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 Reader = TypeVar("Reader", bound=Callable[..., Any])
 _readers: dict[str, Callable[..., Any]] = {}
+quick_readers: dict[str, Callable[[str], Type | None]] = {}
 
 
 def reads(*names: str) -> Callable[[Reader], Reader]:
@@ -26,6 +27,19 @@ def reads(*names: str) -> Callable[[Reader], Reader]:
 
     def register(reader: Reader) -> Reader:
         _readers.update(dict.fromkeys(names, reader))
+        return reader
+
+    return register
+
+
+def reads_quickly(name: str) -> Callable[[Reader], Reader]:
+    """Register a fast path for tensors of the type `name`, for a type of which a file may hold thousands.
+
+    It gets the text inside `<...>`. It returns None for all but the usual spelling, and for a fault.
+    """
+
+    def register(reader: Reader) -> Reader:
+        quick_readers[name] = reader
         return reader
 
     return register

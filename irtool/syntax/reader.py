@@ -20,11 +20,12 @@ from irtool.ir.types import FunctionType, Type
 from irtool.limits import MAX_RANK
 from irtool.syntax import literals
 from irtool.syntax.aliases import Aliases, LaterLocation
-from irtool.syntax.custom import CustomSyntax, reader_of
+from irtool.syntax.custom import CustomSyntax, quick_readers, reader_of
 from irtool.syntax.parsed import ParsedArgument, ParsedBlock, ParsedOp, ParsedRegion, Token
 
 Children = list[Any]
 _SYMBOL_PART = re.compile(r'@("(?:[^"\\]|\\.)*"|[\w$.]+)')
+_DIALECT_TENSOR = re.compile(rf"tensor<((?:(?:[0-9]{{1,9}}|\?)x){{1,{MAX_RANK}}})(![\w.]+)<(.*)>>")
 _ALIAS_OR_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"|[#!][\w$]++(?![.<])')
 
 
@@ -57,13 +58,18 @@ class Reader:
             found = self.seen[text] = self.parser.parse_within(start, start + len(text), rule)
         return found
 
+    def _type(self, text: str, offset: int) -> Any:
+        if (found := self.seen.get(text)) is None:
+            found = self.seen[text] = _quick_tensor_type(text) or self._remembered(text, offset, "fine_type")
+        return found
+
     def TYPE(self, token: Token) -> Any:
-        return self._remembered(token.text, token.start_pos, "fine_type")
+        return self._type(token.text, token.start_pos)
 
     def SIGNATURE(self, token: Token) -> Any:
         if (found := self.seen.get(token.text)) is None:
             inputs, results = (
-                tuple([self._remembered(each, token.start_pos, "fine_type") for each in self.parser.types_in(side)])
+                tuple([self._type(each, token.start_pos) for each in self.parser.types_in(side)])
                 for side in token.text.split("->")
             )
             found = self.seen[token.text] = FunctionType(inputs, results)
@@ -78,7 +84,7 @@ class Reader:
     def SPLAT(self, token: Token) -> attributes.Attr:
         number, _, type = token.text.partition("dense<")[2].partition("> : ")
         try:
-            return literals.dense(number, self._remembered(type.partition("}")[0], token.start_pos, "fine_type"))
+            return literals.dense(number, self._type(type.partition("}")[0], token.start_pos))
         except ValueError as error:
             raise self.fault(str(error), token.start_pos) from None
 
@@ -335,6 +341,13 @@ def read_shape(text: str) -> types.Shape | None:
     if any(dim and dim >> 63 for dim in shape):
         raise ValueError("a dimension does not fit in 63 bits")
     return shape
+
+
+def _quick_tensor_type(text: str) -> Type | None:
+    if (found := _DIALECT_TENSOR.fullmatch(text)) and (read := quick_readers.get(found[2])):
+        element = read(found[3])
+        return element and types.TensorType(read_shape(found[1][:-1]), element, None)
+    return None
 
 
 @cache

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from typing import Any
 
 import irtool.lazy_numpy as np
@@ -10,7 +11,9 @@ from irtool.ir import Array, FloatType, IntegerType, Type, f32, f64
 from irtool.ir.elements import compact, wrap_to_width
 from irtool.ir.floats import spell_float
 from irtool.lazy_numpy import DTypeLike
-from irtool.syntax import Token, literals, reads
+from irtool.syntax import Token, literals, reads, reads_quickly
+
+_PER_TENSOR = re.compile(r"([iu])(8|16|32):f32, (\d++\.\d*+(?:[eE][-+]?\d++)?)(?::(-?\d{1,9}))?", re.ASCII)
 
 
 class QuantizedType(Type):
@@ -150,21 +153,16 @@ def _valid_scale(scale: float) -> float:
     return scale
 
 
+@reads_quickly("!quant.uniform")
+def _read_per_tensor(body: str) -> Type | None:
+    if (found := _PER_TENSOR.fullmatch(body)) is None or not 0 < (scale := float(found[3])) < math.inf:
+        return None
+    width, signed = int(found[2]), found[1] == "i"
+    return UniformType(width, signed, full_range(width, signed), f32, (scale,), (int(found[4] or 0),), None, "")
+
+
 @reads("!quant.uniform")
-def _read_uniform(name: str, *parts: Any) -> Type:
-    return _read_per_tensor(*parts) if len(parts) == 1 else _read_in_full(*parts)
-
-
-def _read_per_tensor(body: Token) -> Type:
-    """The fast path for `<i8:f32, 0.5:3>`."""
-    storage, _, quantization = body.text[1:-1].partition(":f32, ")
-    scale, _, zero_point = quantization.partition(":")
-    width, signed = int(storage[1:]), storage[0] == "i"
-    scales, zero_points = (_valid_scale(float(scale)),), (int(zero_point or 0),)
-    return UniformType(width, signed, full_range(width, signed), f32, scales, zero_points, None, "")
-
-
-def _read_in_full(storage: list[Any], expressed: Type, axes: Any, nested: Any) -> Type:
+def _read_uniform(name: str, storage: list[Any], expressed: Type, axes: Any, nested: Any) -> Type:
     grid, pairs = _read_scales(nested)
     scales, zero_points = zip(*((_valid_scale(scale), zero_point) for scale, zero_point in pairs), strict=True)
     if not isinstance(expressed, FloatType):
