@@ -113,7 +113,7 @@ def command(
         return text, failed
 
     whole = formats.read_source(file)
-    parts = progress(split(whole), "part") if split_input_file else [whole]
+    parts = progress(list(split(whole)), "part") if split_input_file else [whole]
     texts, failures = zip(*map(process, parts), strict=True)
     if output == "-" or not any(failures):
         write_text(output, f"{SPLIT_MARKER}\n".join(texts))

@@ -190,7 +190,8 @@ class Op(Value):
 
     @property
     def result_types(self) -> tuple[Type, ...]:
-        return tuple([result.type for result in self.results])
+        results = self.results
+        return (results[0].type,) if len(results) == 1 else tuple([result.type for result in results])
 
     @property
     def is_unused(self) -> bool:
@@ -413,10 +414,12 @@ class Region:
 
     def _gather(self, ops: list[Op]) -> None:
         for block in self.blocks:
-            for op in block:
+            op = block.first_op
+            while op:
                 ops.append(op)
                 for region in op.regions:
                     region._gather(ops)
+                op = op.next_op
 
 
 _ROLES: dict[type, Role] = {Value: Role.OPERAND, Region: Role.REGION, Block: Role.SUCCESSOR}
