@@ -98,10 +98,7 @@ def _fits(arguments: Sequence[Tensor], types: Sequence[Type]) -> bool:
 def _real(tensor: Tensor) -> Array:
     element, array = tensor.element, tensor.data
     if isinstance(element, UniformType):
-        along_axis = [-1 if axis == element.axis else 1 for axis in range(array.ndim)]
-        return np.asarray(
-            (array - np.reshape(element.zero_points, along_axis)) * np.reshape(element.scales, along_axis)
-        )
+        return element.real(array)
     return array.astype(np.clongdouble if array.dtype.kind == "c" else np.longdouble)
 
 

@@ -20,7 +20,9 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, name: str) -> click.Command:
         if name not in _COMMANDS:
             ctx.fail(f"there is no command '{name}'{did_you_mean(name, _COMMANDS)}")
-        return import_module(f"{__name__}.{name}").command
+        command = import_module(f"{__name__}.{name}").command
+        command.short_help = command.help.partition("\n")[0]  # wrapped, where click would cut it short
+        return command
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

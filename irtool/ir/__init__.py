@@ -29,13 +29,9 @@ from irtool.ir.elements import Array, DenseElements, Elements, ResourceElements,
 from irtool.ir.generic import UnknownOp, all_attributes, create, properties_of, set_attribute
 from irtool.ir.kinds import (
     F32,
-    F64,
     I32,
     I64,
     AnyAttribute,
-    DenseBools,
-    DenseI32s,
-    DenseI64s,
     F32s,
     Flag,
     I32s,
@@ -96,7 +92,6 @@ from irtool.ir.verifier import verify
 
 __all__ = [
     "F32",
-    "F64",
     "I32",
     "I64",
     "UNIT",
@@ -112,10 +107,7 @@ __all__ = [
     "Constant",
     "Constraint",
     "DenseArray",
-    "DenseBools",
     "DenseElements",
-    "DenseI32s",
-    "DenseI64s",
     "Diagnostic",
     "Effects",
     "Elements",

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from irtool.ir.attributes import UNIT, DenseArray, FloatAttr, IntegerAttr
 from irtool.ir.floats import rounded
-from irtool.ir.types import FloatType, Type, f32, f64, i1, i32, i64
+from irtool.ir.types import FloatType, Type, f32, i32, i64
 
 
 def _same(value: Any) -> Any:
@@ -93,14 +93,10 @@ FLAG = Kind("a unit attribute", lambda attribute: attribute is UNIT, lambda _: T
 I32 = Annotated[int, integer(i32)]
 I64 = Annotated[int, integer(i64)]
 F32 = Annotated[float, floating(f32)]
-F64 = Annotated[float, floating(f64)]
 I32s = Annotated[tuple[int, ...], array_of(integer(i32))]
 I64s = Annotated[tuple[int, ...], array_of(integer(i64))]
 F32s = Annotated[tuple[float, ...], array_of(floating(f32))]
 Strings = Annotated[tuple[str, ...], array_of(instance_of(str))]
 Types = Annotated[tuple[Type, ...], array_of(instance_of(Type))]
-DenseI32s = Annotated[tuple[int, ...], dense_array(i32)]
-DenseI64s = Annotated[tuple[int, ...], dense_array(i64)]
-DenseBools = Annotated[tuple[bool, ...], dense_array(i1)]
 Flag = Annotated[bool, FLAG]
 AnyAttribute = Annotated[Any, ANY]

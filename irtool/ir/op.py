@@ -288,10 +288,6 @@ class Op(Value):
         assert other.parent
         other.parent.insert(self, before=other)
 
-    def move_after(self, other: Op) -> None:
-        assert other.parent
-        other.parent.insert(self, before=other.next_op)
-
     def detach(self) -> None:
         """Take the op out of its block, which makes it pending."""
         if self.parent:

@@ -100,12 +100,6 @@ class SymbolTable(Op):
             return self._index.get(name)
         return found
 
-    def unused_name(self, stem: str) -> str:
-        taken, name, number = self.symbols(), stem, 0
-        while name in taken:
-            name, number = f"{stem}_{number}", number + 1
-        return name
-
     def verify(self) -> None:
         seen = set()
         for op in self.regions[0].entry if self.regions[0].blocks else ():

@@ -10,7 +10,7 @@ from irtool.dialects import tf, tfl
 from irtool.dialects.func import Func
 from irtool.dialects.tf_type import VariantType
 from irtool.ir import Op, TensorType, Type, Value, i64, place
-from irtool.passes.tf_building import as_i32, cast, shape_of, size_along
+from irtool.passes.tf_building import as_i32, as_type, cast, shape_of, size_along
 from irtool.passes.tfl_terms import constant
 from irtool.rewrite import can_retype, erase_dead_ops, ints, register_pass, splat
 
@@ -69,7 +69,7 @@ def _substitute(op: Op, values: Sequence[Value]) -> None:
     for old, new in zip(op.results, values, strict=True):
         if isinstance(new, Op) and not new.is_typed:
             new.typed(old.type)
-        fitting = new if can_retype(old, new.type) else tf.Cast(new, Truncate=False).typed(old.type)
+        fitting = new if can_retype(old, new.type) else as_type(new, old.type)
         place([fitting], op.parent, op, op.location)
         old.replace_uses(fitting)
     op.erase()

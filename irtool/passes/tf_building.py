@@ -23,8 +23,12 @@ def as_i32(indices: Value) -> Value:
     return tfl.Cast(indices).typed(indices.type.with_element(i32))
 
 
+def as_type(x: Value, type: Type) -> Value:
+    return x if x.type is type else tf.Cast(x, Truncate=False).typed(type)
+
+
 def cast(x: Value, element: Type) -> Value:
-    return x if x.type.element is element else tf.Cast(x, Truncate=False).typed(x.type.with_element(element))
+    return as_type(x, x.type.with_element(element))
 
 
 def transposed(x: Value, permutation: Sequence[int]) -> Value:

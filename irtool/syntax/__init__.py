@@ -3,7 +3,7 @@
 from irtool.syntax.custom import Converts, CustomSyntax, Returns, reads, reads_quickly
 from irtool.syntax.naming import NamesResult
 from irtool.syntax.parsed import ParsedArgument, ParsedBlock, ParsedOp, ParsedRegion, Token
-from irtool.syntax.parser import extend_grammar, parse_attribute, parse_module, parse_type
+from irtool.syntax.parser import extend_grammar, parse_attribute, parse_module
 from irtool.syntax.printer import Printer, PrintOptions, print_op, print_pieces
 from irtool.syntax.wrapping import Wraps
 
@@ -23,7 +23,6 @@ __all__ = [
     "extend_grammar",
     "parse_attribute",
     "parse_module",
-    "parse_type",
     "print_op",
     "print_pieces",
     "reads",

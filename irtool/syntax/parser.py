@@ -14,7 +14,7 @@ from zlib import crc32
 from lark import Lark, UnexpectedToken
 
 from irtool.errors import did_you_mean
-from irtool.ir import Attribute, Op, Source, Type
+from irtool.ir import Attribute, Op, Source
 from irtool.ir.registry import load_dialect, op_class
 from irtool.progress import showing
 from irtool.syntax.assembler import Assembler
@@ -22,7 +22,7 @@ from irtool.syntax.lexer import NoTokenError, Span, StateLexer
 from irtool.syntax.parsed import ParsedBlock, ParsedOp, Token
 from irtool.syntax.reader import Reader
 
-_START_RULES = ["file", "type", "attribute", "fine_type", "fine_dictionary"]
+_START_RULES = ["file", "attribute", "fine_type", "fine_dictionary"]
 _WORD = re.compile(r'[%@^#!]?[\w$.]{1,40}|"[^"\n]{0,40}"?|.', re.DOTALL)
 _extra_fragments: list[str] = []
 _lock = threading.RLock()
@@ -37,11 +37,6 @@ def parse_module(source: Source) -> Op:
         module = Assembler(parser.reader).assemble(ops).terminator
     module.detach()
     return module
-
-
-def parse_type(text: str) -> Type:
-    with _parsing(Source("<type>", text)) as parser:
-        return parser.parse("type")
 
 
 def parse_attribute(text: str) -> Attribute:

@@ -3,9 +3,10 @@
 from typing import Any
 
 from irtool.dialects import tf
-from irtool.ir import Type, Value, place
+from irtool.ir import Value, place
 from irtool.passes.canonicalize.tf.placement import placed_rule
 from irtool.passes.region_terms import Carried, carried, spliced, with_state, without_passed_through
+from irtool.passes.tf_building import as_type
 from irtool.rewrite import rule
 from irtool.semantics import Tensor
 
@@ -13,10 +14,6 @@ from irtool.semantics import Tensor
 def _known_choice(op: tf.Conditional) -> int | None:
     selector = Tensor.of_value(op.operands[0])
     return op.choose(selector) if selector.is_concrete and selector.size == 1 else None
-
-
-def _as_type(value: Value, type: Type) -> Value:
-    return value if value.type is type else tf.Cast(value, Truncate=False).typed(type)
 
 
 @placed_rule
@@ -39,7 +36,7 @@ def take_known_branch(op: tf.IfRegion | tf.CaseRegion) -> list[Value] | None:
     """if true { a } else { b } -> a"""
     if (choice := _known_choice(op)) is None:
         return None
-    return list(map(_as_type, spliced(op.regions[choice].entry, op), op.result_types))
+    return list(map(as_type, spliced(op.regions[choice].entry, op), op.result_types))
 
 
 @rule
@@ -53,7 +50,7 @@ def cast_initial_state(op: tf.WhileRegion) -> Value | None:
     """while(x) -> while(cast(x)), where both regions take another type than x has"""
     state = carried(op)
     operands = tuple(
-        _as_type(each.initial, each.tested.type) if each.tested.type is each.argument.type else each.initial
+        as_type(each.initial, each.tested.type) if each.tested.type is each.argument.type else each.initial
         for each in state
     )
     if not state or operands == op.operands:
