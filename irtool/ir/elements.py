@@ -222,6 +222,17 @@ class Blob:
 
 
 @dataclass(frozen=True)
+class VectorElements(Elements):
+    """`dense<...>` of a vector type. Such types pass through, so no rule sees its contents."""
+
+    as_tensor: DenseElements
+    type: Type
+
+    def spell(self, speller: Speller) -> str:
+        return f"dense<{self.as_tensor.literal()}> : {self.type}"
+
+
+@dataclass(frozen=True)
 class ResourceElements(Elements):
     blob: Blob
     type: Type
@@ -276,4 +287,6 @@ def _spell_elements(values: list[Any], element: Type) -> list[str]:
             return [spell_float(float(value), element) for value in values]
         case ComplexType(part=FloatType() as part):
             return [f"({spell_float(z.real, part)},{spell_float(z.imag, part)})" for z in values]
+        case ComplexType():
+            return [f"({int(z.real)},{int(z.imag)})" for z in values]
     return [quote(value) if isinstance(value, str | bytes) else str(value).lower() for value in values]

@@ -56,7 +56,10 @@ def scalar(literal: Literal, type: Type) -> Any:
     elif isinstance(text, bool) and type is i1:
         return text
     elif isinstance(text, tuple) and isinstance(type, ComplexType):
-        return complex(scalar(text[0], type.part), scalar(text[1], type.part))
+        parts = [scalar(part, type.part) for part in text]
+        if any(isinstance(part, int) and float(part) != part for part in parts):
+            raise ValueError("the parts of a complex integer must fit in 53 bits")
+        return complex(*parts)
     raise ValueError(f"expected a value of type {type}, found {str(text).lower()[:40]}")
 
 

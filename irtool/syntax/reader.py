@@ -13,7 +13,7 @@ from lark import Tree
 from irtool.errors import did_you_mean
 from irtool.ir import attributes, locations, types
 from irtool.ir.diagnostics import IRError
-from irtool.ir.elements import Blob, ResourceElements
+from irtool.ir.elements import Blob, ResourceElements, VectorElements
 from irtool.ir.locations import Location, Place, Source
 from irtool.ir.registry import op_class
 from irtool.ir.types import FunctionType, Type
@@ -26,6 +26,7 @@ from irtool.syntax.parsed import ParsedArgument, ParsedBlock, ParsedOp, ParsedRe
 Children = list[Any]
 _SYMBOL_PART = re.compile(r'@("(?:[^"\\]|\\.)*"|[\w$.]+)')
 _DIALECT_TENSOR = re.compile(rf"tensor<((?:(?:[0-9]{{1,9}}|\?)x){{1,{MAX_RANK}}})(![\w.]+)<(.*)>>")
+_VECTOR = re.compile(r"vector<((?:[0-9]+x)*+)(\w+)>")
 _ALIAS_OR_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"|[#!][\w$]++(?![.<])')
 
 
@@ -283,7 +284,11 @@ class Reader:
         return attributes.DenseArray(element, tuple([literals.scalar(each, element) for each in members or ()]))
 
     def dense(self, children: Children) -> attributes.Attr:
-        return literals.dense(*children)
+        literal, type = children
+        if isinstance(type, types.OpaqueType) and (vector := _VECTOR.fullmatch("".join(type.text.split()))):
+            as_tensor = types.TensorType(read_shape(vector[1][:-1]) if vector[1] else (), _scalar_type(vector[2]))
+            return VectorElements(literals.dense(literal, as_tensor), type)
+        return literals.dense(literal, type)
 
     def hex_dense(self, children: Children) -> attributes.Attr:
         start, end, type = children

@@ -36,6 +36,15 @@ func.func @elements() {
   return
 }
 
+// CHECK-LABEL: @unusual_elements
+func.func @unusual_elements() {
+  // CHECK: arith.constant dense<[1.500000e+00, 2.000000e+00]> : vector<2xf32>
+  %0 = arith.constant dense<[1.5, 2.0]> : vector<2xf32>
+  // CHECK: {gaussian = dense<[(1,-2), (3,4)]> : tensor<2xcomplex<i32>>}
+  "my.numbers"() {gaussian = dense<[(1, -2), (3, 4)]> : tensor<2xcomplex<i32>>} : () -> ()
+  return
+}
+
 // CHECK: @quantized(tensor<4x!quant.uniform<u8:f32, 5.000000e-01:128>>, tensor<2x!quant.uniform<i8<-127:127>:f32:0, {1.000000e+00,2.500000e-01:3}>>)
 func.func private @quantized(tensor<4x!quant.uniform<u8:f32, 0.5:128>>, tensor<2x!quant.uniform<i8<-127:127>:f32:0, {1.0, 0.25:3}>>)
 // CHECK: @handles(tensor<!tf_type.resource<tensor<*xf32>>>, tensor<!tf_type.variant<tensor<2xi32>, tensor<i1>>>) -> tuple<none, i3>

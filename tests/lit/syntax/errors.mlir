@@ -77,3 +77,8 @@ func.func @f() {
 
 // expected-error @+1 {{the alias #stride is not defined}}
 "my.op"() {strides = #stride} : () -> ()
+
+// -----
+
+// expected-error @+1 {{must fit in 53 bits}}
+"my.op"() {z = dense<(9007199254740993, 1)> : tensor<complex<i64>>} : () -> ()

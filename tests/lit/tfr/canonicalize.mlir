@@ -90,3 +90,12 @@ func.func @floats_have_no_parameters(%x: tensor<2xf32>) -> (!tfr.tensor, !tfr.te
   %1 = tfr.quant_raw_data(%0) : (!tfr.tensor) -> !tfr.tensor
   return %scale, %1 : !tfr.tensor, !tfr.tensor
 }
+
+// CHECK-LABEL: @vector_constant(
+// CHECK-NEXT: %[[C:.*]] = "tf.Const"() <{value = dense<[4, 9]> : tensor<2xi32>}>
+// CHECK-NEXT: return %[[C]]
+func.func @vector_constant() -> tensor<2xi32> {
+  %0 = arith.constant dense<[4, 9]> : vector<2xi32>
+  %1 = "tfr.constant_tensor"(%0) : (vector<2xi32>) -> tensor<2xi32>
+  return %1 : tensor<2xi32>
+}

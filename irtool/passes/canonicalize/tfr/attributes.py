@@ -18,6 +18,7 @@ from irtool.ir import (
     i64,
 )
 from irtool.ir.attributes import to_bytes
+from irtool.ir.elements import VectorElements
 from irtool.rewrite import ints, rule
 
 
@@ -44,6 +45,8 @@ def elements_of(attribute: Any) -> DenseElements | None:
     match attribute:
         case DenseElements():
             return attribute
+        case VectorElements():
+            return attribute.as_tensor
         case bool():
             return DenseElements.of(attribute, i1)
         case str():
