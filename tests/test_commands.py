@@ -183,3 +183,10 @@ def test_numpy_is_imported_only_to_compute():
     without = "import sys; sys.modules['numpy'] = None; from irtool.cli import main; main()"
     ended = subprocess.run([sys.executable, "-c", without, "opt", "-canonicalize"], input=program, capture_output=True)
     assert b"dense<2.000000e+00>" in ended.stdout
+
+
+@pytest.mark.parametrize("name", ["out.pb", "out.onnx"])
+def test_a_format_that_irtool_cannot_write_is_refused(command, samples, name):
+    ended = command("convert", "residual.mlir", "-o", name)
+    assert (ended.status, (samples / name).exists()) == (2, False)
+    assert "must end in .mlir or .tflite" in ended.errors
