@@ -24,7 +24,13 @@ MAX_LISTED_INTEGERS = 1 << 20
 """How many sizes, axes or indices are read one by one from a constant, which as a splat can have any length."""
 
 MAX_RUN_ELEMENTS = 1 << 28
-"""The largest tensor that the interpreter builds."""
+"""The largest tensor that the interpreter builds, as a result or on the way to one."""
+
+MAX_WINDOW_TAPS = 1 << 20
+"""The positions in a window that is run. Each takes a step in Python."""
+
+MAX_WINDOW_READS = 1 << 34
+"""The elements that all the positions of a window meet as it slides."""
 
 MAX_LOOP_ITERATIONS = 100_000
 

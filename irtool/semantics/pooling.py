@@ -8,7 +8,7 @@ import irtool.lazy_numpy as np
 from irtool.ir import Array
 from irtool.semantics.contraction import widened
 from irtool.semantics.elementwise import same_shape
-from irtool.semantics.tensor import Dims, ShapeError, Tensor, derive, product, spell
+from irtool.semantics.tensor import Dims, ShapeError, Tensor, affordable, derive, product, spell
 from irtool.semantics.window import Window
 
 
@@ -93,6 +93,7 @@ def _counts(shape: Sequence[int], extent: Sequence[int], window: Window) -> Any:
 
 def _winners(array: Array, extent: Sequence[int], window: Window) -> list[Array]:
     """For each position in the window, the windows whose first maximum lies there."""
+    affordable((*extent, *window.output(array.shape, extent)))
     met = np.array([met for _, met in window.taps(array.astype(np.float64), extent, -np.inf)])
     first = met.argmax(0)
     return [first == position for position in range(len(met))]

@@ -7,7 +7,7 @@ from irtool.ir import Array, Type
 from irtool.semantics.elementwise import same_shape
 from irtool.semantics.ledger import divide_evenly, require_one_of, unify
 from irtool.semantics.operands import along_some_axis, common_dim, target_shape
-from irtool.semantics.tensor import ShapeError, Tensor, as_sizes, derive, product, rearrange, spell
+from irtool.semantics.tensor import ShapeError, Tensor, affordable, as_sizes, derive, product, rearrange, spell
 from irtool.symbolic import Dim, NotKnown, is_known, provably_differ, provably_le, unknown
 
 
@@ -161,7 +161,7 @@ def dilated(size: Dim, step: int) -> Dim:
 def padded(array: Array, edges: Sequence[Sequence[int]], fill: Array | float, steps: Sequence[int]) -> Array:
     extents = [max((size - 1) * step + 1, 0) for size, step in zip(array.shape, steps, strict=True)]
     axes = [(max(low, 0), extent, max(high, 0)) for (low, high), extent in zip(edges, extents, strict=True)]
-    grown = np.full([sum(axis) for axis in axes], fill, array.dtype)
+    grown = np.full(affordable(map(sum, axes)), fill, array.dtype)
     grown[tuple(slice(low, low + extent, step) for (low, extent, _), step in zip(axes, steps, strict=True))] = array
     return grown[tuple(slice(max(-low, 0), high if high < 0 else None) for low, high in edges)]
 

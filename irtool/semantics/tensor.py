@@ -12,7 +12,7 @@ from irtool.ir import Array, Constant, IndexType, IntegerType, TensorType, Type,
 from irtool.ir.elements import compact, wrap_to_width
 from irtool.ir.types import element_of_dtype
 from irtool.lazy_numpy import ArrayLike
-from irtool.limits import MAX_LISTED_INTEGERS
+from irtool.limits import MAX_LISTED_INTEGERS, MAX_RUN_ELEMENTS
 from irtool.symbolic import Dim, Expr, NotKnown, is_known, provably_le, unknown, unknown_integer
 
 Dims = tuple[Dim, ...]
@@ -122,6 +122,7 @@ class Tensor:
         if self._contents is None or self.is_symbolic:
             raise NotKnown("it depends on data")
         if callable(self._contents):
+            affordable(self.dims)
             with np.errstate(all="ignore"):
                 array = np.asarray(self._contents(), object if self.element.dtype.hasobject else None)
                 stored = _converted(compact(array), self.element)
@@ -139,10 +140,10 @@ class Tensor:
 
     def _integers(self) -> Array:
         """The contents of an operand that holds sizes, axes or indices."""
+        if self.is_concrete and not provably_le(self.size, MAX_LISTED_INTEGERS):
+            raise NotKnown(f"an operand lists more than {MAX_LISTED_INTEGERS} sizes, axes or indices")
         if self.data.dtype.kind not in "iub":
             raise ShapeError(f"needs integers as sizes, axes and indices, but has a {self.type}")
-        if self.data.size > MAX_LISTED_INTEGERS:
-            raise NotKnown(f"an operand lists more than {MAX_LISTED_INTEGERS} sizes, axes or indices")
         return self.data
 
     def item(self) -> Any:
@@ -218,6 +219,14 @@ def rearrange(shape: Iterable[Dim] | None, kernel: Kernel, *sources: Tensor) -> 
         return kernel(*arrays)
 
     return derive(sources[0].element, shape, sparing_splats, *sources, on_dims=kernel)
+
+
+def affordable(shape: Iterable[Any]) -> tuple[int, ...]:
+    """The shape of an array that a kernel is about to build, unless it is too large."""
+    sizes = tuple(map(int, shape))
+    if math.prod(filter(None, sizes)) > MAX_RUN_ELEMENTS:
+        raise NotKnown(f"it takes an array of {spell(sizes)}, which is past the limit of {MAX_RUN_ELEMENTS} elements")
+    return sizes
 
 
 def as_sizes(dims: Iterable[Dim]) -> Dims:

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 import irtool.lazy_numpy as np
 from irtool.ir import Array, Type
+from irtool.limits import MAX_WINDOW_READS, MAX_WINDOW_TAPS
 from irtool.semantics.contraction import widened
 from irtool.semantics.elementwise import same_shape
 from irtool.semantics.ledger import count_multiply_accumulates, divide_evenly, unify
 from irtool.semantics.shaping import dilated, padded, transpose
-from irtool.semantics.tensor import Dims, Kernel, ShapeError, Tensor, as_sizes, derive, product, spell
-from irtool.symbolic import Dim, ceil_div, maximum, provably_le, unknown
+from irtool.semantics.tensor import Dims, Kernel, ShapeError, Tensor, affordable, as_sizes, derive, product, spell
+from irtool.symbolic import Dim, NotKnown, ceil_div, maximum, provably_le, unknown
 
 
 class Padding(StrEnum):
@@ -79,7 +80,7 @@ class Window:
         lows: list[Any] = [low for low, _ in self.edges(sizes, window)]
         axes = zip(self._axes(sizes, window), lows, output, strict=True)
         extents: list[Any] = [max(low + size, dilated(n, stride) + reach - 1) for (size, reach, stride), low, n in axes]
-        total = np.zeros((*extents, *like.shape[len(window) :]), like.dtype)
+        total = np.zeros(affordable((*extents, *like.shape[len(window) :])), like.dtype)
         for (_, view), share in zip(self._views(total, window, output), shares, strict=True):
             view += share
         return total[tuple(slice(low, low + size) for low, size in zip(lows, sizes, strict=True))]
@@ -87,9 +88,18 @@ class Window:
     def _views(
         self, array: Array, window: Sequence[Any], output: Sequence[Any]
     ) -> Iterator[tuple[tuple[int, ...], Array]]:
-        for tap in np.ndindex(*window):
+        for tap in positions(window, (*output, *array.shape[len(window) :])):
             axes = zip(tap, self.dilations or [1] * len(window), self.strides, output, strict=True)
             yield tap, array[tuple(slice(at * gap, at * gap + n * stride, stride) for at, gap, stride, n in axes)]
+
+
+def positions(window: Sequence[int], met: Sequence[int]) -> Iterator[tuple[int, ...]]:
+    """Those in a window, each of which meets an array of the shape `met`."""
+    count = math.prod(filter(None, window))
+    if count > MAX_WINDOW_TAPS or count * math.prod(met) > MAX_WINDOW_READS:
+        limits = f"{MAX_WINDOW_TAPS} positions or {MAX_WINDOW_READS} reads"
+        raise NotKnown(f"its window of {spell(window)} is past the limit of {limits}")
+    return np.ndindex(*window)
 
 
 class _Layouts(NamedTuple):

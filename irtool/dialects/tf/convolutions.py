@@ -174,8 +174,6 @@ class Conv2DBackpropInput(Convolution2D, InputGradient, name="tf.Conv2DBackpropI
     def verify(self) -> None:
         for value, role in ((self.out_backprop, "a gradient"), (self.filter, "a filter"), (self, "a result")):
             dims_of(value, 4, role)
-        self._per_axis("strides", self.strides)
-        self._per_axis("dilations", self.dilations)
 
 
 class Conv2DBackpropFilter(Convolution2D, FilterGradient, name="tf.Conv2DBackpropFilter"):

@@ -62,6 +62,11 @@ class ExtractImagePatches(TFOp, name="tf.ExtractImagePatches"):
     rates: I64s
     padding: Padding
 
+    def verify(self) -> None:
+        for name in ("ksizes", "strides", "rates"):
+            if len(values := getattr(self, name)) != 4 or min(values) < 1 or (values[0], values[3]) != (1, 1):
+                raise self.error(f"needs its {name} to be 2 positive numbers between ones, but has {list(values)}")
+
     def meaning(self, images: Tensor) -> Tensor:
         return patches(images, self.ksizes, Window(self.strides, Padding(self.padding), self.rates))
 

@@ -9,6 +9,7 @@ from irtool.dialects.tf.base import TFOp
 from irtool.dialects.tf.shaping import DataFormatVecPermute
 from irtool.ir import kinds
 from irtool.semantics import ShapeError
+from irtool.semantics.checks import checks_shapes
 from irtool.semantics.window import Padding, Window
 from irtool.symbolic import NotKnown
 
@@ -70,6 +71,12 @@ class Windowed(HasDataFormat):
 
     _: KW_ONLY
     padding: ImplicitPadding
+
+    @checks_shapes
+    def verify(self) -> None:
+        for name in ("ksize", "strides", "dilations"):
+            if name in self.axis_lists.split() and self.data_format != "NCHW_VECT_C":
+                self._per_axis(name, getattr(self, name))
 
     def _window(self, axes: Sequence[int], strides: Sequence[int], dilations: Sequence[int] | None = None) -> Window:
         if self.data_format == "NCHW_VECT_C":

@@ -72,10 +72,10 @@ class Convolution2D(Convolution):
     filter: AnyTensor
     bias: OptionalTensor
     padding: Padding
-    stride_h: I32
-    stride_w: I32
-    dilation_h_factor: I32
-    dilation_w_factor: I32
+    stride_h: Positive
+    stride_w: Positive
+    dilation_h_factor: Positive
+    dilation_w_factor: Positive
 
     runtime_types = {"input output": _ACTIVATIONS, "filter": TensorOf(f32, qi2, qi4, qi8, qui8)}
 
@@ -139,12 +139,12 @@ class TransposeConv(TransposedConvolution, name="tfl.transpose_conv"):
 class Convolution3D(Convolution):
     _: KW_ONLY
     padding: Padding
-    stride_d: I32
-    stride_h: I32
-    stride_w: I32
-    dilation_d_factor: I32
-    dilation_h_factor: I32
-    dilation_w_factor: I32
+    stride_d: Positive
+    stride_h: Positive
+    stride_w: Positive
+    dilation_d_factor: Positive
+    dilation_h_factor: Positive
+    dilation_w_factor: Positive
 
     layout = "NDHWC,DHWIO"
     same_element = "input bias output"

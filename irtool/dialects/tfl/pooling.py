@@ -4,8 +4,8 @@ import irtool.lazy_numpy as np
 from irtool.dialects.quant import Scaling
 from irtool.dialects.tf_type import quint8
 from irtool.dialects.tfl.base import FusesActivation, qi8, qi16, qui8
-from irtool.dialects.tfl.operands import AnyTensor, Rank4
-from irtool.ir import I32, TensorOf, f32
+from irtool.dialects.tfl.operands import AnyTensor, Positive, Rank4
+from irtool.ir import TensorOf, f32
 from irtool.semantics import Tensor
 from irtool.semantics.elementwise import elementwise
 from irtool.semantics.pooling import average_pool, max_pool
@@ -14,11 +14,11 @@ from irtool.semantics.window import Padding, Window
 
 class Pool2D(FusesActivation):
     input: AnyTensor
-    filter_height: I32
-    filter_width: I32
+    filter_height: Positive
+    filter_width: Positive
     padding: Padding
-    stride_h: I32
-    stride_w: I32
+    stride_h: Positive
+    stride_w: Positive
 
     scaling = Scaling.SHARED
 

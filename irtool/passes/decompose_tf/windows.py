@@ -1,11 +1,13 @@
 """The windowed ops that TFLite lacks, in terms of its two-dimensional pools and convolutions."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.dialects import tf
 from irtool.ir import Value, f32, replace
+from irtool.limits import MAX_RUN_ELEMENTS
 from irtool.passes.tf_building import reshaped
 from irtool.passes.tfl_terms import constant, numbers
 from irtool.rewrite import rule
@@ -74,6 +76,9 @@ def spread_transposed_filter(op: tf.Conv2DBackpropInput) -> Value | None:
     if weights is None or weights.ndim != 4 or op.data_format != "NHWC" or set(op.dilations) == {1}:
         return None
     (height, width, *channels), (_, down, across, _) = weights.shape, op.dilations
-    spread = np.zeros(((height - 1) * down + 1, (width - 1) * across + 1, *channels), weights.dtype)
+    shape = ((height - 1) * down + 1, (width - 1) * across + 1, *channels)
+    if not weights.size or math.prod(shape) > MAX_RUN_ELEMENTS:
+        return None
+    spread = np.zeros(shape, weights.dtype)
     spread[::down, ::across] = weights
     return replace(op, filter=constant(spread, op.filter.type.element), dilations=(1, 1, 1, 1))

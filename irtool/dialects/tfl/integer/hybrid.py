@@ -11,7 +11,8 @@ from irtool.ir import f32, none
 from irtool.semantics import Tensor, TensorOp
 from irtool.semantics.contraction import dense, matmul
 from irtool.semantics.fixed_point import round_half_away
-from irtool.semantics.window import conv
+from irtool.semantics.tensor import affordable
+from irtool.semantics.window import conv, positions
 from irtool.symbolic import NotKnown
 
 
@@ -60,8 +61,9 @@ def transposed_convolution(op: tfl.TransposeConv, shape: Tensor, filter: Tensor,
     (batch, *sizes, channels), extent = shape.ints(), filter.data.shape[1:3]
     (top, _), (left, _) = edges = np.array(op.window.edges(sizes, extent))
     height, width = np.multiply(steps.shape[1:3], op.window.strides)
-    total = np.zeros((batch, *np.maximum((height, width), sizes) + edges[:, 0] + extent, channels), np.float32)
-    for row, column in reversed(list(np.ndindex(extent))):
+    reach = np.maximum((height, width), sizes) + edges[:, 0] + extent
+    total = np.zeros(affordable((batch, *reach, channels)), np.float32)
+    for row, column in reversed(list(positions(extent, (*steps.shape, channels)))):
         met = total[:, row : row + height : op.stride_h, column : column + width : op.stride_w]
         for channel in range(steps.shape[3]):
             met += steps[..., channel, None] * filter.data[:, row, column, channel] * scales * step

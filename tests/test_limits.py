@@ -1,0 +1,66 @@
+"""Sizes that no machine could hold end in a clear error, or leave the op as it is."""
+
+import pytest
+
+import irtool
+
+IMAGE = "tensor<1x2x2x1xf32>"
+HUGE = 2**31 - 1
+
+
+def on_image(op, fields, operands=1):
+    return irtool.parse(f"""
+        func.func @main() -> tensor<*xf32> {{
+          %x = arith.constant dense<[[[[1.0], [2.0]], [[3.0], [4.0]]]]> : {IMAGE}
+          %y = "{op}"({", ".join(["%x"] * operands)}) {{{fields}}} : ({", ".join([IMAGE] * operands)}) -> tensor<*xf32>
+          return %y : tensor<*xf32>
+        }}""")
+
+
+def tf_window(extent, name="ksize"):
+    return f'{name} = [1, {extent}, {extent}, 1], strides = [1, 1, 1, 1], padding = "SAME"'
+
+
+def tfl_window(extent):
+    sizes = f"filter_height = {extent} : i32, filter_width = {extent} : i32, stride_h = 1 : i32, stride_w = 1 : i32"
+    return f'{sizes}, padding = "SAME", fused_activation_function = "NONE"'
+
+
+WINDOWS = [
+    ("tf.MaxPool", tf_window, 1),
+    ("tf.AvgPool", tf_window, 1),
+    ("tf.MaxPoolGrad", tf_window, 3),
+    ("tf.MaxPoolGradGrad", tf_window, 3),
+    ("tf.ExtractImagePatches", lambda extent: tf_window(extent, "ksizes") + ", rates = [1, 1, 1, 1]", 1),
+    ("tfl.max_pool_2d", tfl_window, 1),
+    ("tfl.average_pool_2d", tfl_window, 1),
+]
+
+
+@pytest.mark.parametrize("extent", [2000, HUGE])
+@pytest.mark.parametrize(("op", "window", "operands"), WINDOWS)
+def test_a_huge_window_is_neither_run_nor_folded(op, window, operands, extent):
+    module = on_image(op, window(extent), operands)
+    with pytest.raises(irtool.Error, match="past the limit"):
+        irtool.run(module)
+    irtool.opt(module, "canonicalize")
+    assert op in irtool.to_text(module)
+
+
+@pytest.mark.parametrize("extent", [0, -1])
+@pytest.mark.parametrize(("op", "window", "operands"), WINDOWS)
+def test_a_window_must_be_positive(op, window, operands, extent):
+    with pytest.raises(irtool.Error, match="positive"):
+        on_image(op, window(extent), operands)
+
+
+def test_a_filter_is_not_spread_over_a_huge_dilation():
+    module = irtool.parse(f"""
+        func.func @main(%sizes: tensor<4xi32>, %x: {IMAGE}) -> {IMAGE} {{
+          %w = arith.constant dense<1.0> : tensor<2x2x1x1xf32>
+          %y = "tf.Conv2DBackpropInput"(%sizes, %w, %x) {{{tf_window(HUGE, "dilations")}}}
+            : (tensor<4xi32>, tensor<2x2x1x1xf32>, {IMAGE}) -> {IMAGE}
+          return %y : {IMAGE}
+        }}""")
+    irtool.opt(module, "tf-to-tfl")
+    assert "tf.Conv2DBackpropInput" in irtool.to_text(module)
