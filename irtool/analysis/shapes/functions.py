@@ -1,13 +1,15 @@
 """Shape rules for the ops that run a function on something other than just their operands."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from irtool.analysis.shapes.handles import lose_track
+from irtool.analysis.shapes.lattice import join
 from irtool.analysis.shapes.rules import Context, shape_rule
 from irtool.dialects.func import Func
 from irtool.ir import Op, Source, SymbolRef, SymbolTable, resolve
 from irtool.semantics import Tensor
+from irtool.symbolic import NotKnown
 from irtool.syntax import parse_module
 
 
@@ -38,21 +40,54 @@ def _dataset_members(op: Op) -> Sequence[Tensor]:
     return [Tensor.of_type(type.with_shape(shape.shape)) for shape, type in zip(shapes, elements, strict=False)]
 
 
-@shape_rule(
-    *(f"tf.{name}Dataset" for name in ("Map", "FlatMap", "ParallelMap", "TakeWhile", "Reduce")),
-    "tf.ParallelMapDatasetV2",
-)
+_SETTINGS = {
+    **dict.fromkeys(("tf.MapDataset", "tf.FlatMapDataset", "tf.TakeWhileDataset"), 0),
+    **dict.fromkeys(("tf.ParallelMapDataset", "tf.ParallelMapDatasetV2"), 1),
+    "tf.MapAndBatchDataset": 3,
+}
+"""How many operands follow those that the op's function captures."""
+
+
+@shape_rule(*_SETTINGS)
 def _over_dataset(op: Op, operands: list[Tensor], context: Context) -> list[Tensor]:
-    """The function takes the state if there is one, an element of the dataset, and the captured operands."""
-    state = len(op.results) if op.op_name == "tf.ReduceDataset" else 0
-    captured = operands[1 + state : -1 if "Parallel" in op.op_name else None]
     lose_track(operands, context)
     for function in _named_functions(op):
-        if (count := len(function.arguments) - state - len(captured)) >= 0:
-            members = _dataset_members(op)
-            element: Sequence[Tensor | None] = members if len(members) == count else [None] * count
-            context.enter(op, function.body, [*[None] * state, *element, *captured])
-    return []
+        _on_element(op, function, [], operands[1 : len(operands) - _SETTINGS[op.op_name]], context)
+    return [Tensor(op.type.element, ())]
+
+
+@shape_rule("tf.ReduceDataset")
+def _reduce_dataset(op: Op, operands: list[Tensor], context: Context) -> list[Tensor]:
+    """Like a loop, the function is run until its state stops changing."""
+    lose_track(operands, context)
+    count, widened = len(op.results), set[Hashable]()
+    state, captured = [each.without_contents() for each in operands[1 : 1 + count]], operands[1 + count :]
+    for function in _named_functions(op):
+        while len(given := _on_element(op, function, state, captured, context)) == len(state):
+            lose_track(given, context)
+            if (joined := [join(*pair, widened) for pair in zip(state, given, strict=True)]) == state:
+                return state
+            state = joined
+    raise NotKnown("its function does not fit its state")
+
+
+def _on_element(op: Op, function: Func, state: list[Tensor], captured: list[Tensor], context: Context) -> list[Tensor]:
+    """The function takes the state, an element of the dataset, and the captured operands."""
+    if (count := len(function.arguments) - len(state) - len(captured)) < 0:
+        return []
+    members = _dataset_members(op)
+    element: Sequence[Tensor | None] = members if len(members) == count else [None] * count
+    return context.enter(op, function.body, [*state, *element, *captured])
+
+
+@shape_rule("tf.RemoteCall")
+def _remote_call(op: Op, operands: list[Tensor], context: Context) -> list[Tensor] | None:
+    """The first operand names the device."""
+    lose_track(operands, context)
+    for function in _named_functions(op):
+        if len(function.arguments) == len(operands) - 1:
+            return context.enter(op, function.body, operands[1:])
+    return None
 
 
 @shape_rule("tf._XlaHostComputeMlir")

@@ -44,10 +44,11 @@ def _held(handle: Tensor) -> Tensor | None:
 # Tensor lists
 
 
-def _as_list(handle: Tensor) -> TensorList:
+def _as_list(handle: Tensor, written: Tensor | None = None) -> TensorList:
+    """What is `written` to a list tells at least the element type of its members."""
     if isinstance(handle, TensorList):
         return handle
-    if (member := _held(handle)) is None:
+    if (member := _held(handle) or (written and Tensor(written.element, None))) is None:
         raise NotKnown("the type of the list's members is not known")
     return TensorList(member, unknown(), frozenset())
 
@@ -110,20 +111,20 @@ def _from_tensor(op: Op, operands: list[Tensor], context: Context) -> list[Tenso
 @shape_rule("tf.TensorListPushBack")
 def _push(op: Op, operands: list[Tensor], context: Context) -> list[Tensor]:
     lose_track(operands[1:], context)
-    _note_write(handle := _as_list(operands[0]), operands[1], context)
+    _note_write(handle := _as_list(*operands), operands[1], context)
     return [_with_length(handle, handle.length + 1)]
 
 
 @shape_rule("tf.TensorListSetItem")
 def _set(op: Any, operands: list[Tensor], context: Context) -> list[Tensor]:
     lose_track(operands[1:], context)
-    _note_write(handle := _as_list(operands[0]), operands[2], context)
+    _note_write(handle := _as_list(operands[0], operands[2]), operands[2], context)
     return [_with_length(handle, unknown()) if op.resize_if_index_out_of_bounds else handle]
 
 
 @shape_rule("tf.TensorListScatterIntoExistingList")
 def _scatter(op: Op, operands: list[Tensor], context: Context) -> list[Tensor]:
-    _note_write(handle := _as_list(operands[0]), _row(operands[1]), context)
+    _note_write(handle := _as_list(*operands[:2]), _row(operands[1]), context)
     return [_with_length(handle, unknown())]
 
 
@@ -176,7 +177,8 @@ def _element_shape(op: Op, operands: list[Tensor], context: Context) -> list[Ten
     if stated := stated_element_shape(op, operands[0]):
         return [Tensor(op.type.element, context.known(stated).shape)]
     lose_track(operands, context)  # a fold of this op would read the refined type, and so change its result
-    return []
+    member = _held(Tensor.of_type(op.operands[0].type))
+    return [Tensor(op.type.element, [member.rank])] if member and member.shape is not None else []
 
 
 def stated_element_shape(reader: Op, handle: Tensor) -> Value | None:
@@ -233,8 +235,8 @@ def _read(op: Op, operands: list[Tensor], context: Context) -> list[Tensor]:
 
 
 @shape_rule("tf.VariableShape")
-def _variable_shape(op: Op, operands: list[Tensor], context: Context) -> list[Tensor] | None:
-    return [shape_of(value, op.type.element)] if (value := _held(operands[0])) else None
+def _variable_shape(op: Op, operands: list[Tensor], context: Context) -> list[Tensor]:
+    return [shape_of(_held(operands[0]) or Tensor(op.type.element, None), op.type.element)]
 
 
 @shape_rule("tf.Restore", "tf.RestoreV2")

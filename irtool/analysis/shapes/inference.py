@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import reduce
 from itertools import chain, repeat, zip_longest
 
-from irtool.analysis.shapes import executor, functions, handles, unrunnable  # noqa: F401  (they register rules)
+from irtool.analysis.shapes import executor, functions, handles, partitions, unrunnable  # noqa: F401  (they register rules)
 from irtool.analysis.shapes.facts import Facts
 from irtool.analysis.shapes.inputs import Inputs, named_shapes, refining_shapes
 from irtool.analysis.shapes.lattice import (
@@ -22,6 +22,7 @@ from irtool.analysis.shapes.lattice import (
     unknowns,
 )
 from irtool.analysis.shapes.rules import RULES
+from irtool.analysis.shapes.tabulated import tabulated_results
 from irtool.analysis.symbols import references_in
 from irtool.dialects.func import Func
 from irtool.errors import Error
@@ -65,7 +66,7 @@ def infer_symbolically(module: Op, inputs: Inputs | None, entry: Func | None, *,
 
 
 class Inference:
-    """A subclass may change what values are `declared` as, how a loop starts, and how an op is evaluated."""
+    """A subclass may change what values are `declared` as, how a loop goes, and how an op is evaluated."""
 
     def __init__(self, module: Op, shapes: Mapping[Value, Dims], *, closed: bool = False) -> None:
         ops = module.walk()
@@ -119,6 +120,10 @@ class Inference:
             for x, type in zip(operands, chain(declared, repeat(None)), strict=False)
         ]
 
+    def next_state(self, loop: Loop, state: list[Tensor], given: list[Tensor]) -> list[Tensor]:
+        """The state after an iteration whose body has `given` these."""
+        return given
+
     def evaluate(self, op: Op, operands: list[Tensor]) -> Sequence[Tensor]:
         """The first of the op's results, or all of them."""
         if (rule := RULES.get(op.op_name)) and (results := rule(op, operands, self)) is not None:
@@ -137,7 +142,7 @@ class Inference:
             results = op.evaluate(operands)
             pure = op.side_effects() is Effects.NONE
             return [each.settled() if pure or each in operands else each.without_contents() for each in results]
-        return _by_traits(op, operands)
+        return _without_meaning(op, operands)
 
     # What rules may ask
 
@@ -270,6 +275,7 @@ class Inference:
             if len(following) != len(state):
                 self.enter(op, condition, [])
                 raise NotKnown("its body is not known")
+            following = self.next_state(op, state, following)
             joined = [self._join(*pair, widened) for pair in zip(state, following, strict=True)]
             if joined == state:  # the condition has seen the last state
                 tested = condition.entry.arguments if condition.blocks and forwarded is state else ()
@@ -342,12 +348,14 @@ class Inference:
             costs[op] = count if costs.get(op, count) == count else unknown()
 
 
-def _by_traits(op: Op, operands: list[Tensor]) -> list[Tensor]:
+def _without_meaning(op: Op, operands: list[Tensor]) -> list[Tensor]:
     traits: frozenset[str] = getattr(op, "traits", frozenset())
     if operands and traits & {"same_type", "same_shape"}:
         shape = same_shape(each.shape for each in operands)
     elif operands and "broadcasts" in traits:
         shape = broadcast_shapes(*(each.shape for each in operands))
+    elif results := tabulated_results(op, operands):
+        return results
     else:
         raise NotKnown("it has no shape rule")
     return [Tensor(operands[0].element, shape) for _ in op.results]

@@ -3,11 +3,11 @@
 from irtool.analysis.shapes import Inference, infer
 from irtool.analysis.shapes.inference import MAX_ROUNDS
 from irtool.analysis.shapes.inputs import refining_shapes
-from irtool.analysis.shapes.lattice import TensorList, join
+from irtool.analysis.shapes.lattice import TensorList, join, meet
 from irtool.analysis.symbols import entry_function
 from irtool.dialects.func import Func
 from irtool.errors import Error, counted
-from irtool.ir import Constant, DenseElements, Effects, Op, Value, place
+from irtool.ir import Commutative, Constant, DenseElements, Effects, Op, Value, place
 from irtool.passes.shape_inference.retyping import retype
 from irtool.rewrite import register_pass
 from irtool.rewrite.driver import erase_dead_ops
@@ -28,13 +28,16 @@ def shape_inference(
 
     `input-arg-shapes` gives the shapes of the main function's arguments, as in 1,96,96,3:?,10. There `?` leaves a
     size as it is, and `*` a whole argument. `max-iterations` limits the rounds in which shapes flow backward, as
-    from the writes to a tensor list. A loop marked `shape_invariant` keeps the open sizes that it declares, unless
-    `keep-shape-invariants` is false.
+    from the writes to a tensor list. A loop marked `shape_invariant` keeps the open sizes that it declares, and any
+    other tf loop the shapes that it starts with where its body tells nothing, unless `keep-shape-invariants` is false.
     """
     entries = [entry_function(module)] if input_arg_shapes else []
     shapes = _checked_shapes(entries[0], input_arg_shapes) if input_arg_shapes else {}
     inference = (_KeepsInvariants if keep_shape_invariants else Inference)(module, shapes, closed=True)
     retype(inference.run(max_iterations, entries), fixed=shapes.keys())
+    for op in module.walk():
+        if isinstance(op, Commutative) and op.op_name.startswith("tf."):  # as upstream, which tries to fold each op
+            op.set_operands(sorted(op.operands, key=lambda operand: isinstance(operand, Constant)))
 
 
 class _KeepsInvariants(Inference):
@@ -46,6 +49,16 @@ class _KeepsInvariants(Inference):
             x if isinstance(x, TensorList) else join(x, Tensor(x.element, Tensor.of_type(type).shape))
             for x, type in zip(operands, loop.result_types, strict=True)
         ]
+
+    def next_state(self, loop: Loop, state: list[Tensor], given: list[Tensor]) -> list[Tensor]:
+        """Where nothing is known of what its body gives, a tf loop is taken at its word.
+
+        The state has the results' types under `shape_invariant`, and without it keeps its shape.
+        """
+        if not hasattr(loop, "shape_invariant"):
+            return given
+        promised = loop.result_types if loop.shape_invariant else [each.type for each in state]
+        return [meet(x, type) if x.shape is None else x for x, type in zip(given, promised, strict=True)]
 
 
 def _checked_shapes(function: Func, option: str) -> dict[Value, Dims]:

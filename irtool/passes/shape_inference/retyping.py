@@ -6,7 +6,7 @@ from functools import reduce
 from irtool.analysis.shapes import Facts
 from irtool.analysis.shapes.handles import stated_element_shape
 from irtool.analysis.shapes.lattice import join_types, meet_types
-from irtool.dialects import func
+from irtool.dialects import arith, func
 from irtool.dialects.func import Func, FunctionConstant, Return, callee_of
 from irtool.ir import (
     Block,
@@ -72,6 +72,8 @@ class _Retyping:
             return isinstance(holder, ControlFlow) and (isinstance(holder, Call) or self._is_flexible(holder))
         if op.op_name == "tensor.cast" and self.function in self.in_tf:
             return False  # among tf ops it marks the border to code that needs just these types
+        if isinstance(op, arith.SameType):
+            return self._casts_in_tf(op.type) and isinstance(op.type, TensorType)
         return getattr(op, "takes_refined_operands", False) or op.op_name.startswith(("tf.", "tf_executor."))
 
     # Types
@@ -169,6 +171,8 @@ class _Retyping:
             op.replace_uses(stated, where=self._is_flexible)
             if op.is_unused:
                 op.erase()
+        else:
+            self._refine(op)
 
     def _inline_received_constants(self, op: Op) -> None:
         """So that the host's function keeps its shapes when it is looked at alone."""
@@ -191,6 +195,8 @@ class _Retyping:
             first = len(user.operands) - sum(len(values) for _, values in user.forwarded())
             if position >= first:
                 return list(pairs)[position - first][1].type
+        if isinstance(user, arith.SameType) and self._is_flexible(user):
+            return user.type
         if self.overwrite or isinstance(user, Call) or self._is_flexible(user):
             return None
         operand = user.operands[position]

@@ -29,9 +29,9 @@ func.func @tfl_ops(%x: tensor<?x9x7x2xf32>) -> tensor<*xf32> {
 func.func @cast_for_a_strict_user(%x: tensor<3xf32>) -> tensor<?xf32> {
   // CHECK: %[[NEG:.*]] = "tf.Neg"{{.*}} -> tensor<3xf32>
   // CHECK: %[[CAST:.*]] = "tf.Cast"(%[[NEG]]){{.*}} -> tensor<?xf32>
-  // CHECK: arith.addf %[[CAST]], %[[CAST]]
+  // CHECK: "other.sum"(%[[CAST]], %[[CAST]])
   %0 = "tf.Neg"(%x) : (tensor<3xf32>) -> tensor<?xf32>
-  %1 = arith.addf %0, %0 : tensor<?xf32>
+  %1 = "other.sum"(%0, %0) : (tensor<?xf32>, tensor<?xf32>) -> tensor<?xf32>
   return %1 : tensor<?xf32>
 }
 
