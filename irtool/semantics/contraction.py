@@ -8,6 +8,7 @@ import irtool.lazy_numpy as np
 from irtool.ir import Array, Type
 from irtool.semantics.elementwise import broadcast_shapes
 from irtool.semantics.ledger import count_multiply_accumulates, divide_evenly, unify
+from irtool.semantics.state import is_running
 from irtool.semantics.tensor import ShapeError, Tensor, derive, product, spell
 from irtool.symbolic import unknown
 
@@ -50,9 +51,22 @@ def dense(x: Tensor, weights: Tensor, keep_rank: bool = True) -> Tensor:
     count_multiply_accumulates(product(shape) * depth)
 
     def kernel(array: Array, matrix: Array) -> Any:
-        return (widened(array).reshape(math.prod(shape[:-1]), matrix.shape[1]) @ widened(matrix).T).reshape(shape)
+        rows = widened(array).reshape(math.prod(shape[:-1]), matrix.shape[1])
+        exactly = folds and rows.dtype == np.float32
+        return (_exact_products(rows, matrix) if exactly else rows @ widened(matrix).T).reshape(shape)
 
+    folds = not is_running()
     return derive(x.element, shape, kernel, x, weights)
+
+
+def _exact_products(rows: Array, others: Array) -> Array:
+    """`rows @ others.T` for float32, in which no term is lost beside large ones that then cancel."""
+    a, b = rows.astype(np.float64), others.astype(np.float64)
+    sums, errors = a @ b.T, abs(a) @ abs(b).T * (a.shape[1] * 2.0**-53)
+    least_terms = np.outer(*(abs(each).min(1, where=each != 0, initial=np.inf) for each in (a, b)))
+    for i, j in np.argwhere(np.isfinite(errors) & (errors > np.maximum(abs(sums), least_terms) * 2.0**-24)):
+        sums[i, j] = math.fsum(a[i] * b[j])
+    return sums
 
 
 def dot_general(

@@ -13,8 +13,11 @@ from irtool.ir import Array, ComplexType, FloatType, Type, i1, shapes_compatible
 from irtool.ir.elements import compact
 from irtool.semantics import kernels
 from irtool.semantics.ledger import require_one_of, unify
+from irtool.semantics.state import is_running
 from irtool.semantics.tensor import Dims, Kernel, ShapeError, Tensor, derive, spell
 from irtool.symbolic import Dim, NotKnown, is_known, provably_differ, provably_le
+
+_APPROXIMATED = frozenset(("exp", "expm1", "log", "log1p", "sin", "cos", "tan", "sinh", "cosh", "tanh", "power"))
 
 
 def _dims_equal(a: Dim, b: Dim) -> bool:
@@ -100,12 +103,20 @@ def check_broadcast(operands: Sequence[Type], result: Type) -> None:
         raise ShapeError(f"broadcasts its operands to {spell(shape)}, but declares {result}")
 
 
+def _in_double(array: Array) -> Array:
+    return compact(array).astype(np.float64) if array.dtype == np.float32 else compact(array)
+
+
 def elementwise(kernel: Kernel, *inputs: Tensor, element: Type | None = None) -> Tensor:
     """`kernel` over the broadcast inputs. The result has the first one's element type unless `element` is given."""
     shape = broadcast_shapes(*(each.shape for each in inputs))
 
+    # NumPy's float32 forms of these are an ulp or two off, and by how much depends on the processor.
+    folds = not is_running() and getattr(kernel, "__name__", "") in _APPROXIMATED
+    stored = _in_double if folds else compact
+
     def on_stored(*arrays: Array) -> Any:
-        return kernel(*map(compact, arrays))
+        return kernel(*map(stored, arrays))
 
     on_dims = _on_dims().get(kernel) if any(each.is_symbolic for each in inputs) else None
     return derive(element or inputs[0].element, shape, on_stored, *inputs, on_dims=on_dims)

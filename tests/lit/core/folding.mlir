@@ -40,3 +40,11 @@ func.func @keeps_side_effects(%v: tensor<!tf_type.resource<tensor<f32>>>, %x: te
   %unused = "my.unknown"(%x) : (tensor<f32>) -> tensor<f32>
   return
 }
+
+// CHECK-LABEL: @rounds_once
+// CHECK-NEXT: dense<[2.71828175, 7.3890562]>
+func.func @rounds_once() -> tensor<2xf32> {
+  %c = arith.constant dense<[1.0, 2.0]> : tensor<2xf32>
+  %e = "tfl.exp"(%c) : (tensor<2xf32>) -> tensor<2xf32>
+  return %e : tensor<2xf32>
+}
