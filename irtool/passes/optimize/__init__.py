@@ -36,14 +36,14 @@ def optimize(
     *,
     enable_canonicalization: bool = True,
     disable_fuse_mul_and_fc: bool = False,
-    enable_strict_qdq_mode: bool = False,
+    enable_strict_qdq_mode: bool = True,
     assume_indices_in_range: bool = True,
 ) -> None:
     """Simplify TFLite ops and fuse them into their neighbours.
 
     enable-canonicalization also applies the rules of `canonicalize`. disable-fuse-mul-and-fc keeps a product out of
     the weights of the fully_connected that follows it, where it could widen the range that quantization must cover.
-    enable-strict-qdq-mode also removes each quantize that undoes a dequantize. assume-indices-in-range lets a
+    enable-strict-qdq-mode removes each quantize that undoes a dequantize. assume-indices-in-range lets a
     product with a one_hot become a lookup, which fails for an index such as -1 where the product gives zeros.
     """
     scale_input = affine.scale_input.given(spare_fully_connected=disable_fuse_mul_and_fc)

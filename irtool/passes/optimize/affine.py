@@ -2,7 +2,7 @@
 
 import irtool.lazy_numpy as np
 from irtool.dialects import tfl
-from irtool.ir import Array, Value, replace
+from irtool.ir import Array, Constant, Value, replace
 from irtool.ir.elements import compact
 from irtool.passes.optimize.weights import combined, is_affine, real_values, rescaled
 from irtool.passes.tfl_terms import (
@@ -34,6 +34,21 @@ def shift_output(op: tfl.Add | tfl.Sub) -> Value | None:
     if (shifted := combined(type(op).kernel, bias, shift)) is None:
         return None
     return _absorb(op, producer, bias=constant(shifted, producer.type.element))
+
+
+@rule
+def shift_computed_bias(op: tfl.Add) -> Value | None:
+    """fully_connected(x, w, b) + c -> fully_connected(x, w, b + c), where b is no constant: one row is summed"""
+    if (found := _follows_affine(op)) is None:
+        return None
+    producer, shift = found
+    bias = producer.bias
+    if not isinstance(producer, tfl.FullyConnected) or isinstance(bias, Constant | tfl.Dequantize):
+        return None
+    if bias.type.element is not op.type.element or bias.type.rank != 1 or len(shift) not in (1, bias.type.size):
+        return None
+    shifted = tfl.Add(bias, constant(shift, op.type.element), fused_activation_function=tfl.Activation.NONE)
+    return _absorb(op, producer, bias=shifted.typed(bias.type))
 
 
 @rule

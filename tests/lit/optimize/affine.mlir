@@ -367,3 +367,23 @@ func.func @bias_behind_split_heads(%arg0: tensor<3x2xf32>) -> tensor<3x2x2xf32> 
   %4 = "tfl.relu"(%3) : (tensor<3x2x2xf32>) -> tensor<3x2x2xf32>
   return %4 : tensor<3x2x2xf32>
 }
+
+// CHECK-LABEL: @computed_bias(
+// CHECK: tfl.add %arg2{{.*}}NONE
+// CHECK: tfl.fully_connected{{.*}}RELU
+func.func @computed_bias(%x: tensor<3x4xf32>, %w: tensor<2x4xf32>, %bias: tensor<2xf32>) -> tensor<3x2xf32> {
+  %c = arith.constant dense<[0.5, -1.0]> : tensor<2xf32>
+  %0 = "tfl.fully_connected"(%x, %w, %bias) {fused_activation_function = "NONE", keep_num_dims = false, weights_format = "DEFAULT"} : (tensor<3x4xf32>, tensor<2x4xf32>, tensor<2xf32>) -> tensor<3x2xf32>
+  %1 = tfl.add(%0, %c) {fused_activation_function = "RELU"} : (tensor<3x2xf32>, tensor<2xf32>) -> tensor<3x2xf32>
+  return %1 : tensor<3x2xf32>
+}
+
+// CHECK-LABEL: @computed_bias_and_shift_by_row(
+// CHECK: tfl.fully_connected
+// CHECK: tfl.add
+func.func @computed_bias_and_shift_by_row(%x: tensor<3x4xf32>, %w: tensor<2x4xf32>, %bias: tensor<2xf32>) -> tensor<3x2xf32> {
+  %c = arith.constant dense<[[0.5], [-1.0], [2.0]]> : tensor<3x1xf32>
+  %0 = "tfl.fully_connected"(%x, %w, %bias) {fused_activation_function = "NONE", keep_num_dims = false, weights_format = "DEFAULT"} : (tensor<3x4xf32>, tensor<2x4xf32>, tensor<2xf32>) -> tensor<3x2xf32>
+  %1 = tfl.add(%0, %c) {fused_activation_function = "RELU"} : (tensor<3x2xf32>, tensor<3x1xf32>) -> tensor<3x2xf32>
+  return %1 : tensor<3x2xf32>
+}

@@ -1,5 +1,5 @@
 // RUN: irtool opt %s --pass tfl-optimize | FileCheck %s --check-prefix=DEFAULT
-// RUN: irtool opt %s --pass 'tfl-optimize=enable-canonicalization=false disable-fuse-mul-and-fc=true enable-strict-qdq-mode=true' | FileCheck %s --check-prefix=FLIPPED
+// RUN: irtool opt %s --pass 'tfl-optimize=enable-canonicalization=false disable-fuse-mul-and-fc=true enable-strict-qdq-mode=false' | FileCheck %s --check-prefix=FLIPPED
 
 // DEFAULT-LABEL: @scaled_input(
 // DEFAULT-NOT: {{tfl.mul|tfl.pseudo_const}}
@@ -17,9 +17,9 @@ func.func @scaled_input(%x: tensor<3x2xf32>, %bias: tensor<2xf32>) -> tensor<3x2
 !q = tensor<2x!quant.uniform<i8:f32, 0.5>>
 
 // DEFAULT-LABEL: @requantized(
-// DEFAULT: tfl.quantize
+// DEFAULT-NEXT: return %arg0
 // FLIPPED-LABEL: @requantized(
-// FLIPPED-NEXT: return %arg0
+// FLIPPED: tfl.quantize
 func.func @requantized(%x: !q) -> !q {
   %0 = "tfl.dequantize"(%x) : (!q) -> tensor<2xf32>
   %1 = "tfl.quantize"(%0) {qtype = !q} : (tensor<2xf32>) -> !q
