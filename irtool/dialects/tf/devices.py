@@ -6,6 +6,7 @@ from typing import Annotated
 
 from irtool.dialects.tf.base import TFOp, declare_ops
 from irtool.dialects.tf.control_flow import FunctionCall
+from irtool.dialects.tf.values import KeepsType
 from irtool.dialects.tf_type import ResourceType
 from irtool.errors import counted
 from irtool.ir import I64s, TensorOf, Value, i32, i64, shapes_compatible
@@ -83,7 +84,7 @@ class TfrtGetResource(TFOp, name="tf._TfrtGetResource"):
         self.require_one_each(indices=self.indices, shared_name=self.shared_name, container=self.container)
 
 
-class _KeepsType(TFOp):
+class _AcrossDevices(TFOp):
     """Its result depends on other devices, and has the type of its first operand."""
 
     only_shapes = True
@@ -106,4 +107,8 @@ class TPUReplicatedOutput(TFOp, name="tf.TPUReplicatedOutput"):
         return [input.without_contents()] * len(self.results)
 
 
-declare_ops(_KeepsType, "CollectivePermute CollectiveReduce CrossReplicaSum NcclAllReduce XlaAllReduce XlaSharding")
+declare_ops(_AcrossDevices, "CollectivePermute CollectiveReduce NcclAllReduce XlaAllReduce XlaSharding")
+
+
+class CrossReplicaSum(KeepsType, _AcrossDevices, name="tf.CrossReplicaSum"):
+    pass

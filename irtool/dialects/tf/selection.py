@@ -3,6 +3,7 @@
 import irtool.lazy_numpy as np
 from irtool.dialects.tf.base import TFOp
 from irtool.dialects.tf.elementwise import Binary, Elementwise, Unary
+from irtool.dialects.tf_type import compatible
 from irtool.ir import F32, Commutative, F32s, Value, i1, i32
 from irtool.semantics import Tensor, kernels
 from irtool.semantics.checks import OperandsChecked, verify_broadcast
@@ -92,6 +93,13 @@ class _Selection(TFOp):
 class Select(OperandsChecked, _Selection, name="tf.Select"):
     def meaning(self, condition: Tensor, then_value: Tensor, else_value: Tensor) -> Tensor:
         return select_rows(condition, then_value, else_value)
+
+    def verify(self) -> None:
+        super().verify()
+        if not compatible(self.then_value.type.element, self.else_value.type.element):
+            raise self.error(
+                f"needs choices of one element type, not {self.then_value.type} and {self.else_value.type}"
+            )
 
 
 class SelectV2(_Selection, name="tf.SelectV2"):

@@ -10,6 +10,7 @@ from irtool.dialects.tfl.array_base import COMMON, FLOAT8, INDICES, INT32, Moves
 from irtool.dialects.tfl.base import qi4, qi8, qi16, qui8
 from irtool.dialects.tfl.operands import NotNegative, Positive, Vector, Vectors
 from irtool.ir import I32, TensorOf, Value, bf16, f16, f32, i1, i4, i8, i16, i32, i64, ui8, ui32
+from irtool.ir.types import spell_types
 from irtool.semantics import ShapeChecked, Tensor, checks, slicing
 from irtool.semantics.elementwise import elementwise
 from irtool.semantics.operands import entries, per_axis, scalar
@@ -61,6 +62,13 @@ class StridedSlice(MovesElements, Permutable, name="tfl.strided_slice"):
         stops = elementwise(np.add, begin, end) if self.offset else end
         return slicing.strided_slice(input, *slicing.slice_bounds(begin, stops, strides), self.masks)
 
+    def verify(self) -> None:
+        super().verify()
+        lengths = {each.type.size for each in (self.begin, self.end, self.strides)} - {None}
+        if len(lengths) > 1:
+            given = spell_types(self.operand_types[1:])
+            raise self.error(f"needs 'begin', 'end' and 'strides' of one length, but has ({given})")
+
     def verify_runtime(self) -> None:
         added = (self.new_axis_mask & 0xFF).bit_count()
         if self.input.type.rank is not None and (rank := self.input.type.rank + added) > 6:
@@ -91,14 +99,14 @@ class Split(MovesElements, Permutable, name="tfl.split", results="*outputs"):
 
 class SplitV(MovesElements, Permutable, name="tfl.split_v", results="*outputs"):
     value: Value
-    size_splits: Value
+    size_splits: Annotated[Value, INT32]
     split_dim: Value
     num_splits: Positive
 
     axis_numbers = "split_dim"
     unpermuted = "size_splits"
     same_element = ""
-    runtime_types = {"size_splits split_dim": INT32, "value outputs": TensorOf(*_SPLIT, i64)}
+    runtime_types = {"split_dim": INT32, "value outputs": TensorOf(*_SPLIT, i64)}
 
     def meaning(self, value: Tensor, size_splits: Tensor, split_dim: Tensor) -> list[Tensor]:
         return slicing.split(value, scalar(split_dim), entries(size_splits, "'size_splits'", self.num_splits))

@@ -1,6 +1,7 @@
 """Ops that join, pad and repeat tensors, or move blocks between axes."""
 
 from collections.abc import Sequence
+from typing import Annotated
 
 from irtool.dialects.permutation import AlongAxes, Permutable
 from irtool.dialects.quant import Scaling
@@ -149,7 +150,7 @@ class BatchToSpaceNd(MovesElements, name="tfl.batch_to_space_nd"):
 
 
 class _MovesBlocks(MovesElements):
-    input: Value
+    input: Annotated[Value, TensorOf(rank=range(5))]
     block_size: Positive
 
 
@@ -157,14 +158,14 @@ class SpaceToDepth(_MovesBlocks, name="tfl.space_to_depth"):
     def meaning(self, input: Tensor) -> Tensor:
         return tiling.space_to_depth(input, self.block_size)
 
-    runtime_types = {"input": TensorOf(*COMMON, rank=range(5))}
+    runtime_types = {"input": TensorOf(*COMMON)}
 
 
 class DepthToSpace(_MovesBlocks, name="tfl.depth_to_space"):
     def meaning(self, input: Tensor) -> Tensor:
         return tiling.depth_to_space(input, self.block_size)
 
-    runtime_types = {"input": TensorOf(*COMMON, i8, ui8, rank=range(5))}
+    runtime_types = {"input": TensorOf(*COMMON, i8, ui8)}
 
 
 def _verify_first_element(op: TFLOp, values: Sequence[Value]) -> None:

@@ -172,3 +172,43 @@ func.func @f(%a: tensor<3x1xi32>, %b: tensor<4xf32>, %c: tensor<1xi32>) {
   %0 = "tfl.scatter_nd"(%a, %b, %c) : (tensor<3x1xi32>, tensor<4xf32>, tensor<1xi32>) -> tensor<9xf32>
   return
 }
+
+// -----
+
+func.func @f(%a: tensor<3xi1>, %b: tensor<3xf32>, %c: tensor<3xi32>) {
+  // expected-error @+1 {{needs choices of one element type}}
+  %0 = "tf.Select"(%a, %b, %c) : (tensor<3xi1>, tensor<3xf32>, tensor<3xi32>) -> tensor<3xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<3xf32>, %b: tensor<1x2xi32>) {
+  // expected-error @+1 {{keeps the type tensor<3xf32>}}
+  %0 = "tf.CrossReplicaSum"(%a, %b) : (tensor<3xf32>, tensor<1x2xi32>) -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<1x4x4x1x1xf32>) {
+  // expected-error @+1 {{'input'}}
+  %0 = "tfl.space_to_depth"(%a) {block_size = 2 : i32} : (tensor<1x4x4x1x1xf32>) -> tensor<*xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<4xf32>, %b: tensor<1xf32>, %c: tensor<i32>) {
+  // expected-error @+1 {{'size_splits'}}
+  %0 = "tfl.split_v"(%a, %b, %c) {num_splits = 1 : i32} : (tensor<4xf32>, tensor<1xf32>, tensor<i32>) -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<4x4xf32>, %b: tensor<2xi32>, %c: tensor<1xi32>, %d: tensor<2xi32>) {
+  // expected-error @+1 {{'strides' of one length}}
+  %0 = "tfl.strided_slice"(%a, %b, %c, %d) {begin_mask = 0 : i32, ellipsis_mask = 0 : i32, end_mask = 0 : i32, new_axis_mask = 0 : i32, offset = false, shrink_axis_mask = 0 : i32} : (tensor<4x4xf32>, tensor<2xi32>, tensor<1xi32>, tensor<2xi32>) -> tensor<*xf32>
+  return
+}
