@@ -3,7 +3,7 @@
 from typing import Any
 
 from irtool.dialects import tf, tfl
-from irtool.ir import Op, Value, shapes_compatible
+from irtool.ir import Op, Value, insert_before, none, shapes_compatible
 from irtool.passes.decompose_tf.layouts import in_channels_last
 from irtool.passes.legalize_tf.convolutions import dilation_fields, stride_fields, window_fields
 from irtool.passes.tf_building import as_i32, transposed
@@ -47,7 +47,8 @@ def transposed_convolution_3d(op: tf.Conv3DBackpropInputV2) -> Value | None:
     fields = window_fields(op, stride_fields(op.strides, "dhw"), dilation_fields(op.dilations, "dhw"))
     if fields is None or _is_grouped(op, filter):
         return None
-    return tfl.Conv3DTranspose(as_i32(sizes), filter, x, tfl.NoValue(), **fields)
+    bias = insert_before(op, tfl.NoValue().typed(none).at(op.location))  # upstream's order: before the sizes' cast
+    return tfl.Conv3DTranspose(as_i32(sizes), filter, x, bias, **fields)
 
 
 def _is_grouped(op: Op, filter: Value) -> bool:

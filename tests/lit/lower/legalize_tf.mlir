@@ -144,3 +144,13 @@ func.func @selection_loses_its_padding(%arg0: tensor<4x4xf32>, %arg1: tensor<4xf
   %selected_indices, %valid_outputs = "tf.NonMaxSuppressionV4"(%arg0, %arg1, %cst, %cst_0, %cst_1) : (tensor<4x4xf32>, tensor<4xf32>, tensor<i32>, tensor<f32>, tensor<f32>) -> (tensor<?xi32>, tensor<i32>)
   return %selected_indices, %valid_outputs : tensor<?xi32>, tensor<i32>
 }
+
+// CHECK-LABEL: @transposed_volume(
+// CHECK: tfl.no_value
+// CHECK: tfl.cast
+// CHECK: tfl.conv_3d_transpose
+func.func @transposed_volume(%x: tensor<1x2x2x2x3xf32>, %w: tensor<1x1x1x2x3xf32>, %like: tensor<1x2x2x2x2xf32>) -> tensor<1x2x2x2x2xf32> {
+  %sizes = "tf.Shape"(%like) : (tensor<1x2x2x2x2xf32>) -> tensor<5xi64>
+  %0 = "tf.Conv3DBackpropInputV2"(%sizes, %w, %x) {padding = "VALID", strides = [1, 1, 1, 1, 1]} : (tensor<5xi64>, tensor<1x1x1x2x3xf32>, tensor<1x2x2x2x3xf32>) -> tensor<1x2x2x2x2xf32>
+  return %0 : tensor<1x2x2x2x2xf32>
+}
