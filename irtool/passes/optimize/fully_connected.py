@@ -42,7 +42,7 @@ def keep_dims_before_reshape(op: tfl.Reshape) -> Value | None:
     if not isinstance(product, tfl.FullyConnected) or product.keep_num_dims or not used_once(product):
         return None
     rows, shape = product.input.type.shape, product.type.shape
-    if not rows or len(rows) <= 2 or not shape or not _same_rows(product.input, product.filter):
+    if not rows or len(rows) == 2 or not shape or not _same_rows(product.input, product.filter):
         return None
     return replace(
         op, input=replace(product, keep_num_dims=True).typed(product.type.with_shape((*rows[:-1], shape[-1])))

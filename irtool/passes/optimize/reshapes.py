@@ -7,6 +7,7 @@ from irtool.dialects import tfl
 from irtool.dialects.quant import is_quantized
 from irtool.ir import Value
 from irtool.ir.types import Shape
+from irtool.passes.optimize.matmul import absorb_operand_transpose
 from irtool.passes.tfl_terms import (
     constant,
     is_determined,
@@ -67,7 +68,7 @@ def transpose_to_reshape(op: tfl.Transpose) -> Value | None:
     if not shape or 1 not in shape or not is_determined(shape) or (order := permutation(op)) is None:
         return None
     moved = [axis for axis in order if shape[axis] != 1]
-    if moved != sorted(moved):
+    if moved != sorted(moved) or _is_absorbed(op):
         return None
     return tfl.Reshape(op.input, constant(shape_operand(shape[axis] for axis in order)))
 
@@ -78,6 +79,16 @@ def unit_axes_to_reshape(op: tfl.Squeeze | tfl.ExpandDims) -> Value | None:
     shape = op.type.shape if isinstance(op, tfl.Squeeze) else op.type.static_shape
     x = op.input.input if isinstance(op.input, tfl.Reshape) else op.input
     return tfl.Reshape(x, constant(shape_operand(shape))) if is_determined(shape) else None
+
+
+def _is_absorbed(op: tfl.Transpose) -> bool:
+    """Whether its user is about to do without it, which beats a reshape."""
+    match op.users:
+        case [tfl.Transpose() as user]:
+            return merge_transposes(user) is not None
+        case [tfl.BatchMatMul() as user]:
+            return absorb_operand_transpose(user) is not None
+    return False
 
 
 def _long(shape: Shape) -> list[int | None]:

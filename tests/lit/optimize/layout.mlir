@@ -326,3 +326,35 @@ func.func @joined_along_another_axis_stays(%arg0: tensor<2x2x2xf32>) -> tensor<2
   %1 = "tfl.concatenation"(%0#0, %0#1) <{axis = 1 : i32, fused_activation_function = "NONE"}> : (tensor<2x2xf32>, tensor<2x2xf32>) -> tensor<2x4xf32>
   return %1 : tensor<2x4xf32>
 }
+
+// CHECK-LABEL: @unit_transpose_into_product(
+// CHECK-NEXT: tfl.batch_matmul{{.*}}adj_x = true
+// CHECK-NEXT: return
+func.func @unit_transpose_into_product(%x: tensor<1x5xf32>, %y: tensor<1x3xf32>) -> tensor<5x3xf32> {
+  %order = arith.constant dense<[1, 0]> : tensor<2xi32>
+  %0 = "tfl.transpose"(%x, %order) : (tensor<1x5xf32>, tensor<2xi32>) -> tensor<5x1xf32>
+  %1 = "tfl.batch_matmul"(%0, %y) {adj_x = false, adj_y = false} : (tensor<5x1xf32>, tensor<1x3xf32>) -> tensor<5x3xf32>
+  return %1 : tensor<5x3xf32>
+}
+
+// CHECK-LABEL: @unit_transpose_into_transpose(
+// CHECK: tfl.transpose"(%arg0
+// CHECK-NEXT: return
+func.func @unit_transpose_into_transpose(%x: tensor<3x1x5xf32>) -> tensor<1x5x3xf32> {
+  %first = arith.constant dense<[1, 0, 2]> : tensor<3xi32>
+  %second = arith.constant dense<[0, 2, 1]> : tensor<3xi32>
+  %0 = "tfl.transpose"(%x, %first) : (tensor<3x1x5xf32>, tensor<3xi32>) -> tensor<1x3x5xf32>
+  %1 = "tfl.transpose"(%0, %second) : (tensor<1x3x5xf32>, tensor<3xi32>) -> tensor<1x5x3xf32>
+  return %1 : tensor<1x5x3xf32>
+}
+
+// CHECK-LABEL: @product_of_a_vector(
+// CHECK: tfl.fully_connected{{.*}}keep_num_dims = true
+// CHECK-NEXT: return
+func.func @product_of_a_vector(%x: tensor<3xf32>, %w: tensor<5x3xf32>) -> tensor<5xf32> {
+  %none = "tfl.no_value"() {value} : () -> none
+  %shape = arith.constant dense<[5]> : tensor<1xi32>
+  %0 = "tfl.fully_connected"(%x, %w, %none) {fused_activation_function = "NONE", keep_num_dims = false, weights_format = "DEFAULT"} : (tensor<3xf32>, tensor<5x3xf32>, none) -> tensor<1x5xf32>
+  %1 = "tfl.reshape"(%0, %shape) : (tensor<1x5xf32>, tensor<1xi32>) -> tensor<5xf32>
+  return %1 : tensor<5xf32>
+}
