@@ -27,6 +27,7 @@ from irtool.ir import (
 from irtool.semantics import Call, ControlFlow
 
 _CASTS = ("tf.Cast", "tensor.cast")
+_ONE_SHAPE = (arith.SameType, arith.Comparison, arith.Select, arith.Cast)
 
 
 def retype(facts: Facts, fixed: Collection[Value] = (), overwritten: Collection[Func] = ()) -> None:
@@ -72,8 +73,9 @@ class _Retyping:
             return isinstance(holder, ControlFlow) and (isinstance(holder, Call) or self._is_flexible(holder))
         if op.op_name == "tensor.cast" and self.function in self.in_tf:
             return False  # among tf ops it marks the border to code that needs just these types
-        if isinstance(op, arith.SameType):
-            return self._casts_in_tf(op.type) and isinstance(op.type, TensorType)
+        if isinstance(op, _ONE_SHAPE):
+            types = (*op.operand_types, op.type)
+            return all(isinstance(type, TensorType) and self._casts_in_tf(type) for type in types)
         return getattr(op, "takes_refined_operands", False) or op.op_name.startswith(("tf.", "tf_executor."))
 
     # Types
@@ -195,8 +197,8 @@ class _Retyping:
             first = len(user.operands) - sum(len(values) for _, values in user.forwarded())
             if position >= first:
                 return list(pairs)[position - first][1].type
-        if isinstance(user, arith.SameType) and self._is_flexible(user):
-            return user.type
+        if isinstance(user, _ONE_SHAPE) and self._is_flexible(user):
+            return user.operands[position].type.with_shape(user.type.shape)
         if self.overwrite or isinstance(user, Call) or self._is_flexible(user):
             return None
         operand = user.operands[position]

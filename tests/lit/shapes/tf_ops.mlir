@@ -82,13 +82,15 @@ func.func @constants_last(%x: tensor<2xf32>) -> tensor<2xf32> {
   return %1 : tensor<2xf32>
 }
 
-// An arith op needs one type throughout, so its vaguer operand is cast.
+// An arith op needs one shape throughout, so its vaguer operand is cast.
 // CHECK-LABEL: @arith(
 // CHECK: %[[CAST:.*]] = "tf.Cast"(%arg1) {{.*}} -> tensor<4xf32>
 // CHECK: arith.subf %{{.*}}, %[[CAST]] : tensor<4xf32>
+// CHECK: arith.cmpf olt, %{{.*}}, %[[CAST]] : tensor<4xf32>
 func.func @arith(%x: tensor<4xf32>, %y: tensor<?xf32>) -> tensor<?xf32> {
   %0 = "tf.Abs"(%x) : (tensor<4xf32>) -> tensor<?xf32>
   %1 = arith.subf %0, %y : tensor<?xf32>
+  %2 = arith.cmpf olt, %1, %y : tensor<?xf32>
   return %1 : tensor<?xf32>
 }
 
