@@ -17,6 +17,12 @@ MAX_INTEGER_WIDTH = 64
 MAX_FOLDED_ELEMENTS = 1 << 18
 """Folding builds no constant larger than both this and twice what its operands store."""
 
+MAX_FOLDING_EFFORT = 1 << 8
+"""Nor does it read or compute a tensor, even a splat, that is this many times larger still."""
+
+MAX_FOLDED_PRODUCTS = 1 << 12
+"""Nor does it take more multiply-accumulates than this for each element that it might build."""
+
 MAX_FOLDED_TILE_BYTES = 1 << 13
 """Nor does it turn a `tf.Tile` into a constant larger than both this and twice its operand."""
 

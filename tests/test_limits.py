@@ -3,6 +3,7 @@
 import pytest
 
 import irtool
+from irtool.passes.tfl_terms import constant
 
 IMAGE = "tensor<1x2x2x1xf32>"
 HUGE = 2**31 - 1
@@ -64,3 +65,38 @@ def test_a_filter_is_not_spread_over_a_huge_dilation():
         }}""")
     irtool.opt(module, "tf-to-tfl")
     assert "tf.Conv2DBackpropInput" in irtool.to_text(module)
+
+
+def with_splat_weights(size, x="%arg"):
+    matrix = f"tensor<{size}x{size}xf32>"
+    return irtool.parse(f"""
+        func.func @main(%arg: {matrix}) -> {matrix} {{
+          %w = arith.constant dense<2.0> : {matrix}
+          %y = "tf.MatMul"({x}, %w) {{transpose_b = true}} : ({matrix}, {matrix}) -> {matrix}
+          %z = "tf.RealDiv"(%y, %w) : ({matrix}, {matrix}) -> {matrix}
+          return %z : {matrix}
+        }}""")
+
+
+@pytest.mark.parametrize("size", [8000, 16_000, 100_000, 4_000_000_000])
+def test_a_product_of_huge_splats_is_not_folded(size):
+    irtool.opt(module := with_splat_weights(size, "%w"), "canonicalize")
+    assert "tf.MatMul" in irtool.to_text(module)
+
+
+@pytest.mark.parametrize(("size", "is_quantized"), [(16_000, True), (100_000, False)])
+def test_splat_weights_are_quantized_as_splats_or_not_at_all(size, is_quantized):
+    module = with_splat_weights(size)
+    irtool.opt(module, "tf-to-tfl", "tfl-prepare-quantize-dynamic-range")
+    irtool.opt(module, "tfl-quantize=enable-dynamic-range-quantization=true")
+    assert ("dense<127>" in irtool.to_text(module)) == is_quantized
+
+
+def test_a_vast_splat_is_not_written(tmp_path):
+    with pytest.raises(irtool.Error, match="splat past the limit"):
+        irtool.convert(with_splat_weights(100_000), tmp_path / "model.tflite")
+
+
+def test_a_size_past_32_bits_does_not_wrap():
+    with pytest.raises(irtool.Error, match="past the 32 bits"):
+        constant([2, 10**10])

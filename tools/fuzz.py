@@ -13,6 +13,7 @@ import signal
 import tempfile
 import traceback
 import warnings
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -33,6 +34,9 @@ _MOST_SECONDS = 10
 _MOST_BYTES = 4 << 30
 _TOKEN = re.compile(rb'"[^"\n]*"|[%@^#!]?[A-Za-z_][\w.]*|%\d+|-?\d+(?:\.\d+)?|\s+|.', re.DOTALL)
 _NUMBERS = [b"0", b"1", b"-1", b"2", b"3", b"7", b"-5", b"?", b"1.5", b"2147483647", b"-9223372036854775808", b"9" * 30]
+_PART_OF_TYPE = re.compile(rb"(?<=[<x])(?:\d+(?=x)|[fi]\d+(?=>))")
+_SIZES = [b"0", b"1", b"?", b"5", b"3000000000"]
+_ELEMENTS = [b"i1", b"i4", b"ui8", b"i32", b"i64", b"bf16", b"f16", b"f32", b"f64", b"complex<f32>", b"!tf_type.string"]
 _ODDITIES = [
     *(bytes([each]) for each in b'(){}[]<>,:="\\*?x\0\xff\n'),
     b"{{",
@@ -56,10 +60,19 @@ class _Hang(BaseException):
     pass
 
 
+def _drawn(samples: Sequence[bytes], rng: random.Random) -> bytes:
+    """A random sample. A new one changes only the few trials that draw it, so a new lit test keeps a seed's verdict."""
+    factor = rng.getrandbits(64) | 1
+    return min(samples, key=lambda each: _digest(each) * factor % 2**64)
+
+
+_digest = cache(zlib.crc32)
+
+
 def mutated_text(sample: bytes, others: Sequence[bytes], rng: random.Random) -> bytes:
     """Most changes swap a token for one of its kind, so that they get past the parser."""
     tokens = _TOKEN.findall(sample)
-    donors = tokens + _TOKEN.findall(rng.choice(others))
+    donors = tokens + _TOKEN.findall(_drawn(others, rng))
     for _ in range(rng.choice([1, 1, 1, 2, 4])):
         at, choice = rng.randrange(len(tokens)), rng.random()
         if choice < 0.3 and (numbers := [i for i, each in enumerate(tokens) if each[-1:].isdigit()]):
@@ -67,6 +80,10 @@ def mutated_text(sample: bytes, others: Sequence[bytes], rng: random.Random) -> 
         elif choice < 0.5 and (types := re.findall(rb"tensor<[^<>]*>", whole := b"".join(tokens))):
             old, new = rng.choice(types), rng.choice(re.findall(rb"tensor<[^<>]*>", b"".join(donors)) or types)
             tokens = _TOKEN.findall(whole.replace(old, new))
+        elif choice < 0.6 and (parts := re.findall(_PART_OF_TYPE, whole := b"".join(tokens))):
+            old = rng.choice(parts)
+            new = rng.choice(_SIZES if old.isdigit() else _ELEMENTS)
+            tokens = _TOKEN.findall(new.join(re.split(rb"(?<=[<x])%b(?=[x>])" % old, whole)))
         elif choice < 0.8:
             at = rng.choice([i for i, each in enumerate(tokens) if len(each.strip()) > 1] or [at])
             tokens[at] = rng.choice([each for each in donors if each[:1] == tokens[at][:1]] or donors)
@@ -107,7 +124,7 @@ def _programs() -> list[bytes]:
 def _checks() -> list[bytes]:
     blocks = (block for path in sorted(_TESTS.rglob("*.mlir")) for block in path.read_bytes().split(b"\n\n"))
     numeric = b"CHECK: [[#%X,N:]] [[#N+1]] [[#max(N,@LINE)]] {{[[:alpha:]]{2,3}(a|b)*}}\nCHECK-EMPTY:\nA B C abb\n\n"
-    return [block for block in blocks if b"CHECK" in block] + [numeric] * 20
+    return [block for block in blocks if b"CHECK" in block] + [numeric + b"\n" * i for i in range(20)]
 
 
 @cache
@@ -184,7 +201,7 @@ def fuzz(name: str, trials: int, seed: int) -> list[Finding]:
         for trial in progress(range(trials), name):
             rng, path = random.Random(f"{seed}/{trial}"), Path(folder, f"sample{target.suffix}")
             path.unlink(missing_ok=True)  # an earlier model may still map it
-            path.write_bytes(data := target.mutated(rng.choice(samples), samples, rng))
+            path.write_bytes(data := target.mutated(_drawn(samples, rng), samples, rng))
             try:
                 with _time_limit(), collect_diagnostics(), warnings.catch_warnings(action="error"), _refusing():
                     target.use(path, rng)

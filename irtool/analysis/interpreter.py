@@ -136,10 +136,10 @@ def _evaluate_tensor_op(op: TensorOp, operands: list[Tensor]) -> list[Tensor]:
 def _compute(tensor: Tensor, result: Value) -> None:
     if tensor.element is none:
         return
+    if tensor.is_static and not provably_le(tensor.size, MAX_RUN_ELEMENTS):
+        raise ShapeError(f"would make {tensor.size} elements, which is past the limit of {MAX_RUN_ELEMENTS}")
     if not tensor.is_concrete:
         raise NotKnown(f"irtool does not compute its result of type {result.type}")
-    if not provably_le(tensor.size, MAX_RUN_ELEMENTS):
-        raise ShapeError(f"would make {tensor.size} elements, which is past the limit of {MAX_RUN_ELEMENTS}")
     if not shapes_compatible(tensor.type.shape, result.type.shape):
         raise ShapeError(f"gives the shape {spell(tensor.shape)}, but declares {result.type}")
     tensor.data  # noqa: B018  (computed now, so that a fault shows at this op)

@@ -42,7 +42,7 @@ class Constant(CustomSyntax, NamesResult, TensorConstant, name="arith.constant")
     @property
     def contents(self) -> Array | None:
         if isinstance(self.value, Elements):
-            return self.value.contents
+            return super().contents
         return np.array(getattr(self.value, "value", self.value), self.type.dtype)
 
     def infer_types(self) -> Sequence[Type]:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import irtool.lazy_numpy as np
 from irtool.dialects import tf, tfl
-from irtool.ir import Type, Value, i32
-from irtool.passes.tfl_terms import constant
+from irtool.ir import Type, Value, i32, i64
+from irtool.passes.tfl_terms import constant, shape_operand
 from irtool.rewrite import contents
 
 
@@ -34,14 +34,15 @@ def cast(x: Value, element: Type) -> Value:
 def transposed(x: Value, permutation: Sequence[int]) -> Value:
     if list(permutation) == sorted(permutation):
         return x
-    shape = x.type.shape or (None,) * len(permutation)
+    shape = x.type.shape if x.type.shape and x.type.rank == len(permutation) else (None,) * len(permutation)
     return tf.Transpose(x, tf.const(permutation, i32)).typed(x.type.with_shape(shape[axis] for axis in permutation))
 
 
 def reshaped(x: Value, shape: Sequence[int | None]) -> Value:
     """At most one size may be None."""
-    sizes = np.array([-1 if size is None else size for size in shape], np.int32)
-    return tf.Reshape(x, tf.const(sizes)).typed(x.type.with_shape(shape))
+    sizes = shape_operand(shape)
+    element = i32 if sizes.max(initial=0) < 1 << 31 else i64
+    return tf.Reshape(x, tf.const(sizes, element)).typed(x.type.with_shape(shape))
 
 
 def shape_of(x: Value, element: Type = i32) -> Value:

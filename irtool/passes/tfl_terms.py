@@ -8,7 +8,9 @@ from irtool.dialects import arith, tfl
 from irtool.dialects.permutation import rearranged_type
 from irtool.dialects.quant import is_quantized
 from irtool.dialects.tfl import Activation
+from irtool.errors import Error
 from irtool.ir import Array, DenseElements, FloatType, Op, Type, Value, i32, none
+from irtool.ir.elements import compact
 from irtool.ir.types import Shape
 from irtool.lazy_numpy import ArrayLike
 from irtool.rewrite import contents, ints, splat
@@ -85,14 +87,21 @@ def is_last_axis(axes: Value, of: Value) -> bool:
 
 
 def constant(values: ArrayLike, element: Type = i32) -> Value:
-    elements = DenseElements.of(values, element)
+    elements = _elements(values, element)
     return arith.Constant(elements).typed(elements.type)
 
 
 def pseudo_constant(values: ArrayLike, element: Type = i32) -> Value:
     """A constant in the spelling that upstream gives those of a few rules. Canonicalization respells it."""
-    elements = DenseElements.of(values, element)
+    elements = _elements(values, element)
     return tfl.Const(elements).typed(elements.type)
+
+
+def _elements(values: ArrayLike, element: Type) -> DenseElements:
+    array = np.asarray(values)
+    if element is i32 and array.dtype.kind in "iuO" and (greatest := compact(array).max(initial=0)) >= 1 << 31:
+        raise Error(f"a size or index of {greatest} is past the 32 bits that TFLite has for it")
+    return DenseElements.of(array, element)
 
 
 def absent() -> Value:

@@ -2,10 +2,11 @@
 
 from irtool.ir import Constant, DenseElements, Effects, Terminator, Value, none, shapes_compatible
 from irtool.ir.elements import compact
-from irtool.limits import MAX_FOLDED_ELEMENTS, MAX_RUN_ELEMENTS
+from irtool.limits import MAX_FOLDED_ELEMENTS, MAX_FOLDED_PRODUCTS, MAX_FOLDING_EFFORT
 from irtool.rewrite.constants import contents
 from irtool.rewrite.rules import rule
 from irtool.semantics import ShapeError, Tensor, TensorOp
+from irtool.semantics.ledger import keep_ledger
 from irtool.symbolic import NotKnown, provably_le
 
 
@@ -17,12 +18,13 @@ def fold(op: TensorOp) -> list[Value] | None:
     if op.meaning is None or isinstance(op, Terminator) or op.side_effects() is not Effects.NONE:
         return None
     arrays = [contents(operand) for operand in op.operands]
-    if not op.reads_only_shapes and any(array is not None and array.size > MAX_RUN_ELEMENTS for array in arrays):
-        return None
     budget = max(MAX_FOLDED_ELEMENTS, 2 * sum(compact(array).size for array in arrays if array is not None))
+    if not op.reads_only_shapes and any(x is not None and x.size > MAX_FOLDING_EFFORT * budget for x in arrays):
+        return None
     try:
-        tensors = op.evaluate_locally()
-        if len(tensors) != len(op.results):
+        with keep_ledger() as ledger:
+            tensors = op.evaluate_locally()
+        if len(tensors) != len(op.results) or provably_le(MAX_FOLDED_PRODUCTS * budget, ledger.multiply_accumulates):
             return None
         folded = [_constant(op, tensor, result, budget) for tensor, result in zip(tensors, op.results, strict=True)]
     except (NotKnown, ShapeError):
@@ -36,7 +38,7 @@ def _is_known(operand: Value) -> bool:
 
 def _constant(op: TensorOp, tensor: Tensor, result: Value, budget: int) -> Value | None:
     fits = tensor.element is result.type.element and shapes_compatible(tensor.type.shape, result.type.shape)
-    if not fits or not tensor.is_concrete or not provably_le(tensor.size, MAX_RUN_ELEMENTS):
+    if not fits or not tensor.is_concrete or not provably_le(tensor.size, MAX_FOLDING_EFFORT * budget):
         return None
     value = DenseElements(tensor.type, tensor.data)
     return op.constant(value, result.type) if value.is_splat or value.array.size <= budget else None

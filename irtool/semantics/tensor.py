@@ -199,7 +199,7 @@ def derive(
     """
     result = Tensor(element, shape)
     if result.is_static and all(each.is_concrete for each in inputs):
-        result._contents = lambda: kernel(*(each.data for each in inputs))
+        result._contents = lambda: _computed(kernel, inputs)
     elif on_dims and result.can_hold_dims and all(each.can_hold_dims for each in inputs):
         try:
             dims = on_dims(*(each.dim_array() for each in inputs))
@@ -207,6 +207,17 @@ def derive(
         except (NotKnown, ZeroDivisionError):
             pass
     return result
+
+
+def _computed(kernel: Kernel, inputs: Iterable[Tensor]) -> Any:
+    """Verifiers let many ops take booleans, complex numbers or strings, on which their arithmetic is not defined."""
+    arrays = [each.data for each in inputs]
+    try:
+        return kernel(*arrays)
+    except TypeError:
+        if odd := next((each for each in inputs if each.data.dtype.kind in "bcO"), None):
+            raise NotKnown(f"it is not defined for elements of {odd.element}") from None
+        raise
 
 
 def rearrange(shape: Iterable[Dim] | None, kernel: Kernel, *sources: Tensor) -> Tensor:

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
-from irtool.ir import Constant, DenseElements, Op, TensorType, Type, Value, none
+from irtool.ir import Array, Constant, DenseElements, Op, TensorType, Type, Value, none
 from irtool.ir.op import from_group
+from irtool.limits import MAX_RUN_ELEMENTS
 from irtool.semantics.tensor import ShapeError, Tensor
 from irtool.symbolic import NotKnown
 
@@ -64,6 +65,16 @@ class TensorOp(Op):
 
 
 class TensorConstant(Constant, TensorOp):
+    @property
+    def contents(self) -> Array | None:
+        return None if self.is_vast_splat else super().contents
+
+    @property
+    def is_vast_splat(self) -> bool:
+        """Its contents count as unknown: a few bytes of text stand for more than any rule could write out."""
+        value = getattr(self, "value", None)
+        return isinstance(value, DenseElements) and value.is_splat and (value.type.size or 0) > MAX_RUN_ELEMENTS
+
     def meaning(self) -> Tensor:
         if (contents := self.contents) is not None:
             return Tensor(self.type.element, contents.shape, contents)

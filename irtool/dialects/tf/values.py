@@ -95,3 +95,6 @@ class IdentityN(TFOp, name="tf.IdentityN"):
 
     def meaning(self, input: Sequence[Tensor]) -> Sequence[Tensor]:
         return input
+
+    def verify(self) -> None:
+        self.require_one_each(input=self.input, output=self.results)

@@ -89,8 +89,8 @@ def write_model(model: Any, attachments: Attachments, file: BinaryIO) -> None:
         file.write(archive.getbuffer()[position:])
 
 
-def _packed(model: Any) -> bytes:
+def _packed(model: Any) -> memoryview:
     stored = sum(len(buffer.data) for buffer in model.buffers if buffer.data is not None)
     builder = flatbuffers.Builder(stored + (1 << 20))
     builder.Finish(model.Pack(builder), _IDENTIFIER)
-    return bytes(builder.Output())
+    return memoryview(builder.Bytes)[builder.Head() :]

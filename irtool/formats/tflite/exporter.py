@@ -19,6 +19,7 @@ from irtool.formats.tflite.sparsity import sparsity_of
 from irtool.formats.tflite.tensors import buffer_of, tensor_of
 from irtool.ir import Array, BlockArgument, IRError, Op, Region, SymbolRef, Terminator, Value, none, shapes_compatible
 from irtool.ir.attributes import to_bytes
+from irtool.limits import MAX_RUN_ELEMENTS
 from irtool.progress import progress
 
 _SCHEMA_VERSION = 3
@@ -260,6 +261,8 @@ class _SubgraphWriter:
             tensor.externalBuffer = self.exporter.external_buffer(op)
         else:
             contents = op.compressed_data.contents if hasattr(op, "compressed_data") else op.contents
+            if getattr(op, "is_vast_splat", False):
+                raise op.error(f"cannot be written: it is a splat past the limit of {MAX_RUN_ELEMENTS} elements")
             if contents is None:
                 raise op.error("cannot be written: the text does not hold its contents")
             if hasattr(op, "s_param"):

@@ -26,9 +26,11 @@ def plain_constant(op: tfl.Const) -> Value | None:
 
 
 @rule
-def fully_connected(op: tf.MatMul) -> Value:
+def fully_connected(op: tf.MatMul) -> Value | None:
     """a @ b -> fully_connected(a, transpose(b))"""
     rows, columns = op.operands
+    if not {rows.type.rank, columns.type.rank} <= {None, 2}:
+        return None
     rows = transposed(rows, (1, 0)) if op.transpose_a else rows
     columns = columns if op.transpose_b else transposed(columns, (1, 0))
     return tfl.FullyConnected(

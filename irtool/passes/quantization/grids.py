@@ -70,9 +70,9 @@ class Storage:
     def holding(self, values: Array, axis: int | None = None) -> UniformType:
         """For a constant, with a scale for each index along `axis` if that is given."""
         others = tuple(each for each in range(values.ndim) if each != axis)
-        values = compact(values) if axis is None else values
-        over = None if axis is None else others
-        return self.covering(values.min(over), values.max(over), axis)
+        stored, channels = compact(values), () if axis is None else values.shape[axis]
+        low, high = (np.broadcast_to(end, channels) for end in (stored.min(others), stored.max(others)))
+        return self.covering(low, high, axis)
 
     def fixed(self, low: float, high: float) -> UniformType:
         """For an op's `output_range`."""

@@ -89,7 +89,8 @@ def dequantize(x: Value) -> tfl.Dequantize:
 def stored_constant(stored: Array, element: UniformType) -> tfl.QConst:
     """Its attribute is signless, whatever the sign of `element`."""
     storage = IntegerType(element.width)
-    value = DenseElements.of(wrap_to_width(stored.astype(storage.dtype), storage), storage)
+    integers = wrap_to_width(compact(stored).astype(storage.dtype), storage)
+    value = DenseElements.of(np.broadcast_to(integers, stored.shape), storage)
     type = value.type.with_element(element)
     return tfl.QConst(type, value).typed(type)
 

@@ -84,7 +84,7 @@ def reuse_unpacked_shape(op: tf.Pack) -> Value | None:
     for part, size in zip(op.values, shape.elements(), strict=True):
         is_sliced = isinstance(part, tf.StridedSlice) and part.input is source
         given = _sliced_sizes(part, shape) if isinstance(part, tf.StridedSlice) and is_sliced else Tensor.of_value(part)
-        if given is None or given.shape != () or given.elements() != (size,):
+        if given is None or given.shape != () or not given.can_hold_dims or given.elements() != (size,):
             return None
     return source
 
