@@ -15,10 +15,30 @@ def applying(op, *types, result="tensor<*xf32>", fields=""):
         }}""")
 
 
-def test_arithmetic_that_an_element_type_lacks_cannot_be_run():
-    module = applying("tfl.neg", "tensor<2xi1>", result="tensor<2xi1>")
-    with pytest.raises(irtool.Error, match="not defined for elements of i1"):
-        irtool.run(module)
+@pytest.mark.parametrize(
+    ("op", "count", "element"),
+    [("tfl.neg", 1, "i1"), ("tfl.bitwise_xor", 2, "f32"), ("tfl.floor_mod", 2, "!tf_type.string")],
+)
+def test_arithmetic_that_an_element_type_lacks_cannot_be_run(op, count, element):
+    type = f"tensor<2x{element}>"
+    with pytest.raises(irtool.Error, match=f"not defined for elements of {element}"):
+        irtool.run(applying(op, *[type] * count, result=type))
+
+
+@pytest.mark.parametrize("element", ["f32", "i1"])
+def test_indices_must_be_integers(element):
+    with pytest.raises(irtool.Error, match="needs integers"):
+        irtool.run(applying("tfl.gather", "tensor<2xf32>", f"tensor<2x{element}>", fields="axis = 0 : i32"))
+
+
+def test_a_start_must_be_an_integer():
+    with pytest.raises(irtool.Error, match="needs integers"):
+        irtool.run(applying("stablehlo.dynamic_update_slice", "tensor<2xf32>", "tensor<1xf32>", "tensor<f32>"))
+
+
+def test_a_computed_rank_is_limited():
+    with pytest.raises(irtool.Error, match="rank 81 is past the limit"):
+        irtool.run(applying("stablehlo.dynamic_iota", "tensor<81xi1>", fields="iota_dimension = 0 : i64"))
 
 
 def test_a_product_with_a_vector_is_not_lowered():

@@ -17,6 +17,8 @@ from irtool.symbolic import Dim, provably_le, unknown
 
 def check_indices(indices: Array, size: Dim, least: int | None = 0) -> None:
     """Raise unless all `indices` lie below `size`, and none below `least`."""
+    if indices.dtype.kind not in "iu":
+        raise ShapeError("needs integers as indices")
     stored = compact(indices)
     for index in (int(stored.min()), int(stored.max())) if stored.size else ():
         if (least is not None and index < least) or provably_le(size, index):

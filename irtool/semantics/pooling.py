@@ -93,7 +93,7 @@ def _counts(shape: Sequence[int], extent: Sequence[int], window: Window) -> Any:
 
 def _winners(array: Array, extent: Sequence[int], window: Window) -> list[Array]:
     """For each position in the window, the windows whose first maximum lies there."""
-    affordable((*extent, *window.output(array.shape, extent)))
+    affordable((product(extent), *window.output(array.shape, extent)))
     met = np.array([met for _, met in window.taps(array.astype(np.float64), extent, -np.inf)])
     first = met.argmax(0)
     return [first == position for position in range(len(met))]

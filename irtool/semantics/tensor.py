@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -12,7 +12,7 @@ from irtool.ir import Array, Constant, IndexType, IntegerType, TensorType, Type,
 from irtool.ir.elements import compact, wrap_to_width
 from irtool.ir.types import element_of_dtype
 from irtool.lazy_numpy import ArrayLike
-from irtool.limits import MAX_LISTED_INTEGERS, MAX_RUN_ELEMENTS
+from irtool.limits import MAX_LISTED_INTEGERS, MAX_RANK, MAX_RUN_ELEMENTS
 from irtool.symbolic import Dim, Expr, NotKnown, is_known, provably_le, unknown, unknown_integer
 
 Dims = tuple[Dim, ...]
@@ -152,6 +152,11 @@ class Tensor:
             raise ShapeError(f"needs a single value, but has a tensor of the shape {spell(self.dims)}")
         return self.data.item()
 
+    def index(self) -> int:
+        """The one element, which must be an integer."""
+        self._integers()
+        return int(self.item())
+
     @property
     def can_hold_dims(self) -> bool:
         is_integer = isinstance(self.element, IndexType | IntegerType) and self.element.width >= 16
@@ -209,15 +214,23 @@ def derive(
     return result
 
 
-def _computed(kernel: Kernel, inputs: Iterable[Tensor]) -> Any:
-    """Verifiers let many ops take booleans, complex numbers or strings, on which their arithmetic is not defined."""
+def _computed(kernel: Kernel, inputs: Sequence[Tensor]) -> Any:
     arrays = [each.data for each in inputs]
     try:
         return kernel(*arrays)
-    except TypeError:
-        if odd := next((each for each in inputs if each.data.dtype.kind in "bcO"), None):
-            raise NotKnown(f"it is not defined for elements of {odd.element}") from None
+    except Exception as error:
+        blame_elements(error, inputs)
         raise
+
+
+def blame_elements(error: Exception, inputs: Sequence[Tensor]) -> None:
+    """Raise NotKnown if `error` says that some arithmetic is not defined for the elements, which verifiers allow."""
+    if not isinstance(error, TypeError | ValueError | AttributeError):
+        return
+    elements = dict.fromkeys(each.element for each in inputs if each.is_concrete)
+    odd_kinds = "bcO" if isinstance(error, TypeError) else "O"  # booleans, complex numbers and strings
+    if "ufunc" in str(error) or any(each.dtype.kind in odd_kinds for each in elements):
+        raise NotKnown(f"it is not defined for elements of {' and '.join(map(str, elements))}") from error
 
 
 def rearrange(shape: Iterable[Dim] | None, kernel: Kernel, *sources: Tensor) -> Tensor:
@@ -235,6 +248,8 @@ def rearrange(shape: Iterable[Dim] | None, kernel: Kernel, *sources: Tensor) -> 
 def affordable(shape: Iterable[Any]) -> tuple[int, ...]:
     """The shape of an array that a kernel is about to build, unless it is too large."""
     sizes = tuple(map(int, shape))
+    if len(sizes) > MAX_RANK:
+        raise NotKnown(f"rank {len(sizes)} is past the limit of {MAX_RANK}")
     if math.prod(filter(None, sizes)) > MAX_RUN_ELEMENTS:
         raise NotKnown(f"it takes an array of {spell(sizes)}, which is past the limit of {MAX_RUN_ELEMENTS} elements")
     return sizes

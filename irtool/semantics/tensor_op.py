@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from irtool.ir import Array, Constant, DenseElements, Op, TensorType, Type, Value, none
 from irtool.ir.op import from_group
 from irtool.limits import MAX_RUN_ELEMENTS
-from irtool.semantics.tensor import ShapeError, Tensor
+from irtool.semantics.tensor import ShapeError, Tensor, blame_elements
 from irtool.symbolic import NotKnown
 
 
@@ -36,7 +36,11 @@ class TensorOp(Op):
         if not self.signature.fixed_operands:
             groups = [[next(given) for _ in group] for group in self.operand_groups()]
             arguments = map(from_group, self.signature.operands, groups)
-        results = self.meaning(*arguments)
+        try:
+            results = self.meaning(*arguments)
+        except Exception as error:
+            blame_elements(error, operands)
+            raise
         return [results] if isinstance(results, Tensor) else list(results)
 
     def evaluate_locally(self) -> list[Tensor]:

@@ -207,7 +207,7 @@ def _spans_within(x: Tensor, starts: Sequence[Tensor], sizes: Sequence[Dim]) -> 
         raise ShapeError(f"needs a start index for each axis of {spell(x.shape)}, but has {len(starts)}")
     if any(provably_le(dim + 1, size) or provably_le(size, -1) for dim, size in zip(x.dims, sizes, strict=True)):
         raise ShapeError(f"has a slice of {spell(sizes)}, which does not fit in {spell(x.shape)}")
-    wanted = [start.item() if start.with_rank(0, "start indices").is_concrete else unknown() for start in starts]
+    wanted = [start.index() if start.with_rank(0, "start indices").is_concrete else unknown() for start in starts]
     return [
         Span(minimum(maximum(at, 0), dim - size), size) for at, dim, size in zip(wanted, x.dims, sizes, strict=True)
     ]

@@ -154,6 +154,6 @@ def _verify_split(op: Split | SplitV) -> None:
     value, axis = Tensor.of_type(op.value.type), Tensor.of_value(op.split_dim)
     if axis.is_concrete:
         with checks.blaming(op):
-            is_sized = isinstance(value.dims[value.axis(axis.item())], int)
+            is_sized = isinstance(value.dims[value.axis(axis.index())], int)
             if is_sized and (isinstance(op, Split) or Tensor.of_value(op.size_splits).is_concrete):
                 checks.verify_results(op)
