@@ -3,6 +3,9 @@
 import pytest
 
 import irtool
+from irtool.dialects import tfl
+from irtool.ir import TensorType, f32, none
+from irtool.semantics import ShapeError
 
 
 def applying(op, *types, result="tensor<*xf32>", fields=""):
@@ -29,6 +32,12 @@ def test_arithmetic_that_an_element_type_lacks_cannot_be_run(op, count, element)
 def test_indices_must_be_integers(element):
     with pytest.raises(irtool.Error, match="needs integers"):
         irtool.run(applying("tfl.gather", "tensor<2xf32>", f"tensor<2x{element}>", fields="axis = 0 : i32"))
+
+
+def test_an_operand_that_is_needed_may_not_be_none():
+    softmax = tfl.Softmax(tfl.NoValue().typed(none), beta=1.0).typed(TensorType(None, f32))
+    with pytest.raises(ShapeError, match="type none for an operand"):
+        softmax.evaluate_locally()
 
 
 def test_a_start_must_be_an_integer():

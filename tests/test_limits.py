@@ -92,6 +92,21 @@ def test_splat_weights_are_quantized_as_splats_or_not_at_all(size, is_quantized)
     assert ("dense<127>" in irtool.to_text(module)) == is_quantized
 
 
+def test_a_dense_layer_on_huge_splats_is_not_folded_into_its_declared_shape():
+    vector, matrix = "tensor<16000xf32>", "tensor<16000x16000xf32>"
+    module = irtool.parse(f"""
+        func.func @main() -> {vector} {{
+          %x = arith.constant dense<2.0> : {vector}
+          %w = arith.constant dense<2.0> : {matrix}
+          %y = "tfl.fully_connected"(%x, %w, %x)
+            {{fused_activation_function = "NONE", keep_num_dims = false, weights_format = "DEFAULT"}}
+            : ({vector}, {matrix}, {vector}) -> {vector}
+          return %y : {vector}
+        }}""")
+    irtool.opt(module, "canonicalize")
+    assert "tfl.fully_connected" in irtool.to_text(module)
+
+
 def test_a_vast_splat_is_not_written(tmp_path):
     with pytest.raises(irtool.Error, match="splat past the limit"):
         irtool.convert(with_splat_weights(100_000), tmp_path / "model.tflite")

@@ -17,19 +17,27 @@ def fold(op: TensorOp) -> list[Value] | None:
         return None
     if op.meaning is None or isinstance(op, Terminator) or op.side_effects() is not Effects.NONE:
         return None
-    arrays = [contents(operand) for operand in op.operands]
-    budget = max(MAX_FOLDED_ELEMENTS, 2 * sum(compact(array).size for array in arrays if array is not None))
-    if not op.reads_only_shapes and any(x is not None and x.size > MAX_FOLDING_EFFORT * budget for x in arrays):
-        return None
     try:
-        with keep_ledger() as ledger:
-            tensors = op.evaluate_locally()
-        if len(tensors) != len(op.results) or provably_le(MAX_FOLDED_PRODUCTS * budget, ledger.multiply_accumulates):
+        tensors, budget = evaluate_within_budget(op)
+        if len(tensors) != len(op.results):
             return None
         folded = [_constant(op, tensor, result, budget) for tensor, result in zip(tensors, op.results, strict=True)]
     except (NotKnown, ShapeError):
         return None
     return None if not folded or None in folded else [value for value in folded if value]
+
+
+def evaluate_within_budget(op: TensorOp) -> tuple[list[Tensor], int]:
+    """The results, and how many elements a fold may store. Raises NotKnown if computing them takes too much work."""
+    arrays = [array for operand in op.operands if (array := contents(operand)) is not None]
+    budget = max(MAX_FOLDED_ELEMENTS, 2 * sum(compact(array).size for array in arrays))
+    if not op.reads_only_shapes and any(array.size > MAX_FOLDING_EFFORT * budget for array in arrays):
+        raise NotKnown("an operand is too large to fold")
+    with keep_ledger() as ledger:
+        tensors = op.evaluate_locally()
+    if provably_le(MAX_FOLDED_PRODUCTS * budget, ledger.multiply_accumulates):
+        raise NotKnown("it takes too many products to fold")
+    return tensors, budget
 
 
 def _is_known(operand: Value) -> bool:

@@ -39,6 +39,8 @@ class TensorOp(Op):
         try:
             results = self.meaning(*arguments)
         except Exception as error:
+            if "NoneType" in str(error) and any(each.element is none for each in operands):
+                raise ShapeError("has a value of type none for an operand that it needs") from error
             blame_elements(error, operands)
             raise
         return [results] if isinstance(results, Tensor) else list(results)

@@ -75,4 +75,4 @@ def convolution(op: Any, elements: Sequence[Type] = (f32,)) -> Value | None:
         return None
     if padding is None:
         x = tf.Pad(x, tf.const(edges, i32))
-    return kind(x, filter, tf.const(np.zeros(outputs), op.type.element), **fields)
+    return kind(x, filter, tf.const(np.broadcast_to(0, outputs), op.type.element), **fields)

@@ -136,7 +136,7 @@ def _bias(op: tfl.Affine) -> Array | None:
     """The constant bias, with an element for each channel."""
     channels = op.type.shape[-1] if op.type.shape else None
     if is_absent(op.bias):
-        return None if channels is None else np.zeros(channels, op.type.element.dtype)
+        return None if channels is None else np.broadcast_to(np.zeros((), op.type.element.dtype), channels)
     array = numbers(op.bias) if op.bias.type.element is op.type.element else None
     if array is None or (bias := _vector(array)) is None:
         return None

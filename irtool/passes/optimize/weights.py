@@ -32,8 +32,9 @@ def real_values(value: Value) -> Array | None:
             scale, zero = (
                 along(np.array(each), grid.axis or 0, array.ndim) for each in (grid.scales, grid.zero_points)
             )
-            steps = np.trunc(array / scale + np.copysign(0.5, array))
-            return np.asarray((np.clip(steps + zero, *grid.bounds) - zero) * scale, array.dtype).reshape(array.shape)
+            steps = np.trunc(compact(array) / scale + np.copysign(0.5, compact(array)))
+            real = np.asarray((np.clip(steps + zero, *grid.bounds) - zero) * scale, array.dtype)
+            return np.broadcast_to(real if array.ndim else real.reshape(()), array.shape)
     return numbers(value) if is_float(value) else None
 
 

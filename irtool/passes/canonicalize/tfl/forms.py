@@ -6,8 +6,9 @@ from irtool.dialects.quant import is_quantized
 from irtool.ir import Constant, Elements, Op, Value, i32, i64, replace
 from irtool.passes.tfl_terms import absent, constant, is_determined, numbers, permutation, reshape, scalar, transpose
 from irtool.rewrite import rule
+from irtool.rewrite.folding import evaluate_within_budget
 from irtool.semantics import ShapeError
-from irtool.symbolic import NotKnown
+from irtool.symbolic import NotKnown, provably_le
 
 _MAX_TRANSPOSE_RANK = 6
 _INDEX_OPERANDS: dict[type[Op], tuple[str, ...]] = {
@@ -35,12 +36,13 @@ def fold_in_declared_shape(op: tfl.Rank | tfl.FullyConnected) -> Value | None:
     if shape is None or len(op.results) != 1 or not (op.reads_only_shapes or isinstance(op.operands[0], Constant)):
         return None
     try:
-        (result,) = op.evaluate_locally()
+        (result,), budget = evaluate_within_budget(op)
     except (NotKnown, ShapeError):
         return None
     if not result.is_concrete or result.rank == len(shape) or result.element is not op.type.element:
         return None
-    return constant(result.data.reshape(shape), result.element) if result.size == op.type.size else None
+    fits = result.size == op.type.size and provably_le(result.size, budget)
+    return constant(result.data.reshape(shape), result.element) if fits else None
 
 
 @rule
