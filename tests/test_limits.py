@@ -3,7 +3,11 @@
 import pytest
 
 import irtool
+from irtool.ir import i32
 from irtool.passes.tfl_terms import constant
+from irtool.semantics import ShapeError, Tensor
+from irtool.semantics.operands import entries
+from irtool.symbolic import NotKnown
 
 IMAGE = "tensor<1x2x2x1xf32>"
 HUGE = 2**31 - 1
@@ -110,6 +114,13 @@ def test_a_dense_layer_on_huge_splats_is_not_folded_into_its_declared_shape():
 def test_a_vast_splat_is_not_written(tmp_path):
     with pytest.raises(irtool.Error, match="splat past the limit"):
         irtool.convert(with_splat_weights(100_000), tmp_path / "model.tflite")
+
+
+def test_billions_of_unknowns_are_not_listed():
+    with pytest.raises(NotKnown):
+        entries(Tensor(i32, [HUGE]), "sizes", HUGE)
+    with pytest.raises(ShapeError, match="past the limit"):
+        Tensor(i32, None).with_rank(HUGE)
 
 
 def test_a_size_past_32_bits_does_not_wrap():

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from irtool.limits import MAX_RANK
+from irtool.limits import MAX_LISTED_INTEGERS, MAX_RANK
 from irtool.semantics.ledger import keep_ledger
 from irtool.semantics.tensor import Dims, ShapeError, Tensor, as_sizes, spell
 from irtool.symbolic import Dim, NotKnown, provably_differ, provably_le, unknown, unknown_integer
@@ -20,7 +20,7 @@ def entries(operand: Tensor, role: str, count: int | None = None) -> Dims:
     try:
         return operand.elements()
     except NotKnown:
-        if count is None:
+        if count is None or count > MAX_LISTED_INTEGERS:
             raise
         return tuple(unknown_integer() for _ in range(count))
 

@@ -99,6 +99,8 @@ class Tensor:
     def with_rank(self, rank: int, role: str = "an operand") -> Tensor:
         """This tensor, which must have `rank` if it has any."""
         if self.shape is None:
+            if rank > MAX_RANK:
+                raise ShapeError(f"needs {role} of rank {rank}, which is past the limit of {MAX_RANK}")
             return Tensor(self.element, [unknown() for _ in range(rank)])
         if len(self.shape) != rank:
             raise ShapeError(f"needs {role} of rank {rank}, but it has the shape {spell(self.shape)}")

@@ -5,6 +5,7 @@ from irtool.dialects import tfl
 from irtool.dialects.quant import is_quantized
 from irtool.dialects.tfl import Activation
 from irtool.ir import Array, Constant, Op, Value, f32, i1, i8, i16, i32, i64, replace, ui8
+from irtool.limits import MAX_LISTED_INTEGERS
 from irtool.passes.tfl_terms import (
     constant,
     is_determined,
@@ -125,7 +126,9 @@ def _repeated_length(op: tfl.GatherNd) -> int | None:
 def _row_indices(indices: Value) -> Array | None:
     """Constant indices into the first axis alone."""
     array = numbers(indices)
-    return array[..., 0] if array is not None and array.ndim > 1 and array.size and array.shape[-1] == 1 else None
+    if array is None or not 0 < array.size <= MAX_LISTED_INTEGERS:
+        return None
+    return array[..., 0] if array.ndim > 1 and array.shape[-1] == 1 else None
 
 
 @rule
