@@ -53,6 +53,8 @@ def scalar(literal: Literal, type: Type) -> Any:
             return from_bits(integer(text), type) if "x" in text else rounded(float("".join(text.split())), type)
         elif isinstance(type, IntegerType | IndexType):
             return _fit(integer(text), type)
+        elif isinstance(storage := getattr(type, "storage", None), IntegerType):  # as of !tf_type.qint8
+            return _fit(integer(text), storage)
     elif isinstance(text, bool) and type is i1:
         return text
     elif isinstance(text, tuple) and isinstance(type, ComplexType):

@@ -42,6 +42,8 @@ func.func @unusual_elements() {
   %0 = arith.constant dense<[1.5, 2.0]> : vector<2xf32>
   // CHECK: {gaussian = dense<[(1,-2), (3,4)]> : tensor<2xcomplex<i32>>}
   "my.numbers"() {gaussian = dense<[(1, -2), (3, 4)]> : tensor<2xcomplex<i32>>} : () -> ()
+  // CHECK: {steps = dense<[0, 65535]> : tensor<2x!tf_type.quint16>}
+  "my.numbers"() {steps = dense<[0, 65535]> : tensor<2x!tf_type.quint16>} : () -> ()
   return
 }
 
