@@ -1,10 +1,12 @@
 """The small expressions from which the lowering rules build their results."""
 
+import math
 from collections.abc import Sequence
 
 import irtool.lazy_numpy as np
 from irtool.dialects import tf, tfl
 from irtool.ir import Type, Value, i32, i64
+from irtool.ir.elements import compact
 from irtool.passes.tfl_terms import constant, shape_operand
 from irtool.rewrite import contents
 
@@ -58,3 +60,15 @@ def size_along(x: Value, axis: int) -> Value:
         return constant(size)
     axis %= len(shape)
     return tf.StridedSlice(shape_of(x), constant([axis]), constant([axis + 1]), constant([1]), shrink_axis_mask=1)
+
+
+def are_distinct(indices: Value) -> bool:
+    """Whether it is certain that no index occurs twice, where the last axis holds each one's coordinates."""
+    if isinstance(indices, tf.ExpandDims) and isinstance(indices.operands[0], tf.Range):
+        return True
+    if not (shape := indices.type.static_shape) or not shape[-1]:
+        return False
+    count, rows = math.prod(shape[:-1]), contents(indices)
+    if rows is None or compact(rows).size < count:
+        return count <= 1
+    return len(np.unique(rows.reshape(-1, shape[-1]), axis=0)) == count

@@ -9,6 +9,7 @@ from irtool.passes.decompose_tf import (
     kernel_limits,
     layouts,
     reductions,
+    scatters,
     windows,
 )
 from irtool.rewrite import RuleSet, apply_rules, fold, register_pass
@@ -20,5 +21,5 @@ def decompose_tf(function: Func, *, approximate_erf: bool = False) -> None:
 
     Erf and Erfc stay unless `approximate-erf` is set, since `tfl-optimize` may still find a GELU around them.
     """
-    rules = RuleSet(fold, kernel_limits, arithmetic, arrays, einsum, layouts, reductions, windows)
+    rules = RuleSet(fold, kernel_limits, arithmetic, arrays, scatters, einsum, layouts, reductions, windows)
     apply_rules(function, [rules, error_function if approximate_erf else ()])

@@ -5,7 +5,7 @@ from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.dialects import tf
-from irtool.ir import Op, Value, i32
+from irtool.ir import Op, Value
 from irtool.passes.tf_building import as_i32, cast, reshaped, scalar, shape_of, size_along
 from irtool.passes.tfl_terms import constant, is_determined
 from irtool.rewrite import contents, ints, rule, splat
@@ -121,39 +121,6 @@ def _within(index: Value, other: Value, width: Value) -> Value:
     """index - other <= width, where a negative width stands for any"""
     holds = tf.LessEqual(index, other if splat(width) == 0 else tf.AddV2(other, as_i32(width)))
     return holds if splat(width) is not None else tf.LogicalOr(holds, tf.Less(width, scalar(0, width)))
-
-
-@rule(on=(tf.InplaceUpdate, tf.InplaceAdd))
-def update_rows(op: Op) -> Value:
-    """x[rows] = v -> a scatter along the first axis"""
-    x, rows, updates = op.operands
-    kind = tf.TensorScatterAdd if isinstance(op, tf.InplaceAdd) else tf.TensorScatterUpdate
-    return kind(x, tf.ExpandDims(rows, constant(-1)), updates)
-
-
-@rule(on=(tf.TensorScatterAdd, tf.TensorScatterSub))
-def accumulate_scattered(op: Op) -> Value:
-    """x[indices] += updates -> x + scatter(indices, updates)"""
-    x, indices, updates = op.operands
-    combine = tf.AddV2 if isinstance(op, tf.TensorScatterAdd) else tf.Sub
-    return combine(x, _scattered(x, indices, updates))
-
-
-@rule
-def overwrite_scattered(op: tf.TensorScatterUpdate) -> Value | None:
-    """x[indices] = updates -> where(scatter(indices, 1) > 0, scatter(indices, updates), x)
-
-    TensorFlow leaves open which update wins at an index that is given twice. Here they add up.
-    """
-    x, indices, updates = op.operands
-    if x.type.element.dtype.hasobject:
-        return None
-    hits = _scattered(x, indices, tf.Fill(shape_of(updates), constant(1)).typed(updates.type.with_element(i32)))
-    return tf.SelectV2(tf.Greater(hits, constant(0)), _scattered(x, indices, updates), x)
-
-
-def _scattered(like: Value, indices: Value, updates: Value) -> Value:
-    return tf.ScatterNd(as_i32(indices), updates, shape_of(like)).typed(like.type.with_element(updates.type.element))
 
 
 @rule

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-import irtool.lazy_numpy as np
 from irtool.dialects import tf
 from irtool.ir import Op, Value, i32, ui32
-from irtool.passes.tf_building import cast
+from irtool.passes.tf_building import are_distinct, cast
 from irtool.passes.tfl_terms import constant
-from irtool.rewrite import contents, ints, rule
+from irtool.rewrite import ints, rule
 
 _PASS_ON = (
     *(tf.Identity, tf.IdentityN, tf.Snapshot, tf.StopGradient, tf.PreventGradient),
@@ -81,11 +80,7 @@ def fourier_transform_in_2d(op: tf.RFFT) -> Value | None:
 def add_at_distinct_indices(op: tf.TensorScatterAdd) -> Value | None:
     """x[indices] += updates -> x[indices] = updates + x[indices], where no index can occur twice"""
     x, indices, updates = op.operands
-    rows, shape = contents(indices), indices.type.static_shape
-    if not shape or not shape[-1]:
-        return None
-    count = np.prod(shape[:-1])
-    if count > 1 and (rows is None or len(np.unique(rows.reshape(-1, shape[-1]), axis=0)) < count):
+    if not are_distinct(indices):
         return None
     present = tf.GatherNd(x, indices, bad_indices_policy="").typed(updates.type)
     return tf.TensorScatterUpdate(x, indices, tf.Add(updates, present), bad_indices_policy="")

@@ -273,3 +273,23 @@ func.func @channels_first_blocks(%arg0: tensor<?x4x2x2xf32>) -> tensor<?x1x4x4xf
   %0 = "tf.DepthToSpace"(%arg0) <{block_size = 2 : i64, data_format = "NCHW"}> : (tensor<?x4x2x2xf32>) -> tensor<?x1x4x4xf32>
   return %0 : tensor<?x1x4x4xf32>
 }
+
+// CHECK-LABEL: @last_update_wins(
+// CHECK-COUNT-2: tf.UnsortedSegmentMax
+func.func @last_update_wins(%x: tensor<?x2x3xf32>, %rows: tensor<2x3x2xi32>, %v: tensor<2x3x3xf32>, %w: tensor<3x2x3xf32>) -> (tensor<?x2x3xf32>, tensor<?x2x3xf32>) {
+  %two = "tf.Const"() {value = dense<2> : tensor<i32>} : () -> tensor<i32>
+  %bits = "tf.FloorMod"(%rows, %two) : (tensor<2x3x2xi32>, tensor<i32>) -> tensor<2x3x2xi32>
+  %0 = "tf.TensorScatterUpdate"(%x, %bits, %v) : (tensor<?x2x3xf32>, tensor<2x3x2xi32>, tensor<2x3x3xf32>) -> tensor<?x2x3xf32>
+  %repeated = "tf.Const"() {value = dense<[1, 0, 1]> : tensor<3xi32>} : () -> tensor<3xi32>
+  %1 = "tf.InplaceUpdate"(%x, %repeated, %w) : (tensor<?x2x3xf32>, tensor<3xi32>, tensor<3x2x3xf32>) -> tensor<?x2x3xf32>
+  return %0, %1 : tensor<?x2x3xf32>, tensor<?x2x3xf32>
+}
+
+// CHECK-LABEL: @distinct_indices_need_no_winner(
+// CHECK-NOT: tf.UnsortedSegmentMax
+// CHECK: return
+func.func @distinct_indices_need_no_winner(%x: tensor<4xf32>, %v: tensor<2xf32>) -> tensor<4xf32> {
+  %rows = "tf.Const"() {value = dense<[[3], [0]]> : tensor<2x1xi64>} : () -> tensor<2x1xi64>
+  %0 = "tf.TensorScatterUpdate"(%x, %rows, %v) : (tensor<4xf32>, tensor<2x1xi64>, tensor<2xf32>) -> tensor<4xf32>
+  return %0 : tensor<4xf32>
+}
