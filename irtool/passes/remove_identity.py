@@ -14,6 +14,6 @@ def forward_identity(op: tf.Identity | tf.IdentityN | tf.StopGradient) -> Sequen
 
 
 @register_pass("tf-remove-identity")
-def remove_identity(root: Op) -> None:
+def remove_identity(root: Op) -> bool:
     """Remove tf.Identity, tf.IdentityN and tf.StopGradient, which do nothing in inference."""
-    apply_rules(root, forward_identity, hoist=False)
+    return apply_rules(root, forward_identity, hoist=False)

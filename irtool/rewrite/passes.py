@@ -13,7 +13,7 @@ from irtool.errors import UsageError, did_you_mean
 from irtool.ir import Op
 from irtool.plugins import load_installed_plugins
 
-Function = TypeVar("Function", bound=Callable[..., None])
+Function = TypeVar("Function", bound=Callable[..., bool | None])
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Option:
 @dataclass(frozen=True)
 class Pass:
     name: str
-    function: Callable[..., None]
+    function: Callable[..., bool | None]
     anchor: type[Op]
     """It runs on each op of this class; on the whole program, if that is `Op`."""
     options: dict[str, Option]
@@ -64,10 +64,11 @@ class Pass:
             raise UsageError(f"the pass '{self.name}' has no option '{name}'{advice}")
         return {name.replace("-", "_"): self.options[name].read(text) for name, text in given.items()}
 
-    def run(self, root: Op, keywords: Mapping[str, Any]) -> None:
-        for op in [root] if self.anchor is Op or isinstance(root, self.anchor) else root.walk(self.anchor):
-            if any(region.blocks for region in op.regions):
-                self.function(op, **keywords)
+    def run(self, root: Op, keywords: Mapping[str, Any]) -> bool:
+        """Tells whether the program may have changed."""
+        anchors = [root] if self.anchor is Op or isinstance(root, self.anchor) else root.walk(self.anchor)
+        changes = [self.function(op, **keywords) for op in anchors if any(region.blocks for region in op.regions)]
+        return any(change is not False for change in changes)
 
 
 _passes: dict[str, Pass] = {}
@@ -75,7 +76,10 @@ _homes: dict[str, str] = {}
 
 
 def register_pass(name: str, *, is_pipeline: bool = False, rounds: bool = False) -> Callable[[Function], Function]:
-    """Make a pass of a function. Its docstring is the help text, and its keyword parameters are the options."""
+    """Make a pass of a function. Its docstring is the help text, and its keyword parameters are the options.
+
+    It may return False to say that it rewrote nothing, which spares verifying the program again.
+    """
 
     def register(function: Function) -> Function:
         anchor, *keywords = inspect.signature(function, eval_str=True).parameters.values()

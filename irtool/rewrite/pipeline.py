@@ -28,13 +28,14 @@ class Step:
     nesting: tuple[str, ...] = ()
     """The names of the ops that lead from the module to those that the pass runs on."""
 
-    def run(self, root: Op) -> None:
+    def run(self, root: Op) -> bool:
+        """Tells whether the program may have changed."""
         targets = [root]
         for name in self.nesting:
             nested = (op for each in targets for region in each.regions for block in region.blocks for op in block)
             targets = [op for op in nested if name in (op.op_name, "any")]
-        for target in targets:
-            self.pass_.run(target, self.keywords)
+        changes = [self.pass_.run(target, self.keywords) for target in targets]
+        return any(changes)
 
 
 Instrument = Callable[[Step, Op], AbstractContextManager[object]]
@@ -84,8 +85,8 @@ def run_steps(root: Op, steps: Sequence[Step | str]) -> None:
             for instrument in _instruments.get():
                 stack.enter_context(instrument(step, root))
             with naming_crashes(f"the pass '{step.pass_.name}'"):
-                step.run(root)
-                _verify_after(step, root)
+                if step.run(root):
+                    _verify_after(step, root)
 
 
 def _verify_after(step: Step, root: Op) -> None:

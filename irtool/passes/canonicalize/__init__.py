@@ -10,9 +10,9 @@ from irtool.rewrite.rules import plugged_in_rules
 
 
 @register_pass("canonicalize")
-def canonicalize(root: Op) -> None:
+def canonicalize(root: Op) -> bool:
     """Fold constants, simplify ops, hoist constants and erase dead ops."""
-    apply_rules(root, canonical_rules(root))
+    return apply_rules(root, canonical_rules(root))
 
 
 def canonical_rules(root: Op) -> RuleSet:
