@@ -80,6 +80,11 @@ def out_of_range(op: tfl.Tanh):
 
 
 @rule
+def ill_typed(op: tfl.Tanh):
+    return tfl.Gather(op.operands[0], op.operands[0], axis=0).typed(op.type, op.type).results[0]
+
+
+@rule
 def crashing(op: tfl.Tanh):
     return {}["absent"]
 
@@ -106,6 +111,12 @@ def test_validation_fails_if_a_function_ran_only_before_the_pass(command):
     ended = command("opt", "residual.mlir", "-test-apply=name=out_of_range", "--validate")
     assert ended.status == 1
     assert "by the rule 'out_of_range' on 'tfl.tanh': it no longer runs" in ended.errors
+
+
+def test_a_pass_that_leaves_an_invalid_op_is_named(command):
+    ended = command("opt", "residual.mlir", "-canonicalize", "-test-apply=name=ill_typed")
+    assert (ended.status, ended.output) == (1, "")
+    assert "residual.mlir:8:15: error: after the pass 'test-apply', 'tfl.gather'" in ended.errors
 
 
 def test_validation_does_not_count_what_it_cannot_run(command):
