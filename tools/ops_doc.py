@@ -6,6 +6,8 @@ from enum import StrEnum
 from itertools import accumulate
 
 from irtool import dialects
+from irtool.analysis.shapes.rules import RULES
+from irtool.analysis.shapes.tabulated import is_tabulated
 from irtool.composite.registration import CompositeOp
 from irtool.ir import Op, Terminator, op_class
 from irtool.ir.registry import load_dialect
@@ -20,7 +22,7 @@ _HEAD = """\
 | Level | What irtool does with the op |
 |---|---|
 | Verified | Checks its operands, results and attributes against its signature and any rules of its own |
-| Inferred | That, and gives its results' shapes, static or symbolic |
+| Inferred | That, and gives its results' shapes, static or symbolic; for some tf ops only the rank or a few sizes |
 | Runnable | That, and computes its results, for `irtool run`, `--validate` and constant folding |
 
 Any other op is parsed and printed in the generic form, and is taken to have side effects. A runnable op may still
@@ -31,7 +33,8 @@ _COMPARISON = """\
 
 `python -m tools.differential [PATTERN]...` draws random instances of each tf and tfl op, and compares results and
 inferred shapes with those of TensorFlow and of LiteRT's reference kernels, where they are installed. XLA stands in
-where TensorFlow has no CPU kernel, as for most ops in NCHW. Of an op that is only inferred, it compares the shapes.
+where TensorFlow has no CPU kernel, as for most ops in NCHW. Of an op whose meaning gives only shapes, it compares
+those. The shape rules of ops with no meaning are not compared.
 
 With TensorFlow 2.22.0 and LiteRT 2.4.1 on x86-64, `python -m tools.differential --trials 50` finds no disagreement in
 33,599 trials of 569 ops. It also lists the ops that it has no generator for, chiefly those that only the dialects have
@@ -65,7 +68,7 @@ def level_of(op: type[Op]) -> Level:
     if issubclass(op, ControlFlow | Terminator | Wraps):
         return Level.RUNNABLE
     if getattr(op, "meaning", None) is None:
-        return Level.VERIFIED
+        return Level.INFERRED if op.op_name in RULES or is_tabulated(op.op_name) else Level.VERIFIED
     return Level.INFERRED if getattr(op, "only_shapes", False) else Level.RUNNABLE
 
 

@@ -16,8 +16,8 @@ _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 def apply_rules(root: Op, rules: Rules, *, hoist: bool = True, erase_dead: bool = True) -> bool:
     """Rewrite the ops within `root`, from the top down, to a fixed point. Tells whether anything changed.
 
-    With `hoist`, equal constants are merged and moved to the start of their function. Without `erase_dead`, unused
-    ops stay and are rewritten too, as in a conversion.
+    With `hoist`, equal constants are merged and moved to the start of their function, which counts as no change.
+    Without `erase_dead`, unused ops stay and are rewritten too, as in a conversion.
     """
     driver = _Driver(root, rules if isinstance(rules, RuleSet) else RuleSet(rules), erase_dead)
     changed = False

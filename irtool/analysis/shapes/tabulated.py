@@ -19,6 +19,10 @@ def _patterns() -> dict[str, list[str]]:
     return {f"tf.{name}": patterns for name, patterns in table.items()}
 
 
+def is_tabulated(op_name: str) -> bool:
+    return op_name in _patterns()
+
+
 def tabulated_results(op: Op, operands: list[Tensor]) -> list[Tensor]:
     """The first results of `op`, as far as the table has them."""
     pairs = zip(op.result_types, _patterns().get(op.op_name, ()), strict=False)
