@@ -5,9 +5,11 @@ from irtool.analysis.shapes.inference import MAX_ROUNDS
 from irtool.analysis.shapes.inputs import refining_shapes
 from irtool.analysis.shapes.lattice import TensorList, join, meet
 from irtool.analysis.symbols import entry_function
+from irtool.dialects import tf
 from irtool.dialects.func import Func
 from irtool.errors import Error, counted
-from irtool.ir import Commutative, Constant, DenseElements, Effects, Op, Value, place
+from irtool.ir import Constant, DenseElements, Effects, Op, Value, place
+from irtool.passes.canonicalize.tf.identities import move_constants_last
 from irtool.passes.shape_inference.retyping import retype
 from irtool.rewrite import register_pass
 from irtool.rewrite.driver import erase_dead_ops
@@ -35,9 +37,8 @@ def shape_inference(
     shapes = _checked_shapes(entries[0], input_arg_shapes) if input_arg_shapes else {}
     inference = (_KeepsInvariants if keep_shape_invariants else Inference)(module, shapes, closed=True)
     retype(inference.run(max_iterations, entries), fixed=shapes.keys())
-    for op in module.walk():
-        if isinstance(op, Commutative) and op.op_name.startswith("tf."):  # as upstream, which tries to fold each op
-            op.set_operands(sorted(op.operands, key=lambda operand: isinstance(operand, Constant)))
+    for op in module.walk(tf.TFOp):
+        move_constants_last(op)  # as upstream, which tries to fold each op
 
 
 class _KeepsInvariants(Inference):
