@@ -17,7 +17,8 @@ from irtool.dialects import func, tfl
 from irtool.ir import Block, FunctionType, Region, TensorType, collect_diagnostics, f32, i32, place
 from irtool.ir.verifier import verify
 from irtool.passes.layout.min_cut import Choice
-from irtool.passes.tfl_terms import absent, constant, is_determined, last_two_swapped, reshape, transpose
+from irtool.rules.build.tfl import absent, constant, reshape, transpose
+from irtool.rules.query import is_determined, last_two_swapped
 from irtool.semantics import Tensor
 from irtool.semantics.window import Padding
 from irtool.syntax import print_op

@@ -4,7 +4,7 @@ import pytest
 
 import irtool
 from irtool.ir import i32
-from irtool.passes.tfl_terms import constant
+from irtool.rules.build.tfl import constant
 from irtool.semantics import ShapeError, Tensor
 from irtool.semantics.operands import entries
 from irtool.symbolic import NotKnown

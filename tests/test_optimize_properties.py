@@ -14,7 +14,7 @@ from irtool.analysis.equivalence import difference, record_trials
 from irtool.dialects import func, tfl
 from irtool.ir import Block, FunctionType, Region, TensorType, f32, place
 from irtool.ir.verifier import verify
-from irtool.passes.tfl_terms import absent, constant
+from irtool.rules.build.tfl import absent, constant
 from irtool.semantics.window import Padding
 from irtool.syntax import print_op
 

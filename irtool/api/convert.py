@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 MODES = ("int8", "dynamic-range", "float16")
 IO_TYPES = ("float", "int8", "uint8")
-_HLO = ("stablehlo", "mhlo")
 
 
 def convert(
@@ -43,11 +42,15 @@ def convert(
     formats.check_writable(output)
     check_quantization(quantize, bool(calibration), io_type, report)
     if inputs:
-        from irtool.passes.resize import resize
+        from irtool.passes.shapes.resize import resize
 
         resize(module, inputs, function)
-    if (quantize or formats.is_tflite(output)) and (passes := _lowering(module)):
-        opt(module, *passes, validate=validate)
+    if quantize or formats.is_tflite(output):
+        from irtool.formats.tflite.exporter import is_exportable
+        from irtool.passes.pipelines import lowering_steps
+
+        if passes := lowering_steps(module, is_exportable):
+            opt(module, *passes, validate=validate)
     errors = []
     if quantize:
         from irtool.api.quantize import quantize_model
@@ -69,20 +72,6 @@ def check_quantization(mode: str | None, is_calibrated: bool, io_type: str, repo
         raise UsageError("--report needs --quantize")
     if is_calibrated and mode != "int8" and not report:
         raise UsageError("--calibration serves only --quantize int8 and --report")
-
-
-def _lowering(module: Op) -> list[str]:
-    """None for a model that was read from a .tflite file or is all tfl ops, so that it is written as it is."""
-    from irtool.formats.tflite.exporter import is_exportable
-
-    ops = module.walk()[1:]
-    dialects = {op.op_name.partition(".")[0] for op in ops}
-    if ("tfl.schema_version" in module.attributes or dialects.isdisjoint((*_HLO, "tf"))) and all(
-        map(is_exportable, ops)
-    ):
-        return []
-    from_hlo = [] if dialects.isdisjoint(_HLO) else ["composite-lowering", "inline", "tf-legalize-hlo"]
-    return [*from_hlo, "tf-to-tfl"]
 
 
 def op_count(module: Op) -> str:

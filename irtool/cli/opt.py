@@ -75,7 +75,7 @@ def command(
 
     def transformed(module: Op) -> Op:
         if inputs:
-            from irtool.passes.resize import resize
+            from irtool.passes.shapes.resize import resize
 
             resize(module, inputs, function)
         with instrumented(*[_dumping(printing)] * dump, *[_timed] * timing):

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from importlib import import_module
+from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, TypeVar, get_args, get_origin
 
@@ -73,6 +74,7 @@ class Pass:
 
 _passes: dict[str, Pass] = {}
 _homes: dict[str, str] = {}
+_REGISTRATION = re.compile(r'@register_pass\(\s*"([^"]+)"')
 
 
 def register_pass(name: str, *, is_pipeline: bool = False, rounds: bool = False) -> Callable[[Function], Function]:
@@ -91,9 +93,12 @@ def register_pass(name: str, *, is_pipeline: bool = False, rounds: bool = False)
     return register
 
 
-def announce_passes(homes: Mapping[str, str]) -> None:
-    """Say which module registers each pass, so that it is imported only when the pass is wanted."""
-    _homes.update(homes)
+def announce_passes(package: str) -> None:
+    """Note which module of `package` registers each pass, so that it is imported only when the pass is wanted."""
+    folder = Path(import_module(package).__path__[0])
+    for path in folder.rglob("*.py"):
+        module = ".".join([package, *path.relative_to(folder).with_suffix("").parts]).removesuffix(".__init__")
+        _homes.update(dict.fromkeys(_REGISTRATION.findall(path.read_text(encoding="utf-8")), module))
 
 
 def pass_names() -> list[str]:

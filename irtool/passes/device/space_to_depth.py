@@ -26,8 +26,8 @@ from irtool.ir import (
     replace,
     resolve,
 )
-from irtool.passes.tf_building import transposed
 from irtool.rewrite import ints, register_pass
+from irtool.rules.build.tf import transposed
 from irtool.semantics import ShapeError, Tensor
 from irtool.semantics.tiling import space_to_depth
 

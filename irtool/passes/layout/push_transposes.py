@@ -5,8 +5,8 @@ from irtool.dialects.func import Func
 from irtool.dialects.permutation import can_rearrange, inverse
 from irtool.ir import Value, replace
 from irtool.passes.layout.views import viewed_constant
-from irtool.passes.tfl_terms import broadcasts_into, permutation
 from irtool.rewrite import apply_rules, contents, register_pass, rule
+from irtool.rules.query import broadcasts_into, permutation
 
 
 @register_pass("tfl-push-transpose-through-ewise")

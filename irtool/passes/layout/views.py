@@ -5,8 +5,9 @@ from typing import Any, TypeAlias
 from irtool.dialects import tfl
 from irtool.dialects.permutation import can_rearrange, rearranged_type
 from irtool.ir import DenseElements, Op, Type, Value, replace
-from irtool.passes.tfl_terms import constant, is_determined, permutation, shape_operand, transpose
 from irtool.rewrite import contents
+from irtool.rules.build.tfl import constant, shape_operand, transpose
+from irtool.rules.query import is_determined, permutation
 
 View: TypeAlias = tuple[int | None, ...]
 """For each axis, which of the original tensor's it is, or None if its size is 1."""

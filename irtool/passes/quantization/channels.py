@@ -6,7 +6,7 @@ from dataclasses import replace
 from irtool.dialects import tfl
 from irtool.dialects.quant import Quantizable, UniformType
 from irtool.ir import Op
-from irtool.passes.tfl_terms import permutation
+from irtool.rules.query import permutation
 
 
 def is_symmetric(op: Op, position: int) -> bool:

@@ -11,8 +11,7 @@ from irtool.ir import Constant, Op, Value, f16
 from irtool.ir.elements import compact
 from irtool.passes.quantization.channels import channel_axis
 from irtool.passes.quantization.grids import Storage
-from irtool.passes.quantization.statistics import drop_statistics
-from irtool.passes.quantization.terms import (
+from irtool.passes.quantization.query import (
     custom_settings,
     define_after,
     dequantize,
@@ -20,8 +19,9 @@ from irtool.passes.quantization.terms import (
     is_real,
     quantize,
 )
-from irtool.passes.tfl_terms import constant
+from irtool.passes.quantization.statistics import drop_statistics
 from irtool.rewrite import apply_rules, register_pass
+from irtool.rules.build.tfl import constant
 
 _INT8 = Storage(8, signed=True, narrow=True)
 

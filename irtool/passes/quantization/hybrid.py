@@ -4,7 +4,7 @@ from irtool.dialects import tfl
 from irtool.dialects.func import Func
 from irtool.dialects.quant import Quantizable
 from irtool.ir import FloatType, Value, replace
-from irtool.passes.quantization.terms import dequantize, grid_of, quantize
+from irtool.passes.quantization.query import dequantize, grid_of, quantize
 from irtool.rewrite import apply_rules, register_pass, rule
 
 

@@ -8,9 +8,9 @@ from irtool.dialects import tfl
 from irtool.dialects.func import Func, Return
 from irtool.dialects.quant import Scaling, Statistics, UniformType
 from irtool.ir import BlockArgument, DenseElements, Diagnostic, FloatType, Op, Value, f32, insert_before, report
-from irtool.passes.quantization.terms import define_after, grid_of, is_real, quantize, scaling
-from irtool.passes.tfl_terms import pseudo_constant
+from irtool.passes.quantization.query import define_after, grid_of, is_real, quantize, scaling
 from irtool.rewrite import apply_rules, contents, rule
+from irtool.rules.build.tfl import pseudo_constant
 
 
 def passes_for(mode: str, *, float_ends: bool) -> list[str]:

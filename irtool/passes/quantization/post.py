@@ -8,7 +8,7 @@ from irtool.dialects import tfl
 from irtool.dialects.func import Func, Return
 from irtool.dialects.quant import Quantizable, Scaling
 from irtool.ir import BlockArgument, Op, Value, replace
-from irtool.passes.quantization.terms import (
+from irtool.passes.quantization.query import (
     custom_codes,
     dequantize,
     grid_of,
@@ -18,8 +18,9 @@ from irtool.passes.quantization.terms import (
     stored_constant,
     stored_form,
 )
-from irtool.passes.tfl_terms import permutation, pseudo_constant
 from irtool.rewrite import Replacement, apply_rules, contents, register_pass, rule
+from irtool.rules.build.tfl import pseudo_constant
+from irtool.rules.query import permutation
 
 
 @register_pass("tfl-post-quantize", rounds=True)

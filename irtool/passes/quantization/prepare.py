@@ -6,11 +6,9 @@ from irtool.dialects import tfl
 from irtool.dialects.func import Func, Return
 from irtool.errors import UsageError
 from irtool.ir import Value
-from irtool.passes.canonicalize.tfl.forms import respell_constant
 from irtool.passes.quantization.grids import Storage, as_signed
 from irtool.passes.quantization.propagation import Policy, propagate
-from irtool.passes.quantization.statistics import round_as_observed, settle_statistics
-from irtool.passes.quantization.terms import (
+from irtool.passes.quantization.query import (
     QDQMode,
     dequantize,
     grid_of,
@@ -20,7 +18,9 @@ from irtool.passes.quantization.terms import (
     sole_quantize,
     stored_form,
 )
+from irtool.passes.quantization.statistics import round_as_observed, settle_statistics
 from irtool.rewrite import apply_rules, fold, register_pass, rule
+from irtool.rules.canonical.tfl.forms import respell_constant
 
 _PIXEL_RANGE = 0, 255
 

@@ -9,7 +9,7 @@ from irtool.dialects.quant import Quantizable, Scaling, UniformType
 from irtool.ir import Constant, Op, Value, clone, insert_after, insert_before
 from irtool.passes.quantization.channels import channel_axis, is_symmetric, moved_channels
 from irtool.passes.quantization.grids import Storage, widened_for
-from irtool.passes.quantization.terms import (
+from irtool.passes.quantization.query import (
     dequantize,
     finite_contents,
     grid_of,

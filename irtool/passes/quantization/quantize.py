@@ -9,7 +9,7 @@ from irtool.dialects.func import Func
 from irtool.dialects.quant import Quantizable, Scaling
 from irtool.ir import IRError, Op, Value, insert_before, replace
 from irtool.lazy_numpy import DTypeLike
-from irtool.passes.quantization.terms import (
+from irtool.passes.quantization.query import (
     QDQMode,
     custom_codes,
     grid_of,
@@ -20,9 +20,9 @@ from irtool.passes.quantization.terms import (
     stored_constant,
     stored_form,
 )
-from irtool.passes.runtime_verify import runtime_verifiers
-from irtool.passes.tfl_terms import pseudo_constant
+from irtool.passes.tfl.kernels import runtime_verifiers
 from irtool.rewrite import apply_rules, contents, register_pass, rule
+from irtool.rules.build.tfl import pseudo_constant
 
 
 @register_pass("tfl-quantize", rounds=True)

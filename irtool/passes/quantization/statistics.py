@@ -5,7 +5,7 @@ from irtool.dialects.quant import Quantizable, Scaling, Statistics
 from irtool.ir import Constant, DenseElements, Op, Value, f64
 from irtool.ir.elements import compact
 from irtool.passes.quantization.grids import Storage
-from irtool.passes.quantization.terms import (
+from irtool.passes.quantization.query import (
     dequantize,
     finite_contents,
     is_real,

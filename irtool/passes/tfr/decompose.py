@@ -9,11 +9,11 @@ from irtool.dialects import arith, tfr
 from irtool.dialects.func import Func
 from irtool.errors import did_you_mean
 from irtool.ir import Op, Speller, TensorType, UnknownOp, Value, all_attributes, i32, index, insert_before
-from irtool.passes.canonicalize.tfr.attributes import attribute_of, constant_of
 from irtool.passes.tfr.expansion import expand, is_inherited
 from irtool.passes.tfr.keys import derive_keys, divide
 from irtool.passes.tfr.library import Library
 from irtool.rewrite import apply_rules, contents, register_pass, rule
+from irtool.rules.canonical.tfr.attributes import attribute_of, constant_of
 
 _ACTIVATION_RANGES = {"NONE": (-math.inf, math.inf), "RELU": (0, math.inf), "RELU6": (0, 6), "RELU_N1_TO_1": (-1, 1)}
 

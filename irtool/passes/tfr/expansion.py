@@ -6,11 +6,11 @@ from irtool.dialects import arith, scf, tfr
 from irtool.errors import counted
 from irtool.ir import Block, Op, Type, Value, clone, index, insert_before
 from irtool.limits import MAX_NESTING
-from irtool.passes.canonicalize import scf as scf_rules
-from irtool.passes.canonicalize import tfr as tfr_rules
-from irtool.passes.canonicalize.tfr.attributes import attribute_of, constant_of
 from irtool.passes.tfr.library import Library
 from irtool.rewrite import Rule, RuleSet, apply_rules, fold, ints, rule
+from irtool.rules.canonical import scf as scf_rules
+from irtool.rules.canonical import tfr as tfr_rules
+from irtool.rules.canonical.tfr.attributes import attribute_of, constant_of
 
 _MOST_GROWTH = 50_000
 """How many ops one op may become. A composition that calls itself twice grows exponentially."""

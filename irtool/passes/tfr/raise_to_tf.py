@@ -10,13 +10,13 @@ from irtool.dialects.quant import StorageCast
 from irtool.dialects.quant.types import StoredType
 from irtool.errors import counted
 from irtool.ir import UNKNOWN, IRError, Location, Op, TensorType, Type, Value, create, insert_before, op_class
-from irtool.passes.canonicalize.tfr.attributes import attribute_of, elements_of
-from irtool.passes.canonicalize.tfr.casts import builtin_tensor
-from irtool.passes.tf_building import cast
 from irtool.passes.tfr.expansion import expand
 from irtool.passes.tfr.keys import derive_keys, elements_for, fixed_keys
 from irtool.passes.tfr.library import Library
 from irtool.rewrite import register_pass, rule
+from irtool.rules.build.tf import cast
+from irtool.rules.canonical.tfr.attributes import attribute_of, elements_of
+from irtool.rules.canonical.tfr.casts import builtin_tensor
 
 
 @register_pass("tfr-raise-to-tf")

@@ -8,12 +8,12 @@ from irtool.dialects.quant import StorageCast
 from irtool.dialects.quant.types import StoredType
 from irtool.errors import counted
 from irtool.ir import Op, TensorType, Value
-from irtool.passes.canonicalize.tfr.casts import builtin_tensor
 from irtool.passes.tfr.decompose import decompose_function
 from irtool.passes.tfr.expansion import expand
 from irtool.passes.tfr.library import Library
 from irtool.passes.tfr.raise_to_tf import raise_call, stored
 from irtool.rewrite import ints, register_pass, rule
+from irtool.rules.canonical.tfr.casts import builtin_tensor
 
 
 @register_pass("tfr-to-tf")

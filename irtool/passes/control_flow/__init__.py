@@ -1,0 +1,1 @@
+"""From graphs to functions, and from TensorFlow's loops to TFLite's."""

@@ -1,0 +1,180 @@
+"""TFLite has no lists of tensors, so a list whose members have one shape becomes their stack."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, takewhile
+from typing import Any
+
+from irtool.analysis.shapes import Facts, infer, named_shapes
+from irtool.analysis.shapes.lattice import TensorList
+from irtool.dialects import tf, tfl
+from irtool.dialects.func import Func
+from irtool.dialects.tf_type import VariantType
+from irtool.ir import Op, TensorType, Type, Value, i64, place
+from irtool.rewrite import can_retype, erase_dead_ops, ints, register_pass, splat
+from irtool.rules.build.tf import as_i32, as_type, cast, shape_of, size_along
+from irtool.rules.build.tfl import constant
+
+_CARRIERS = (tfl.While, tfl.If, tfl.Yield, tf.WhileRegion, tf.IfRegion, tf.Yield, tf.Identity)
+
+
+@register_pass("tfl-lower-static-tensor-list")
+def lower_tensor_lists(module: Op) -> None:
+    """Replace each tensor list with a tensor whose first axis runs over its members.
+
+    Calls must have been inlined, and loops have regions. A function stays as it is unless the shape of the members
+    of each of its lists is known where that list is made.
+    """
+    functions = [each for each in module.walk(Func) if any(map(_is_list, _values_within(each)))]
+    facts = infer(module, named_shapes(module, {})) if functions else Facts()
+    for function in functions:
+        lists = list(filter(_is_list, _values_within(function)))
+        if all(_can_stack(each, facts) and each not in function.arguments for each in lists):
+            _lower(function, lists, facts)
+
+
+def _is_list(value: Value) -> bool:
+    return isinstance(value.type.element, VariantType)
+
+
+def _values_within(function: Func) -> list[Value]:
+    ops = function.walk()
+    arguments = [each for op in ops for region in op.regions for block in region.blocks for each in block.arguments]
+    return [*arguments, *(result for op in ops for result in op.results)]
+
+
+def _can_stack(handle: Value, facts: Facts) -> bool:
+    held, producer = facts[handle], handle.defining_op
+    if not isinstance(held, TensorList) or held.member.shape is None or held.member.element.dtype.hasobject:
+        return False
+    ops = [*handle.uses, *filter(None, [producer])]
+    if not held.member.shape and any(isinstance(op, tf.TensorListConcatV2) for op in ops):
+        return False
+    return all(isinstance(op, (*_CARRIERS, *_MAKERS, *_ON_STACKS)) for op in ops)
+
+
+def _lower(function: Func, lists: list[Value], facts: Facts) -> None:
+    stacks: dict[Op, Value | None] = {op: _zeros(op, facts) for op in lists if isinstance(op, _MAKERS)}
+    if None in stacks.values():
+        return
+    for handle in lists:
+        handle.type = _stacked_type(facts[handle])
+    for op in function.walk():
+        if stacked := stacks.get(op) or (type(op) in _ON_STACKS and _ON_STACKS[type(op)](op)):
+            _substitute(op, [stacked] if isinstance(stacked, Value) else stacked)
+    erase_dead_ops(function)
+
+
+def _substitute(op: Op, values: Sequence[Value]) -> None:
+    assert op.parent
+    for old, new in zip(op.results, values, strict=True):
+        if isinstance(new, Op) and not new.is_typed:
+            new.typed(old.type)
+        fitting = new if can_retype(old, new.type) else as_type(new, old.type)
+        place([fitting], op.parent, op, op.location)
+        old.replace_uses(fitting)
+    op.erase()
+
+
+def _stacked_type(held: Any) -> TensorType:
+    length = held.length if isinstance(held.length, int) else None
+    return TensorType((length, *held.member.type.shape), held.member.element)
+
+
+def _zeros(op: Op, facts: Facts) -> Value | None:
+    """The stack that a new list stands for. A member's size is static, stated for the list, or an earlier value's."""
+    held: Any = facts[op]
+    stated = op.operands[0]
+    sizes = [as_i32(op.operands[1]) if isinstance(op, tf.TensorListReserve) else constant(0)]
+    for axis, dim in enumerate(held.member.shape):
+        holders = ((x, shape.index(dim)) for x in _earlier_values(op) if dim in (shape := facts[x].shape or ()))
+        if isinstance(dim, int):
+            sizes.append(constant(dim))
+        elif holder := next(holders, None):
+            sizes.append(size_along(*holder))
+        elif ints(stated) is None and stated.type.rank == 1:
+            sizes.append(as_i32(tf.GatherV2(stated, constant(axis), constant(0))))
+        else:
+            return None
+    return tf.Fill(tf.Pack(sizes), constant(0, held.member.element)).typed(_stacked_type(held))
+
+
+def _earlier_values(op: Op) -> Iterator[Value]:
+    """The ranked tensors that `op` could use, from the function's arguments inward."""
+    if op.parent_op and op.parent and not isinstance(op, Func):
+        yield from _earlier_values(op.parent_op)
+        results = (result for each in takewhile(lambda each: each is not op, op.parent) for result in each.results)
+        yield from (value for value in chain(op.parent.arguments, results) if value.type.rank)
+
+
+def _as_row(member: Value) -> Value:
+    return tf.ExpandDims(member, constant(0))
+
+
+def _along_first_axis(first: Value, others: int, stack: Value) -> Value:
+    return tf.Pack([first, *[constant(others)] * ((stack.type.rank or 1) - 1)])
+
+
+def _of_any_length(stack: Value) -> Type:
+    return stack.type.with_shape((None, *(stack.type.shape or ())[1:]))
+
+
+def _grown(stack: Value, length: Value) -> Value:
+    """`stack` with zeros at its end, if it is shorter than `length`."""
+    missing = tf.Maximum(tf.Sub(length, size_along(stack, 0)), constant(0))
+    shape = tf.Pack([missing, *(size_along(stack, axis) for axis in range(1, stack.type.rank or 0))])
+    zeros = tf.Fill(shape, constant(0, stack.type.element)).typed(_of_any_length(stack))
+    return tf.ConcatV2([stack, zeros], constant(0)).typed(_of_any_length(stack))
+
+
+def _first(stack: Value, count: Value) -> Value:
+    return tf.Slice(stack, constant([0] * (stack.type.rank or 0)), _along_first_axis(count, -1, stack))
+
+
+def _set_item(op: Any) -> Value:
+    stack, index, member = op.operands
+    if op.resize_if_index_out_of_bounds:
+        stack = _grown(stack, tf.AddV2(index, constant(1)))
+    elif stack.type.shape and stack.type.shape[0] == 1 and splat(index) == 0:
+        return _as_row(member)
+    return tf.XlaDynamicUpdateSlice(stack, _as_row(member), _along_first_axis(index, 0, stack))
+
+
+def _scatter(op: Op) -> Value:
+    stack, members, indices = op.operands
+    stack = _grown(stack, tf.AddV2(tf.Max(indices, constant([0])), constant(1)))
+    return tf.TensorScatterUpdate(stack, tf.ExpandDims(indices, constant(-1)), members)
+
+
+def _pop(op: Op) -> Sequence[Value]:
+    stack = op.operands[0]
+    last = tf.Sub(size_along(stack, 0), constant(1))
+    return _first(stack, last), tf.GatherV2(stack, last, constant(0))
+
+
+def _concatenate(op: Op) -> Sequence[Value]:
+    """The members joined along their first axis, and the length of each."""
+    stack = op.operands[0]
+    count, length, *rest = (size_along(stack, axis) for axis in range(stack.type.rank or 0))
+    return tf.Reshape(stack, tf.Pack([tf.Mul(count, length), *rest])), tf.Fill(tf.Pack([count]), cast(length, i64))
+
+
+def _member_shape(op: Op) -> Value:
+    return tf.Slice(shape_of(op.operands[0], op.type.element), constant([1]), constant([-1]))
+
+
+_MAKERS = (tf.TensorListReserve, tf.EmptyTensorList)
+
+_ON_STACKS: dict[type, Callable[[Op], Value | Sequence[Value]]] = {
+    tf.TensorListConcatV2: _concatenate,
+    tf.TensorListElementShape: _member_shape,
+    tf.TensorListFromTensor: lambda op: op.operands[0],
+    tf.TensorListGather: lambda op: tf.GatherV2(op.operands[0], op.operands[1], constant(0)),
+    tf.TensorListGetItem: lambda op: tf.GatherV2(op.operands[0], op.operands[1], constant(0)),
+    tf.TensorListLength: lambda op: size_along(op.operands[0], 0),
+    tf.TensorListPopBack: _pop,
+    tf.TensorListPushBack: lambda op: tf.ConcatV2([op.operands[0], _as_row(op.operands[1])], constant(0)),
+    tf.TensorListResize: lambda op: _first(_grown(*op.operands), op.operands[1]),
+    tf.TensorListScatterIntoExistingList: _scatter,
+    tf.TensorListSetItem: _set_item,
+    tf.TensorListStack: lambda op: op.operands[0],
+}

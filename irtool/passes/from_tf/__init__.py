@@ -1,0 +1,1 @@
+"""The passes from tf ops to tfl ops."""

@@ -1,1 +1,0 @@
-"""The passes on stablehlo and mhlo. Each works on both dialects alike."""

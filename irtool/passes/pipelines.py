@@ -1,0 +1,54 @@
+"""Which steps take each source dialect to an optimized TFLite program."""
+
+from collections.abc import Callable
+
+from irtool.dialects import tf
+from irtool.dialects.builtin import Module
+from irtool.ir import Op
+from irtool.passes.tfr import has_composites
+from irtool.rewrite import register_pass, run_steps
+
+_INLINE = "inline=default-pipeline= respect-noinline=false"
+_INFER = "tf-shape-inference=keep-shape-invariants=false"
+_OPTIMIZE = "tfl-optimize=assume-indices-in-range=false"
+
+_LIFT = ["tf-executor-graph-pruning", "tf-functionalize-control-flow", "tf-executor-to-functional-conversion"]
+_FLATTEN = [
+    *(_INLINE, _INFER, "tfl-legalize-tf-while", _INLINE),
+    *("tf-remove-identity", "canonicalize", _INFER, "tfl-lower-static-tensor-list"),
+]
+# Canonicalization undoes a few decompositions, such as that of Log1p. Legalization has those rules too.
+_PREPARE = [
+    *("simplify-shape-arithmetic", "tfl-identify-dilated-conv=dynamic-shapes=true", "tfl-decompose-tf"),
+    *("tfl-prepare-tf=unfold-batchmatmul=false", "canonicalize", _INFER, "simplify-shape-arithmetic"),
+]
+_LEGALIZE = ["tfl-legalize-tf", "canonicalize", "cse", "tfl-optimize-batch-matmul", _OPTIMIZE]
+_FINISH = [
+    *("simplify-shape-arithmetic", _OPTIMIZE, "cse", "tfl-minimize-transposes", _OPTIMIZE, "cse"),
+    *("tfl-while-loop-outline", "tfl-avoid-kernel-quirks", "symbol-dce"),
+]
+
+
+@register_pass("tf-to-tfl", is_pipeline=True)
+def tf_to_tfl(module: Module) -> None:
+    """Lower a TensorFlow program to TFLite ops and optimize it. Ops that TFLite lacks stay as they are."""
+    composites = ["tfr-to-tf"] if has_composites(module) else []
+    run_steps(module, [*_LIFT, *composites, *_FLATTEN, *_PREPARE, *_LEGALIZE])
+    if any(isinstance(op, tf.Erf | tf.Erfc) for op in module.walk()):
+        run_steps(module, ["tfl-decompose-tf=approximate-erf=true", *_LEGALIZE])
+    run_steps(module, _FINISH)
+
+
+_HLO = ("stablehlo", "mhlo")
+
+
+def lowering_steps(module: Op, is_exportable: Callable[[Op], bool]) -> list[str]:
+    """None for a model that was read from a .tflite file or is all tfl ops, so that it is written as it is."""
+    ops = module.walk()[1:]
+    dialects = {op.op_name.partition(".")[0] for op in ops}
+    if ("tfl.schema_version" in module.attributes or dialects.isdisjoint((*_HLO, "tf"))) and all(
+        map(is_exportable, ops)
+    ):
+        return []
+    from_hlo = [] if dialects.isdisjoint(_HLO) else ["composite-lowering", "inline", "tf-legalize-hlo"]
+    return [*from_hlo, "tf-to-tfl"]

@@ -1,0 +1,1 @@
+"""The passes that infer, simplify and change shapes."""

@@ -1,0 +1,84 @@
+"""Writes what shape analysis finds into a program: as types, and as constants."""
+
+from irtool.analysis.shapes import Inference, infer
+from irtool.analysis.shapes.inference import MAX_ROUNDS
+from irtool.analysis.shapes.inputs import refining_shapes
+from irtool.analysis.shapes.lattice import TensorList, join, meet
+from irtool.analysis.symbols import entry_function
+from irtool.dialects import tf
+from irtool.dialects.func import Func
+from irtool.errors import Error, counted
+from irtool.ir import Constant, DenseElements, Effects, Op, Value, place
+from irtool.passes.shapes.inference.retyping import retype
+from irtool.rewrite import register_pass
+from irtool.rewrite.driver import erase_dead_ops
+from irtool.rules.canonical.tf.identities import move_constants_last
+from irtool.semantics import ControlFlow, Dims, Loop, Tensor, TensorOp
+
+__all__ = ["fold_shape_computations"]
+
+
+@register_pass("tf-shape-inference")
+def shape_inference(
+    module: Op,
+    *,
+    input_arg_shapes: str | None = None,
+    max_iterations: int = MAX_ROUNDS,
+    keep_shape_invariants: bool = True,
+) -> None:
+    """Refine the types of values and functions by what the ops, calls and loops imply.
+
+    `input-arg-shapes` gives the shapes of the main function's arguments, as in 1,96,96,3:?,10. There `?` leaves a
+    size as it is, and `*` a whole argument. `max-iterations` limits the rounds in which shapes flow backward, as
+    from the writes to a tensor list. A loop marked `shape_invariant` keeps the open sizes that it declares, and any
+    other tf loop the shapes that it starts with where its body tells nothing, unless `keep-shape-invariants` is false.
+    """
+    entries = [entry_function(module)] if input_arg_shapes else []
+    shapes = _checked_shapes(entries[0], input_arg_shapes) if input_arg_shapes else {}
+    inference = (_KeepsInvariants if keep_shape_invariants else Inference)(module, shapes, closed=True)
+    retype(inference.run(max_iterations, entries), fixed=shapes.keys())
+    for op in module.walk(tf.TFOp):
+        move_constants_last(op)  # as upstream, which tries to fold each op
+
+
+class _KeepsInvariants(Inference):
+    def first_state(self, loop: Loop, operands: list[Tensor]) -> list[Tensor]:
+        """`shape_invariant` says that the state may take any shape that the results' types allow."""
+        if not getattr(loop, "shape_invariant", False):
+            return super().first_state(loop, operands)
+        return [
+            x if isinstance(x, TensorList) else join(x, Tensor(x.element, Tensor.of_type(type).shape))
+            for x, type in zip(operands, loop.result_types, strict=True)
+        ]
+
+    def next_state(self, loop: Loop, state: list[Tensor], given: list[Tensor]) -> list[Tensor]:
+        """Where nothing is known of what its body gives, a tf loop is taken at its word.
+
+        The state has the results' types under `shape_invariant`, and without it keeps its shape.
+        """
+        if not hasattr(loop, "shape_invariant"):
+            return given
+        promised = loop.result_types if loop.shape_invariant else [each.type for each in state]
+        return [meet(x, type) if x.shape is None else x for x, type in zip(given, promised, strict=True)]
+
+
+def _checked_shapes(function: Func, option: str) -> dict[Value, Dims]:
+    if len(listed := option.split(":")) != len(function.arguments):
+        has = f"{function.reference} has {counted(len(function.arguments), 'argument')}"
+        raise Error(f"'input-arg-shapes' lists {counted(len(listed), 'shape')}, but {has}")
+    return refining_shapes(function, {position: shape for position, shape in enumerate(listed) if shape != "*"})
+
+
+def fold_shape_computations(module: Op) -> None:
+    """Replace each small integer tensor that the types decide by a constant, and erase what that leaves unused."""
+    facts = infer(module)
+    for op in module.walk(TensorOp):
+        if isinstance(op, Constant | ControlFlow) or op.side_effects() is not Effects.NONE or not op.parent:
+            continue
+        for result in op.results:
+            tensor = facts[result]
+            decided = result.uses and tensor.can_hold_dims and tensor.is_concrete
+            if decided and (constant := op.constant(DenseElements(tensor.type, tensor.data), result.type)):
+                place([constant], op.parent, op, op.location)
+                result.replace_uses(constant)
+    erase_dead_ops(module)

@@ -1,0 +1,1 @@
+"""Rewrites by topic. No pass is registered here."""

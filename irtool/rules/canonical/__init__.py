@@ -1,0 +1,22 @@
+"""Canonical forms. A module or package here holds the rules of the dialect that it is named for."""
+
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+
+from irtool.ir import Op
+from irtool.rewrite import RuleSet, fold
+from irtool.rewrite.rules import plugged_in_rules
+
+
+def canonical_rules(root: Op) -> RuleSet:
+    """Folding, and the rules of each dialect that `root` uses. Other passes run these beside their own."""
+    dialects = {name.partition(".")[0] for name in {op.op_name for op in root.walk()}}
+    return RuleSet(fold, map(_rules_of, sorted(dialects)), plugged_in_rules)
+
+
+@cache
+def _rules_of(dialect: str) -> RuleSet:
+    module = f"{__name__}.{dialect}"
+    found = dialect.isidentifier() and not dialect.startswith("_") and find_spec(module)
+    return RuleSet(import_module(module)) if found else RuleSet()

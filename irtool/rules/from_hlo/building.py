@@ -1,0 +1,101 @@
+"""Pending tf ops that rearrange a ranked tensor. Each is left out where it would change nothing."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import irtool.lazy_numpy as np
+from irtool.dialects import tf
+from irtool.ir import Shape, Type, Value, i32, i64
+from irtool.rules.build.tfl import constant, shape_operand
+from irtool.rules.query import is_determined
+
+Edges = Sequence[Sequence[Any]]
+
+
+def shape(x: Value) -> Shape:
+    return x.type.shape or ()
+
+
+def indices(values: Any) -> Value:
+    return tf.const(np.array(values, np.int64))
+
+
+def transposed(x: Value, order: Sequence[int]) -> Value:
+    return x if list(order) == sorted(order) else tf.Transpose(x, indices(order))
+
+
+def relayout(x: Value, source: Sequence[Any], target: Sequence[Any]) -> Value:
+    """From one order of labelled axes to another."""
+    return transposed(x, [source.index(label) for label in target])
+
+
+def reshaped(x: Value, target: Sequence[int | None]) -> Value:
+    """`target` must be determined."""
+    type = x.type.with_shape(target)
+    return x if type is x.type else tf.Reshape(x, constant(shape_operand(target), i64)).typed(type)
+
+
+def with_unit_axes(x: Value, axes: Sequence[int]) -> Value:
+    """`x` with axes of size 1, which are the ascending `axes` of the result."""
+    target = list(shape(x))
+    for axis in axes:
+        target.insert(axis, 1)
+    if is_determined(tuple(target)):
+        return reshaped(x, target)
+    for axis in axes:
+        x = tf.ExpandDims(x, indices(axis))
+    return x
+
+
+def with_rank(x: Value, rank: int) -> Value:
+    """`x` without the axes past `rank`, which are of size 1."""
+    dropped = tuple(range(rank, len(shape(x))))
+    return reshaped(x, shape(x)[:rank]) if not dropped or is_determined(shape(x)) else tf.Squeeze(x, dropped)
+
+
+def sizes_from(x: Value, factors: Sequence[int], offsets: Sequence[int], element: Type = i32) -> Value:
+    """shape(x) * factors + offsets"""
+    if None not in (size for size, factor in zip(shape(x), factors, strict=True) if factor):
+        return tf.const(np.multiply([size or 0 for size in shape(x)], factors) + offsets, element)
+    sizes: Value = tf.Shape(x).typed(x.type.with_shape([len(factors)]).with_element(element))
+    sizes = tf.Mul(sizes, tf.const(factors, element))
+    return tf.AddV2(sizes, tf.const(offsets, element)) if any(offsets) else sizes
+
+
+def cropped(x: Value, edges: Edges) -> Value:
+    """`x` without what the negative `edges` cut."""
+    starts, ends = ([max(-pair[side], 0) for pair in edges] for side in (0, 1))
+    if not any(starts + ends):
+        return x
+    kept = [
+        None if size is None else size - start - end for size, start, end in zip(shape(x), starts, ends, strict=True)
+    ]
+    if all(size is not None or not end for size, end in zip(kept, ends, strict=True)):
+        return tf.Slice(x, indices(starts), indices(shape_operand(kept))).typed(x.type.with_shape(kept))
+    to_the_end = sum((end == 0) << axis for axis, end in enumerate(ends))
+    limits, steps = indices(np.negative(ends)), indices([1] * len(ends))
+    return tf.StridedSlice(x, indices(starts), limits, steps, end_mask=to_the_end).typed(x.type.with_shape(kept))
+
+
+def padded(x: Value, edges: Edges, value: Value | None = None) -> Value:
+    """`value`, or zero, before and after each axis. Negative edges cut."""
+    if (added := np.maximum(edges, 0)).any():
+        x = tf.Pad(x, indices(added)) if value is None else tf.PadV2(x, indices(added), value)
+    return cropped(x, edges)
+
+
+def spread(x: Value, steps: Sequence[int], value: Value | None = None) -> Value:
+    """`x` with `value`, or zero, after each element, until they stand `steps` apart."""
+    for axis, step in enumerate(steps):
+        if step > 1:
+            factors = [step if each == axis else 1 for each in range(len(steps))]
+            target = [size and size * factor for size, factor in zip(shape(x), factors, strict=True)]
+            gaps = [(0, step - 1 if each == axis + 1 else 0) for each in range(len(steps) + 1)]
+            filled = padded(with_unit_axes(x, [axis + 1]), gaps, value)
+            x = tf.Reshape(filled, sizes_from(x, factors, [0] * len(steps))).typed(x.type.with_shape(target))
+    return x
+
+
+def after_spreading(edges: Edges, steps: Sequence[int]) -> list[tuple[int, int]]:
+    """`edges`, less what `spread` puts after the last element."""
+    return [(low, high - step + 1) for (low, high), step in zip(edges, steps, strict=True)]

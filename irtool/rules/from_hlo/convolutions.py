@@ -1,0 +1,171 @@
+"""Convolutions of one to three spatial axes, in any layout."""
+
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any
+
+import irtool.lazy_numpy as np
+from irtool.dialects import hlo, tf
+from irtool.ir import Op, Value, i32, place
+from irtool.rewrite import rule
+from irtool.rules.from_hlo.building import (
+    after_spreading,
+    cropped,
+    indices,
+    padded,
+    relayout,
+    reshaped,
+    shape,
+    sizes_from,
+    spread,
+    with_rank,
+    with_unit_axes,
+)
+from irtool.rules.from_hlo.counterparts import widened_operands
+from irtool.rules.hlo.query import constant_pattern, dims, implicit_padding, is_sound
+from irtool.rules.query import is_float
+from irtool.semantics.shaping import dilated
+from irtool.semantics.window import Padding, Window
+
+
+@dataclass(frozen=True)
+class _Convolution:
+    """Of two or three spatial axes, with the input's channels last."""
+
+    x: Value
+    kernel: Value
+    layout: str
+    """The kernel's."""
+    reversal: tuple[bool, ...]
+    groups: int
+    strides: tuple[int, ...]
+    edges: tuple[Any, ...]
+    dilations: tuple[int, ...]
+    input_dilations: tuple[int, ...]
+
+    @property
+    def spatial(self) -> str:
+        return "012"[: len(self.strides)]
+
+    @property
+    def extent(self) -> list[Any]:
+        return [self.kernel_size(label) for label in self.spatial]
+
+    def kernel_size(self, label: str) -> Any:
+        return shape(self.kernel)[self.layout.index(label)]
+
+    def filter(self, features: str, *, mirrored: bool = False) -> Value:
+        """The kernel with its spatial axes first, then `features`."""
+        kernel = relayout(self.kernel, self.layout, self.spatial + features)
+        axes = [axis for axis, is_reversed in enumerate(self.reversal) if is_reversed != mirrored]
+        return tf.ReverseV2(kernel, indices(axes)) if axes else kernel
+
+    def fields(self, strides: tuple[int, ...], padding: str) -> dict[str, Any]:
+        fields = {"strides": (1, *strides, 1), "dilations": (1, *self.dilations, 1), "padding": padding}
+        if len(strides) == 3:
+            return fields | {"data_format": "NDHWC"}
+        explicit = np.ravel(_on_all_axes(self.edges)).tolist() if padding == "EXPLICIT" else ()
+        return fields | {"data_format": tf.DataFormat.NHWC, "explicit_paddings": tuple(explicit)}
+
+
+def _on_all_axes(edges: Any) -> list[Any]:
+    return [(0, 0), *edges, (0, 0)]
+
+
+@rule
+def convolution(op: hlo.Convolution) -> Value | None:
+    """convolution(x, w) -> Conv2D, Conv3D, their depthwise and transposed kin or a resize, between transposes"""
+    layouts, window, count = op.dimension_numbers, op.window, len(op.dimension_numbers.spatial)
+    if not 1 <= count <= 3 or op.batch_group_count != 1 or op.rhs.type.static_shape is None:
+        return None
+    if (operands := widened_operands(op)) is None or 0 in (*shape(op.lhs), *shape(op.rhs), *shape(op)):
+        return None
+    added = "1" if count == 1 else ""  # tf has no convolution along one axis
+    x, kernel = (with_unit_axes(each, [3] if added else []) for each in operands)
+    channels_last = f"b{layouts.spatial}{added}f"
+
+    def extended(values: Any, idle: Any) -> tuple[Any, ...]:
+        return (*values, *[idle] * len(added))
+
+    conv = _Convolution(
+        relayout(x, layouts.input + added, channels_last),
+        kernel,
+        layouts.kernel + added,
+        extended(op.window_reversal or [False] * count, False),
+        op.feature_group_count,
+        extended(window.strides, 1),
+        extended(window.padding, (0, 0)),
+        extended(window.dilations, 1),
+        extended(window.input_dilations, 1),
+    )
+    y = _resize(conv, op) or _transposed(conv, op) or _forward(conv)
+    return with_rank(relayout(y, channels_last, layouts.output + added), count + 2)
+
+
+def _forward(conv: _Convolution) -> Value:
+    x = spread(conv.x, (1, *conv.input_dilations, 1))
+    edges = after_spreading(conv.edges, conv.input_dilations)
+    if any(
+        size is None or min(pair) <= -size
+        for size, pair in zip(shape(x)[1:], edges, strict=False)
+        if min(pair) < 0 < max(pair)
+    ):
+        x, edges = padded(x, _on_all_axes(edges)), [(0, 0)] * len(edges)  # the cut may reach into the padding
+    conv = replace(conv, x=cropped(x, _on_all_axes(edges)), edges=tuple(np.maximum(edges, 0).tolist()))
+    padding = implicit_padding(Window(conv.strides, conv.edges, conv.dilations), dims(conv.x)[1:-1], conv.extent)
+    filter = conv.filter("io")
+    if len(conv.strides) == 3:
+        x = conv.x if padding else padded(conv.x, _on_all_axes(conv.edges))
+        return tf.Conv3D(x, filter, **conv.fields(conv.strides, padding or Padding.VALID))
+    fields = conv.fields(conv.strides, padding or "EXPLICIT")
+    if conv.groups > 1 and conv.kernel_size("i") == 1:
+        filter = reshaped(filter, (*conv.extent, conv.groups, conv.kernel_size("o") // conv.groups))
+        return tf.DepthwiseConv2dNative(conv.x, filter, **fields)
+    return tf.Conv2D(conv.x, filter, **fields, use_cudnn_on_gpu=True)  # type: ignore[call-arg]
+
+
+def _transposed(conv: _Convolution, op: hlo.Convolution) -> Value | None:
+    """With a dilated input it is the gradient of a strided convolution, whose padding complements this one's."""
+    steps, extent = conv.input_dilations, conv.extent
+    if max(steps) == 1 or max(conv.groups, *conv.strides, *conv.dilations) > 1 or np.min(conv.edges) < 0:
+        return None
+    cuts = [(size - 1 - low, size - 1 - high) for size, (low, high) in zip(extent, conv.edges, strict=True)]
+    offsets = [size - step - sum(cut) for size, step, cut in zip(extent, steps, cuts, strict=True)]
+    sizes = [size * step + offset for size, step, offset in zip(dims(conv.x)[1:], steps, offsets, strict=False)]
+    if padding := implicit_padding(Window(steps, cuts), sizes, extent):
+        cuts = [(0, 0)] * len(cuts)
+    else:
+        padding, offsets = Padding.VALID, [size - step for size, step in zip(extent, steps, strict=True)]
+    factors, offsets = (1, *steps, 0), [0, *offsets, conv.kernel_size("o")]
+    operands = sizes_from(conv.x, factors, offsets), conv.filter("oi", mirrored=True), conv.x
+    if len(steps) == 3:
+        y: Op = tf.Conv3DBackpropInputV2(*operands, **conv.fields(steps, padding))
+    else:
+        y = tf.Conv2DBackpropInput(*operands, **conv.fields(steps, padding), use_cudnn_on_gpu=True)  # type: ignore[call-arg]
+    result = [n if n is None else n * f + c for n, f, c in zip((*shape(conv.x)[:-1], 0), factors, offsets, strict=True)]
+    y.typed(conv.x.type.with_shape(result))
+    if not is_sound(y):
+        return None
+    assert op.parent
+    place(operands[:0:-1], op.parent, op, op.location)  # upstream's order: the input, the filter, then the sizes
+    return padded(y, np.negative(_on_all_axes(cuts)).tolist())
+
+
+def _resize(conv: _Convolution, op: hlo.Convolution) -> Value | None:
+    """Sliding a tent over each channel of a dilated input interpolates linearly, from corner to corner."""
+    sizes, steps = shape(conv.x)[1:-1], conv.input_dilations
+    if len(op.dimension_numbers.spatial) != 2 or max(steps) == 1 or max(conv.dilations) > 1 or not is_float(op):
+        return None
+    if conv.kernel_size("i") != 1 or conv.kernel_size("o") != conv.groups or conv.extent != [2 * n - 1 for n in steps]:
+        return None
+    if None in sizes or conv.edges != tuple((step - 1, step - 1) for step in steps):
+        return None
+    spans: list[Any] = [dilated(size or 0, step) - 1 for size, step in zip(sizes, steps, strict=True)]
+    if np.mod(spans, conv.strides).any() or (weights := constant_pattern(op.rhs)) is None:
+        return None
+    tent = reduce(np.multiply.outer, (1 - abs(np.arange(1 - step, step)) / step for step in steps))
+    if not np.allclose(weights.transpose([conv.layout.index(label) for label in "io01"]), tent, rtol=1e-6, atol=0):
+        return None
+    size = tf.const(np.floor_divide(spans, conv.strides) + 1, i32)
+    resized = tf.ResizeBilinear(conv.x, size, align_corners=True, half_pixel_centers=False)
+    return resized if resized.type.element is op.type.element else None

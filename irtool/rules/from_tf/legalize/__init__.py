@@ -1,0 +1,1 @@
+"""Replaces tf ops with the tfl ops that do the same."""

@@ -1,0 +1,72 @@
+"""TensorFlow's fake quantization becomes a quantize and a dequantize."""
+
+from typing import Any
+
+import irtool.lazy_numpy as np
+from irtool.dialects import tf, tfl
+from irtool.dialects.quant import UniformType
+from irtool.ir import Array, Value, f32
+from irtool.rewrite import contents, rule
+from irtool.rules.build.tfl import constant
+from irtool.semantics.fake_quantization import step_and_zero_point
+
+_PER_CHANNEL = tf.FakeQuantWithMinMaxVarsPerChannel
+_ON_A_GRID = (tf.FakeQuantWithMinMaxArgs, tf.FakeQuantWithMinMaxVars, _PER_CHANNEL)
+
+
+@rule(on=(*_ON_A_GRID, tf.QuantizeAndDequantizeV2, tf.QuantizeAndDequantizeV4))
+def quantize_and_dequantize(op: Any, exact_bits: bool = True) -> Value | None:
+    """fake_quant(x, low, high) -> dequantize(quantize(x))
+
+    Without `exact_bits`, the range is spread over all of the storage type, whatever the op's number of bits.
+    """
+    x, *limits = op.operands
+    low, high = map(contents, limits) if limits else (np.float32(op.min), np.float32(op.max))
+    if low is None or high is None or low.size != high.size or x.type.element is not f32 or not 2 <= op.num_bits <= 16:
+        return None
+    axis = x.type.rank - 1 if isinstance(op, _PER_CHANNEL) and x.type.rank else None
+    if axis is None and (isinstance(op, _PER_CHANNEL) or low.size != 1):
+        return None
+    if exact_bits and not isinstance(op, _ON_A_GRID):
+        element = _scaled_type(op, float(low.item()), float(high.item()))
+    else:
+        width = next(width for width in (4, 8, 16) if op.num_bits <= width)
+        bounds = (int(op.narrow_range), (1 << (op.num_bits if exact_bits else width)) - 1)
+        element = _nudged_type(max(width, 8) if exact_bits else width, bounds, low.ravel(), high.ravel(), axis)
+    if element is None:
+        return None
+    if exact_bits and element.bounds[1] - element.bounds[0] + 1 < 1 << element.width and contents(x) is None:
+        x = _clamped(x, element)
+    stored = x.type.with_element(element)
+    return tfl.Dequantize(tfl.Quantize(x, stored).typed(stored))
+
+
+def _nudged_type(width: int, bounds: tuple[int, int], low: Any, high: Any, axis: int | None) -> UniformType | None:
+    """The grid over [low, high], shifted so that zero lies on it."""
+    low, high = low.astype(np.float64), high.astype(np.float64)
+    if not np.all((low < high) & np.isfinite(high - low)):
+        return None
+    scales = (high - low) / (bounds[1] - bounds[0])
+    with np.errstate(all="ignore"):
+        zero_points = np.nan_to_num(step_and_zero_point(low, high, bounds)[1], nan=bounds[0]).astype(int)
+    return UniformType(width, False, bounds, f32, tuple(scales.tolist()), tuple(zero_points.tolist()), axis)
+
+
+def _scaled_type(op: Any, low: float, high: float) -> UniformType | None:
+    """The widest grid without an offset that covers [low, high]. Without a given range, it would depend on the data."""
+    half = 1 << op.num_bits - 1
+    bounds = (op.narrow_range - half, half - 1) if op.signed_input else (0, 2 * half - 1)
+    scale = max(limit / bound if limit * bound > 0 else 0 for limit, bound in zip((low, high), bounds, strict=True))
+    if not op.range_given or not 0 < scale < np.inf:
+        return None
+    return UniformType(8 if op.num_bits <= 8 else 16, op.signed_input, bounds, f32, (scale,), (0,), None)
+
+
+def _clamped(x: Value, element: UniformType) -> Value:
+    """A .tflite file keeps no bounds, so its kernel would clamp only to those of the storage type."""
+    low, high = (_real_value(bound, element) for bound in element.bounds)
+    return tf.Minimum(tf.Maximum(x, constant(low, f32)), constant(high, f32))
+
+
+def _real_value(stored: int, element: UniformType) -> Array:
+    return np.squeeze((stored - np.array(element.zero_points)) * element.scales)

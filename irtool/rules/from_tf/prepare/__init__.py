@@ -1,0 +1,1 @@
+"""Brings tf ops into the forms that legalization expects."""

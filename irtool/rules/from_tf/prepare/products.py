@@ -1,0 +1,49 @@
+"""Matrix products in the form of TFLite's fully connected op."""
+
+import math
+from typing import Any
+
+import irtool.lazy_numpy as np
+from irtool.dialects import tf
+from irtool.ir import Value
+from irtool.rewrite import rule
+from irtool.rules.build.tf import reshaped, transposed
+
+
+@rule
+def weights_by_rows(op: tf.MatMul) -> Value | None:
+    """a @ b -> a @ transpose(transpose(b)), with the outer transpose as the op's attribute"""
+    a, b = op.operands
+    if (op.transpose_b and not op.transpose_a) or {a.type.rank, b.type.rank} - {2, None}:
+        return None
+    a, b = transposed(a, (1, 0)) if op.transpose_a else a, b if op.transpose_b else transposed(b, (1, 0))
+    return tf.MatMul(a, b, transpose_a=False, transpose_b=True)
+
+
+@rule(on=(tf.BatchMatMul, tf.BatchMatMulV2, tf.BatchMatMulV3))
+def unfold_batch(op: Any) -> Value | None:
+    """batch_matmul(x, y) -> stack(x[i] @ y[i]), for static shapes"""
+    shapes = [type.static_shape or () for type in (*op.operand_types, op.type)]
+    if min(map(len, shapes)) < 2 or 0 in shapes[2] or {x.type.element for x in op.operands} != {op.type.element}:
+        return None
+    if op.type.element.dtype.kind == "c":
+        return None
+    try:
+        picks = [np.broadcast_to(np.arange(math.prod(s[:-2])).reshape(s[:-2]), shapes[2][:-2]) for s in shapes[:2]]
+    except ValueError:
+        return None
+    left, right = map(_matrices, op.operands, shapes)
+    products = [
+        tf.MatMul(left[i], right[j], transpose_a=op.adj_x, transpose_b=op.adj_y).typed(
+            op.type.with_shape(shapes[2][-2:])
+        )
+        for i, j in zip(picks[0].flat, picks[1].flat, strict=True)
+    ]
+    return products[0] if len(shapes[2]) == 2 else reshaped(tf.Pack(products), shapes[2])
+
+
+def _matrices(x: Value, shape: tuple[int, ...]) -> tuple[Value, ...]:
+    count, matrix = math.prod(shape[:-2]), x.type.with_shape(shape[-2:])
+    if count == 1:
+        return (x if x.type is matrix else reshaped(x, shape[-2:]),)
+    return tf.Unpack(reshaped(x, (count, *shape[-2:]))).typed(*[matrix] * count).results

@@ -1,0 +1,1 @@
+"""Rewrites within stablehlo and mhlo. Each works on both dialects alike."""

@@ -1,0 +1,1 @@
+"""Fusions and simplifications of tfl ops. Each module holds the rules of one topic."""

@@ -1,0 +1,1 @@
+"""From valid tfl ops to those that LiteRT's kernels can run."""

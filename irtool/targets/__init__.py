@@ -1,0 +1,1 @@
+"""What LiteRT and its delegates can run."""
