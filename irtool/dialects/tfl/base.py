@@ -169,6 +169,8 @@ class FusesActivation(TFLOp):
     _: KW_ONLY
     fused_activation_function: Activation
 
+    implied_attributes = {"fused_activation_function": Activation.NONE}
+
 
 class KeepsShape(TFLOp):
     """Its result has the shape of its first operand."""
