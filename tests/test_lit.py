@@ -23,7 +23,6 @@ func.func @f(%x: tensor<2x1xf32>) -> tensor<2x1xf32> {
         ("RUN: false | cat", Verdict.FAIL),
         ("RUN: false\nRUN: true", Verdict.FAIL),
         ("RUN: not no-such-program", Verdict.FAIL),
-        ("RUN: true\nCHECK: never looked for", Verdict.FAIL),
         ("XFAIL: *\nRUN: false", Verdict.XFAIL),
         ("XFAIL: *\nRUN: true", Verdict.XPASS),
         ("REQUIRES: shell && !shell\nRUN: false", Verdict.UNSUPPORTED),
@@ -34,6 +33,13 @@ func.func @f(%x: tensor<2x1xf32>) -> tensor<2x1xf32> {
 def test_verdicts(text, verdict, tmp_path):
     (path := tmp_path / "a b; $(false) 'c.test").write_text(text)
     assert run_test(path).verdict is verdict
+
+
+def test_a_check_that_no_command_reads_is_a_warning(tmp_path):
+    (path := tmp_path / "idle.test").write_text("RUN: true\nCHECK: never looked for")
+    outcome = run_test(path)
+    assert outcome.verdict is Verdict.PASS
+    assert "warning: no RUN line uses the prefix CHECK, so line 2" in outcome.warning
 
 
 def test_the_time_limit(tmp_path):

@@ -39,6 +39,8 @@ def command(
         tally[verdict] += 1
         label = click.style(verdict.name, fg="red" if verdict.is_failure else "green")
         click.echo(f"{label}: {outcome.path} ({done} of {len(tests)})")
+        if outcome.warning:
+            click.echo(outcome.warning)
         if outcome.details and (verdict.is_failure or verbose):
             click.echo(f"{outcome.details}\n")
     click.echo(

@@ -33,6 +33,8 @@ class _LitTest(pytest.Item):
 
         timeout = float(self.config.getini("lit_timeout") or DEFAULT_TIMEOUT)
         outcome = run_test(self.path, timeout, self.config.getini("lit_features"))
+        if outcome.warning:
+            self.warn(pytest.PytestWarning(outcome.warning))
         if outcome.verdict.is_failure:
             pytest.fail(outcome.details, pytrace=False)
         if outcome.verdict is Verdict.UNSUPPORTED:

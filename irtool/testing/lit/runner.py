@@ -4,7 +4,7 @@ import errno
 import os
 from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
@@ -36,6 +36,7 @@ class Outcome:
     path: Path
     verdict: Verdict
     details: str = ""
+    warning: str = ""
 
 
 def is_test(path: Path) -> bool:
@@ -88,11 +89,14 @@ def run_test(
                 return Outcome(path, Verdict.FAIL, f"{account(path, finished)}\nThe file was left as it is.")
             update_checks(path, finished.recordings)
             script = read_script(text := read_text(path))
-        if complaint := idle_checks(text, script.commands):
-            return Outcome(path, Verdict.FAIL, f"{path}: error: {complaint}")
         finished = run_commands(script.commands, path, timeout)
     except (OSError, ValueError) as error:
         return Outcome(path, Verdict.UNRESOLVED, f"{path}: error: {error}")
+    outcome, complaint = _judged(path, finished, timeout, should_fail), idle_checks(text, script.commands)
+    return replace(outcome, warning=f"{path}: warning: {complaint}") if complaint else outcome
+
+
+def _judged(path: Path, finished: Finished, timeout: float, should_fail: bool) -> Outcome:
     if finished.status is None:
         return Outcome(path, Verdict.TIMEOUT, account(path, finished, f"was still running after {timeout:g} seconds"))
     if finished.status:

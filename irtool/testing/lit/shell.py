@@ -14,13 +14,12 @@ from pathlib import Path
 
 from irtool.files import read_text
 from irtool.testing.lit.script import Command
+from irtool.testing.lit.tools import TOOLS
 
 _IRTOOL = f"exec {shlex.quote(sys.executable)} -m irtool"
 _TOOLS = {
     "irtool": f'{_IRTOOL} "$@"',
-    "FileCheck": f'{_IRTOOL} check "$@"',
-    **dict.fromkeys(("tf-opt", "litert-opt", "tfr-opt"), f'{_IRTOOL} opt "$@"'),
-    **{tool: f'{_IRTOOL} {tool} "$@"' for tool in ("flatbuffer_translate", "flatbuffer_to_string")},
+    **{tool: f'{_IRTOOL} {command} "$@"' for tool, command in TOOLS.items()},
     # A command that is missing or killed has not failed in the way that a test expects.
     "not": '"$@"\nstatus=$?\n[ $status -gt 0 ] && [ $status -lt 126 ]',
 }
