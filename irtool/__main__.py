@@ -2,12 +2,24 @@
 
 import atexit
 import gc
+import os
+import signal
+import sys
 
 
 def main() -> None:
     # Nearly all that irtool allocates is one program, which lives until the process ends.
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
+    # Ending by an exception lets a draft file be removed.
+    for name in {"SIGTERM", "SIGHUP"} & vars(signal).keys():
+        if signal.getsignal(number := getattr(signal, name)) is not signal.SIG_IGN:
+            signal.signal(number, lambda number, frame: sys.exit(128 + number))
+    # Python leaves a closed stream as None. Opened the wrong way round, it gives an ordinary error when it is used.
+    if sys.stdin is None:
+        sys.stdin = os.fdopen(os.open(os.devnull, os.O_WRONLY))
+    if sys.stdout is None:
+        sys.stdout = os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
     from irtool.cli import main
 
     main()

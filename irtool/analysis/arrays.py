@@ -13,7 +13,9 @@ from irtool.semantics import Tensor
 def load_array(path: StrPath) -> Array:
     try:
         return np.asarray(np.lib.format.open_memmap(path, mode="r"))
-    except (ValueError, EOFError, SyntaxError, TypeError) as error:
+    except (OSError, MemoryError):
+        raise
+    except Exception as error:  # NumPy reads the header as Python source, so a damaged one can raise anything
         raise Error(f"{path} is no .npy file of plain values: {error}") from None
 
 

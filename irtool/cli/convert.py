@@ -8,7 +8,7 @@ import click
 
 from irtool import formats
 from irtool.api.convert import IO_TYPES, MODES, check_quantization, convert, op_count
-from irtool.cli.parameters import function_option, model_argument, per_argument, spell_bytes
+from irtool.cli.parameters import function_option, load_model, model_argument, per_argument, spell_bytes
 
 if TYPE_CHECKING:
     from irtool.analysis.layer_errors import LayerError
@@ -29,7 +29,6 @@ _NAME_WIDTH = 60
 @click.option("--report", is_flag=True, help="List each layer's error against the float model, worst first.")
 def command(
     file: str,
-    output_nodes: tuple[str, ...],
     output: str,
     inputs: dict[str, str],
     function: str | None,
@@ -48,7 +47,7 @@ def command(
     formats.check_writable(output)
     check_quantization(quantize, bool(calibration), io_type, report)
     samples = {which: load_array(path) for which, path in calibration.items()}
-    module = formats.load(file, outputs=output_nodes)
+    module = load_model(file)
     before = f"{op_count(module)}{_size(file)}"
     errors = convert(
         module,

@@ -2,7 +2,7 @@ import click
 
 from irtool import formats
 from irtool.api.extract import extract
-from irtool.cli.parameters import function_option, model_argument
+from irtool.cli.parameters import function_option, load_model, model_argument
 from irtool.files import write_text
 from irtool.formats.text import to_text
 
@@ -15,7 +15,6 @@ from irtool.formats.text import to_text
 @click.option("-o", "--output", default="-", metavar="OUT", help="Where to write; the extension picks the format.")
 def command(
     file: str,
-    output_nodes: tuple[str, ...],
     inputs: tuple[str, ...],
     outputs: tuple[str, ...],
     function: str | None,
@@ -26,7 +25,7 @@ def command(
     A name is a tensor's, or a value's such as %12. `irtool graph` and `irtool shapes` show them.
     """
     formats.check_writable(output)
-    part = extract(formats.load(file, outputs=output_nodes), inputs, outputs, function=function)
+    part = extract(load_model(file), inputs, outputs, function=function)
     if output == "-":
         write_text(output, to_text(part))
     else:

@@ -1,19 +1,38 @@
 """The arguments and options that several commands take."""
 
+import inspect
+import re
 from collections.abc import Callable
+from functools import wraps
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from irtool.plugins import load_plugin
+
+if TYPE_CHECKING:
+    from irtool.ir import Op
+
+_LONG_FLAG = re.compile(r"-[a-z][a-z_-][\w-]*(=.*)?", re.DOTALL)
+_SWITCHES = {"": True, "true": True, "1": True, "false": False, "0": False}
+
+
+def with_two_dashes(command: click.Command, args: list[str]) -> list[str]:
+    """click would read `-output-arrays=a` as `-o utput-arrays=a`, so a word of that form is made a long flag."""
+    with_value = {name for each in command.params if not getattr(each, "is_flag", True) for name in each.opts}
+    spelled, remaining = [], iter(args)
+    for word in remaining:
+        spelled.append(word := f"-{word}" if _LONG_FLAG.fullmatch(word) else word)
+        spelled += remaining if word == "--" else islice(remaining, word in with_value)
+    return spelled
 
 
 class LLVMCommand(click.Command):
     """Reads flags as LLVM's tools do: with one dash or two, and switches with an optional `=true` or `=false`."""
 
     def unknown_flag(self, word: str) -> str:
-        return word
+        return f"-{word}" if _LONG_FLAG.fullmatch(word) else word
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         options = {name: each for each in self.get_params(ctx) for name in each.opts if name.startswith("-")}
@@ -26,7 +45,9 @@ class LLVMCommand(click.Command):
             elif flag not in options:
                 spelled.append(self.unknown_flag(word))
             elif getattr(options[flag], "is_flag", False):
-                spelled += [] if value.lower() in ("false", "0") else [flag]
+                if value.lower() not in _SWITCHES:
+                    raise click.BadParameter(f"'{value}' is neither true nor false", ctx, options[flag])
+                spelled += [flag] if _SWITCHES[value.lower()] else options[flag].secondary_opts[:1]
             else:
                 spelled += [flag, *([value] if equals else islice(remaining, 1))]
         return super().parse_args(ctx, spelled)
@@ -57,15 +78,39 @@ file_argument = click.argument("file", default="-", callback=_remember_file)
 load_option = click.option(
     "--load", multiple=True, metavar="FILE.py", callback=_load_plugins, expose_value=False, help="Load a plug-in."
 )
-_output_nodes_option = click.option(
-    "--output-node", "output_nodes", multiple=True, metavar="NAME", help="A result of a GraphDef; else its last nodes."
-)
 function_option = click.option("--function", metavar="NAME", help="The function; @main or the only public one.")
 
 
+def _reading_option(flag: str, keyword: str, **settings: Any) -> Callable[[Any], Any]:
+    """An option that `load_model` hands to `formats.load` as `keyword`, if it is given."""
+
+    def remember(ctx: click.Context, parameter: click.Parameter, value: Any) -> None:
+        if value:
+            ctx.meta.setdefault("reading", {})[keyword] = value
+
+    return click.option(flag, f"reading_{keyword}", callback=remember, expose_value=False, **settings)
+
+
+_output_nodes_option = _reading_option(
+    "--output-node", "outputs", multiple=True, metavar="NAME", help="A result of a GraphDef; else its last nodes."
+)
+
+
 def model_argument(command: Any) -> Any:
-    """FILE, with the options that say how to read it. The command gets `file` and `output_nodes`."""
+    """FILE, with the options that say how to read it. The command gets `file`, and gives it to `load_model`."""
+    if "output_nodes" in inspect.signature(inner := command).parameters:
+        command = wraps(inner)(lambda **given: inner(output_nodes=reading_options().get("outputs", ()), **given))
     return file_argument(_output_nodes_option(load_option(command)))
+
+
+def reading_options() -> dict[str, Any]:
+    return dict(click.get_current_context().meta.get("reading", {}))
+
+
+def load_model(file: str) -> "Op":
+    from irtool import formats
+
+    return formats.load(file, **reading_options())
 
 
 def spell_bytes(count: int) -> str:

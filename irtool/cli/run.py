@@ -1,13 +1,14 @@
+import os
 import re
 import zipfile
 
 import click
 
 import irtool.lazy_numpy as np
-from irtool import formats
 from irtool.analysis.arrays import load_array
 from irtool.api.run import run
-from irtool.cli.parameters import function_option, model_argument, per_argument
+from irtool.cli.parameters import function_option, load_model, model_argument, per_argument
+from irtool.errors import UsageError
 from irtool.files import replacing
 from irtool.ir import Array
 
@@ -24,7 +25,6 @@ _SHOWN_ELEMENTS = 6
 @click.option("-o", "--output", metavar="OUT.npz", help="Write the results in order, then the saved values.")
 def command(
     file: str,
-    output_nodes: tuple[str, ...],
     inputs: dict[str, str],
     function: str | None,
     seed: int,
@@ -32,12 +32,12 @@ def command(
     output: str | None,
 ) -> None:
     """Interpret a function of FILE, and print a summary of each result."""
+    if output:
+        _check_output(output, [file, *inputs.values()])
     shapes = {which: map(int, text.split("x")) for which, text in inputs.items() if _SIZES.fullmatch(text)}
     arrays = {which: load_array(path) for which, path in inputs.items() if which not in shapes}
     keep = "all" if "all" in saved else saved
-    results = run(
-        formats.load(file, outputs=output_nodes), arrays, function=function, shapes=shapes, seed=seed, keep=keep
-    )
+    results = run(load_model(file), arrays, function=function, shapes=shapes, seed=seed, keep=keep)
     if output:
         # Not np.savez, whose own keywords a tensor's name could clash with.
         with replacing(output) as out, zipfile.ZipFile(out, "w") as archive:
@@ -46,6 +46,13 @@ def command(
                     np.save(member, array)
     for name, array in results.items():
         click.echo(f"{name}: {_summary(array)}", err=output == "-")
+
+
+def _check_output(path: str, read: list[str]) -> None:
+    if os.path.splitext(path)[1].lower() not in (".npz", ""):
+        raise UsageError(f"the results are an archive of arrays, so '{path}' must end in .npz")
+    if os.path.isfile(path) and any(os.path.isfile(each) and os.path.samefile(path, each) for each in read):
+        raise UsageError(f"the results would replace '{path}', which is an input")
 
 
 def _summary(array: Array) -> str:

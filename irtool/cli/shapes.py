@@ -4,9 +4,8 @@ from itertools import groupby
 
 import click
 
-from irtool import formats
 from irtool.api.shapes import Sizes, ValueShape, shapes
-from irtool.cli.parameters import function_option, model_argument, per_argument
+from irtool.cli.parameters import function_option, load_model, model_argument, per_argument
 from irtool.cli.tables import WIDEST_COLUMN, echo_table
 from irtool.dialects.func import Func
 from irtool.ir import Diagnostic, Op, TensorType
@@ -24,7 +23,6 @@ from irtool.ir import Diagnostic, Op, TensorType
 def command(
     ctx: click.Context,
     file: str,
-    output_nodes: tuple[str, ...],
     inputs: dict[str, str],
     function: str | None,
     value: str | None,
@@ -35,7 +33,7 @@ def command(
     """Print the shape of each value, in terms of the inputs' sizes."""
     if value and why:
         raise click.UsageError("give --value or --why, not both")
-    found = shapes(formats.load(file, outputs=output_nodes), inputs, function=function, strict=strict)
+    found = shapes(load_model(file), inputs, function=function, strict=strict)
     rows = found.why(why) if why else [(row, None) for row in ([found[value]] if value else found)]
     for warning in found.contradictions:
         click.echo(warning.render(ctx.meta["file"]), err=True)

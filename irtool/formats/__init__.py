@@ -12,8 +12,7 @@ from irtool.syntax import PrintOptions, print_pieces
 
 _GRAPHDEF = (".pb", ".pbtxt")
 _TFLITE = (".tflite", ".lite")
-_FOREIGN = (".onnx", ".h5", ".keras", ".pt", ".pth", ".safetensors", ".mlirbc")
-"""Whoever names these expects another tool's format, and would not notice text in its place."""
+_TEXT = (".mlir", ".txt", "")
 
 
 def load(path: StrPath, *, outputs: Sequence[str] = ()) -> Op:
@@ -52,8 +51,8 @@ def save(module: Op, path: StrPath) -> None:
 def check_writable(path: StrPath) -> None:
     if _extension(path) in _GRAPHDEF:
         raise UsageError(f"irtool reads GraphDefs but writes none, so '{path}' must end in .mlir or .tflite")
-    if _extension(path) in _FOREIGN:
-        raise UsageError(f"irtool writes no {_extension(path)} files, so '{path}' must end in .mlir or .tflite")
+    if _extension(path) not in (*_TEXT, *_TFLITE):
+        raise UsageError(f"irtool writes no {_extension(path)} model, so '{path}' must end in .mlir or .tflite")
 
 
 def read_source(path: StrPath) -> Source:

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from irtool.ir import Op, Source, verify
+from irtool.errors import Error
+from irtool.ir import IRError, Op, Source, verify
 from irtool.plugins import load_installed_plugins
 from irtool.syntax import PrintOptions, parse_module, print_op
 
 SPLIT_MARKER = "// -----"
+_NO_UTF8 = re.compile("[\udc80-\udcff]")
 
 
 def parse(text: str, name: str = "<text>") -> Op:
@@ -17,19 +19,36 @@ def parse(text: str, name: str = "<text>") -> Op:
 
 def parse_source(source: Source) -> Op:
     load_installed_plugins()
-    verify(module := parse_module(source))
+    try:
+        module = parse_module(source)
+    except IRError as error:
+        offset = getattr(error.diagnostics[0].location, "offset", 0)
+        if "\0" in source.text or _NO_UTF8.search(source.line_at(offset)):
+            advice = "save MLIR as UTF-8, or give a model its extension: .tflite, .pb or .pbtxt"
+            raise Error(f"this is not UTF-8 text; {advice}") from None
+        raise
+    verify(module)
     return module
+
+
+def is_from_model_file(module: Op) -> bool:
+    """Whether it was read from a .tflite file, maybe by way of text. Its locations then hold part of the model."""
+    return module.location.label == "builtin.module"
 
 
 def to_text(
     op: Op,
     *,
     generic: bool = False,
-    debug_info: bool = False,
+    debug_info: bool | None = None,
     local_scope: bool = False,
     elide_larger_than: int | None = None,
 ) -> str:
-    """`op` as MLIR prints it. The keywords are those of the `--mlir-print-*` flags."""
+    """`op` as MLIR prints it. The keywords are those of the `--mlir-print-*` flags.
+
+    By default only a module that came from a model file is printed with its locations.
+    """
+    debug_info = is_from_model_file(op) if debug_info is None else debug_info
     return print_op(op, PrintOptions(generic, debug_info, local_scope, elide_larger_than))
 
 
