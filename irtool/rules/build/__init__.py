@@ -1,0 +1,1 @@
+"""One constant, reshape and transpose for each dialect, and edits of regions."""
