@@ -173,7 +173,7 @@ class FloorDivSI(Binary, name="arith.floordivsi"):
 
 
 class CeilDivSI(Binary, name="arith.ceildivsi"):
-    kernel = staticmethod(lambda x, y: -(-x // y))
+    kernel = staticmethod(lambda x, y: x // y + (x % y != 0))
 
 
 class RemSI(Binary, name="arith.remsi"):

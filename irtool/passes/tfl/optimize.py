@@ -38,19 +38,19 @@ def optimize(
     enable_canonicalization: bool = True,
     disable_fuse_mul_and_fc: bool = False,
     enable_strict_qdq_mode: bool = True,
-    assume_indices_in_range: bool = True,
+    assume_indices_in_range: bool = False,
 ) -> None:
     """Simplify TFLite ops and fuse them into their neighbours.
 
     enable-canonicalization also applies the rules of `canonicalize`. disable-fuse-mul-and-fc keeps a product out of
     the weights of the fully_connected that follows it, where it could widen the range that quantization must cover.
-    enable-strict-qdq-mode removes each quantize that undoes a dequantize. assume-indices-in-range lets a
+    enable-strict-qdq-mode removes each quantize that undoes a dequantize. assume-indices-in-range lets any
     product with a one_hot become a lookup, which fails for an index such as -1 where the product gives zeros.
     """
     scale_input = affine.scale_input.given(spare_fully_connected=disable_fuse_mul_and_fc)
     rules = [scale_input if each is affine.scale_input else each for each in _RULES]
-    if not assume_indices_in_range:
-        rules.remove(fully_connected.look_up_one_hot)
+    if assume_indices_in_range:
+        rules.append(fully_connected.look_up_one_hot.given(trusting=True))
     if enable_strict_qdq_mode:
         rules.append(_drop_requantization)
     apply_rules(function, [canonical_rules(function) if enable_canonicalization else [fold, identities], rules])

@@ -5,9 +5,9 @@ from itertools import permutations
 
 from irtool.dialects import tfl
 from irtool.dialects.tfl import Activation
-from irtool.ir import Op, Value, replace
+from irtool.ir import Op, Value, f32, replace
 from irtool.rewrite import rule
-from irtool.rules.query import broadcasts_into, is_float, is_plain, scalar
+from irtool.rules.query import broadcasts_into, is_finite, is_float, is_plain, scalar
 from irtool.rules.tfl.polynomials import Polynomial, equals, expand, term, variables
 
 _SQRT_HALF = math.sqrt(0.5)
@@ -68,7 +68,7 @@ def recognize_logistic(op: tfl.Div) -> Value | None:
 def recognize_leaky_maximum(op: tfl.Maximum) -> Value | None:
     """max(x * a, x) -> leaky_relu(x) {a}, for a < 1"""
     for x, scaled in permutations(op.operands):
-        if (slope := _slope(scaled, x)) is not None and slope < 1:
+        if (slope := _slope(scaled, x)) is not None and slope < 1 and slope != 0:
             return tfl.LeakyRelu(x, slope)
     return None
 
@@ -99,7 +99,9 @@ def recognize_prelu(op: tfl.Add) -> Value | None:
         x = positive.x
         for part, slopes in permutations(negative.operands):
             match part:
-                case tfl.Relu(tfl.Neg(source) as negation) if source is x and is_float(x) and x.type.shape:
+                case tfl.Relu(tfl.Neg(source) as negation) if (
+                    source is x and is_float(x) and x.type.shape and is_finite(slopes)
+                ):
                     if slopes.type.rank == len(x.type.shape) - 1 and broadcasts_into(slopes.type.shape, x.type.shape):
                         return tfl.PRelu(x, replace(negation, x=slopes).typed(slopes.type))
     return None
@@ -107,4 +109,5 @@ def recognize_prelu(op: tfl.Add) -> Value | None:
 
 def _slope(scaled: Value, x: Value) -> float | None:
     """The constant a, if `scaled` is x * a."""
-    return scalar(scaled.rhs, beside=x) if is_plain(scaled, tfl.Mul) and scaled.lhs is x and is_float(x) else None
+    is_product = is_plain(scaled, tfl.Mul) and scaled.lhs is x and x.type.element is f32 and is_finite(scaled.rhs)
+    return scalar(scaled.rhs, beside=x) if is_product else None

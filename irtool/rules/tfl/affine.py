@@ -1,5 +1,7 @@
 """Constant shifts and scales, folded into the convolution or fully_connected before or after them."""
 
+import math
+
 import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.ir import Array, Constant, Value, replace
@@ -8,14 +10,27 @@ from irtool.rewrite import rule
 from irtool.rules.build.tfl import constant, pseudo_constant, reshape
 from irtool.rules.query import (
     broadcasts_into,
+    has_trained_weights,
     is_absent,
     is_determined,
     is_plain,
+    must_stay_exact,
     numbers,
     used_once,
     without_leading_ones,
 )
-from irtool.rules.tfl.weights import combined, is_affine, real_values, rescaled
+from irtool.rules.tfl.weights import (
+    MOST_CANCELLATION,
+    combined,
+    is_affine,
+    is_exact,
+    real_values,
+    rescaled,
+    scaled,
+    summed,
+    typical,
+)
+from irtool.semantics import Kernel
 from irtool.semantics.window import Padding
 
 
@@ -29,7 +44,10 @@ def shift_output(op: tfl.Add | tfl.Sub) -> Value | None:
         return None  # LiteRT runs no such convolution, and upstream leaves it as it is
     if (bias := _bias(producer)) is None or len(shift) not in (1, len(bias)):
         return None
-    if (shifted := combined(type(op).kernel, bias, shift)) is None:
+    kernel, weights = type(op).kernel, real_values(producer.filter)
+    if (shifted := summed(kernel, bias, shift)) is None and weights is not None:
+        shifted = summed(kernel, bias, shift, scale=_output_scale(weights, len(bias)))
+    if shifted is None or not (is_exact(kernel, bias, shift) or _may_round(op, producer)):
         return None
     return _absorb(op, producer, bias=constant(shifted, producer.type.element))
 
@@ -55,6 +73,8 @@ def scale_output(op: tfl.Mul | tfl.Div) -> Value | None:
     if (found := _follows_affine(op)) is None:
         return None
     (producer, factors), kernel = found, type(op).kernel
+    if not _may_round(op, producer) and not _scales_exactly(kernel, factors, producer.filter, producer.bias):
+        return None
     bias = producer.bias if is_absent(producer.bias) else rescaled(producer.bias, kernel, factors, 0)
     filter = bias and rescaled(producer.filter, kernel, factors, producer.output_channel_axis)
     return _absorb(op, producer, filter=filter, bias=bias) if filter and bias else None
@@ -75,6 +95,16 @@ def shift_input(op: tfl.Conv2D | tfl.DepthwiseConv2D | tfl.FullyConnected) -> Va
     sums = products.sum(others, np.float64)
     if sums.shape != bias.shape or (shifted := combined(type(source).kernel, bias, sums)) is None:
         return None
+    # Where x is near -c the products cancel the new bias. Only a bias of their size hides what that loses.
+    if (
+        np.sqrt(np.square(products, dtype=np.float64).sum(others))
+        > MOST_CANCELLATION * np.maximum(abs(bias), typical(bias))
+    ).any():
+        return None
+    if not (is_exact(np.multiply, weights, shift) and is_exact(type(source).kernel, bias, sums)) and not _may_round(
+        op, op
+    ):
+        return None
     spelled = pseudo_constant if len(shift) == 1 else constant
     return replace(op, input=source.lhs, bias=spelled(shifted, op.type.element))
 
@@ -91,10 +121,32 @@ def scale_input(
         return None
     if op.filter.type.element is not op.type.element:
         return None
-    if (scaled := combined(type(source).kernel, weights, factors)) is None:
+    if (filter := scaled(kernel := type(source).kernel, weights, factors)) is None:
+        return None
+    if not _may_round(op, op) and not is_exact(kernel, weights, factors):
         return None
     spelled = pseudo_constant if len(factors) == 1 else constant
-    return replace(op, input=source.lhs, filter=spelled(scaled, op.type.element))
+    return replace(op, input=source.lhs, filter=spelled(filter, op.type.element))
+
+
+def _may_round(result: Value, op: tfl.Affine) -> bool:
+    """Whether `result`, which comes of `op`, has no exact value to lose."""
+    return has_trained_weights(op) or not must_stay_exact(result)
+
+
+def _scales_exactly(kernel: Kernel, factors: Array, *constants: Value) -> bool:
+    """Whether each element would, by whichever of the factors."""
+    arrays = [real_values(each) for each in constants if not is_absent(each)]
+    return all(
+        each is not None and is_exact(kernel, np.unique(compact(each))[:, None], np.unique(factors)) for each in arrays
+    )
+
+
+def _output_scale(weights: Array, channels: int) -> float:
+    """How large the sums are, for inputs of about 1."""
+    return float(
+        np.linalg.norm(compact(weights).ravel()) * math.sqrt(weights.size / max(compact(weights).size * channels, 1))
+    )
 
 
 def _follows_affine(op: tfl.Arithmetic) -> tuple[tfl.Affine, Array] | None:

@@ -1,5 +1,7 @@
 """The algebra of elementwise ops."""
 
+from math import inf
+
 import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.quant import is_quantized
@@ -10,9 +12,20 @@ from irtool.limits import MAX_FOLDED_ELEMENTS
 from irtool.rewrite import rule
 from irtool.rules.build.tfl import constant
 from irtool.rules.canonical.tfl.identities import is_neutral
-from irtool.rules.query import broadcasts_into, can_broadcast, is_plain, numbers, scalar, used_once
+from irtool.rules.query import (
+    bounds,
+    broadcasts_into,
+    can_broadcast,
+    is_finite,
+    is_float,
+    is_plain,
+    must_stay_exact,
+    numbers,
+    scalar,
+    used_once,
+)
 from irtool.rules.tfl.clamps import activated
-from irtool.rules.tfl.weights import combined
+from irtool.rules.tfl.weights import combined, is_exact, scaled, summed
 
 
 @rule
@@ -23,7 +36,7 @@ def keep_only_activation(op: tfl.Arithmetic) -> Value | None:
 
 @rule
 def drop_computed_zero(op: tfl.Add | tfl.Sub) -> Value | None:
-    """x + z -> x, x - z -> x, and z - x -> -x, where z is zeros_like(y) or y - y"""
+    """x + z -> x, x - z -> x, and z - x -> -x, where z is zeros_like(y) or y - y for a finite y"""
     if _is_zero(op.rhs, beside=op.lhs):
         return activated(op.lhs, op.fused_activation_function)
     if not _is_zero(op.lhs, beside=op.rhs):
@@ -34,7 +47,10 @@ def drop_computed_zero(op: tfl.Add | tfl.Sub) -> Value | None:
 
 
 def _is_zero(value: Value, beside: Value) -> bool:
-    if not (isinstance(value, tfl.ZerosLike) or (is_plain(value, tfl.Sub) and value.lhs is value.rhs)):
+    if not (
+        isinstance(value, tfl.ZerosLike)
+        or (is_plain(value, tfl.Sub) and value.lhs is value.rhs and is_finite(value.lhs))
+    ):
         return False
     fits = value.operands[0] is beside or broadcasts_into(value.type.shape, beside.type.shape)
     return fits and not is_quantized(value.type)
@@ -50,8 +66,8 @@ def gather_constants(op: tfl.Add | tfl.Mul) -> Value | None:
         return None
     if not _are_compatible(a, b) or np.broadcast(a, b).size > max(a.size, b.size, MAX_FOLDED_ELEMENTS):
         return None
-    both = combined(type(op).kernel, a, b)
-    if both is None or (isinstance(op, tfl.Mul) and not _is_normal(both)):
+    both = (scaled if isinstance(op, tfl.Mul) else summed)(kernel := type(op).kernel, a, b)
+    if both is None or (is_float(op) and not is_exact(kernel, a, b) and must_stay_exact(op)):
         return None
     return replace(op, lhs=inner.lhs, rhs=constant(both, op.type.element))
 
@@ -63,6 +79,8 @@ def divide_by_constant(op: tfl.Div) -> Value | None:
         return None
     inverse = combined(np.divide, np.ones((), np.float32), divisor)
     if inverse is None or not _is_normal(inverse):
+        return None
+    if not is_exact(np.divide, np.ones((), np.float32), divisor) and must_stay_exact(op):
         return None
     return tfl.Mul(op.lhs, constant(inverse, f32), fused_activation_function=op.fused_activation_function)
 
@@ -85,8 +103,8 @@ def simplify_power(op: tfl.Pow) -> Value | None:
             return x
         case 2:
             return tfl.Mul(x, x, fused_activation_function=Activation.NONE)
-        case 0.5:
+        case 0.5 if bounds(x)[0] > -inf:  # (-inf) ** 0.5 is no NaN
             return tfl.Sqrt(x)
-        case -0.5:
+        case -0.5 if bounds(x)[0] > -inf:
             return tfl.Rsqrt(x)
     return None

@@ -7,9 +7,8 @@ from irtool.dialects import tfl
 from irtool.dialects.tfl import Activation
 from irtool.ir import Op, Value, replace
 from irtool.rewrite import rule
-from irtool.rules.query import is_float, scalar, used_once
+from irtool.rules.query import ACTIVATION_BOUNDS, Bounds, clamped, is_float, lies_within, scalar, used_once
 
-Bounds: TypeAlias = tuple[float, float]
 Clamp: TypeAlias = tfl.Relu | tfl.Relu6 | tfl.ReluN1To1 | tfl.Relu0To1 | tfl.Maximum | tfl.Minimum
 
 _OP_BOUNDS: dict[type[Op], Bounds] = {
@@ -18,14 +17,8 @@ _OP_BOUNDS: dict[type[Op], Bounds] = {
     tfl.ReluN1To1: (-1, 1),
     tfl.Relu0To1: (0, 1),
 }
-_FUSED_BOUNDS: dict[Activation, Bounds] = {
-    Activation.NONE: (-inf, inf),
-    Activation.RELU: (0, inf),
-    Activation.RELU6: (0, 6),
-    Activation.RELU_N1_TO_1: (-1, 1),
-}
 _OPS = {bounds: kind for kind, bounds in _OP_BOUNDS.items()}
-_ACTIVATIONS = {bounds: activation for activation, bounds in _FUSED_BOUNDS.items()}
+_ACTIVATIONS = {bounds: activation for activation, bounds in ACTIVATION_BOUNDS.items()}
 # Concatenation and l2_normalization have the attribute too, but their kernels do not apply it.
 _FUSING = (tfl.Affine, tfl.Arithmetic, tfl.Pool2D)
 
@@ -36,7 +29,7 @@ def fuse_clamp(op: Clamp) -> Value | None:
     producer = op.operands[0]
     if not isinstance(producer, _FUSING) or not used_once(producer) or producer.type.element is not op.type.element:
         return None
-    bounds = _nested(_FUSED_BOUNDS.get(producer.fused_activation_function), _bounds(op))
+    bounds = _nested(ACTIVATION_BOUNDS.get(producer.fused_activation_function), _bounds(op))
     activation = bounds and _ACTIVATIONS.get(bounds)
     return replace(producer, fused_activation_function=activation) if activation else None
 
@@ -58,14 +51,14 @@ def maximum_to_relu(op: tfl.Maximum) -> Value | None:
 @rule
 def drop_relu(op: tfl.Relu) -> Value | None:
     """relu(x) -> x, where x cannot be negative"""
-    return op.x if isinstance(op.x, tfl.SquaredDifference | tfl.Square | tfl.Abs) and is_float(op) else None
+    return op.x if is_float(op) and lies_within(op.x, 0) else None
 
 
 def activated(x: Value, activation: Activation) -> Value | None:
     """`activation` as an op of its own on `x`."""
     if activation is Activation.NONE:
         return x
-    return _OPS[_FUSED_BOUNDS[activation]](x) if activation in _FUSED_BOUNDS and is_float(x) else None
+    return _OPS[ACTIVATION_BOUNDS[activation]](x) if activation in ACTIVATION_BOUNDS and is_float(x) else None
 
 
 def _bounds(value: Value) -> Bounds | None:
@@ -78,7 +71,4 @@ def _bounds(value: Value) -> Bounds | None:
 
 def _nested(inner: Bounds | None, outer: Bounds | None) -> Bounds | None:
     """The range of one clamp after another."""
-    if inner is None or outer is None:
-        return None
-    low, high = (min(max(bound, outer[0]), outer[1]) for bound in inner)
-    return low, high
+    return inner and outer and clamped(inner, outer)

@@ -10,8 +10,10 @@ from irtool.rules.query import (
     can_broadcast,
     is_absent,
     is_determined,
+    is_finite,
     is_float,
     is_plain,
+    lies_within,
     scalar,
     used_once,
     without_leading_ones,
@@ -82,14 +84,17 @@ def constant_as_weights(op: tfl.FullyConnected) -> Value | None:
 
 
 @rule
-def look_up_one_hot(op: tfl.FullyConnected) -> Value | None:
-    """fully_connected(one_hot(i), w) -> embedding_lookup(i, transpose(w))"""
+def look_up_one_hot(op: tfl.FullyConnected, trusting: bool = False) -> Value | None:
+    """fully_connected(one_hot(i), w) -> embedding_lookup(i, transpose(w)), where i is in range and w finite"""
     hot = op.input
     if not isinstance(hot, tfl.OneHot) or hot.indices.type.element is not i32 or not _is_bare(op):
         return None
     if hot.axis not in (-1, hot.indices.type.rank) or scalar(hot.on_value) != 1 or scalar(hot.off_value) != 0:
         return None
     if not _same_rows(hot, op.filter) or not is_determined(shape := op.type.shape) or not shape or not shape[-1]:
+        return None
+    depth = (hot.type.shape or ())[-1] or 0
+    if not trusting and not (lies_within(hot.indices, 0, depth - 1) and is_finite(op.filter)):
         return None
     count = hot.indices.type.size
     rows = tfl.EmbeddingLookup(reshape(hot.indices, [count]), transpose(op.filter, (1, 0)))

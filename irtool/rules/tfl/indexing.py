@@ -8,7 +8,7 @@ from irtool.ir import Array, Constant, Op, Value, f32, i1, i8, i16, i32, i64, re
 from irtool.limits import MAX_LISTED_INTEGERS
 from irtool.rewrite import ints, rule, splat
 from irtool.rules.build.tfl import constant, pseudo_constant, reshape, shape_operand, transpose
-from irtool.rules.query import is_determined, is_plain, numbers, permutation, used_once
+from irtool.rules.query import is_determined, is_plain, lies_within, numbers, permutation, used_once
 
 _GATHERED = (f32, i1, i8, ui8, i16, i32, i64)
 _MAX_SLICE_RANK = 5
@@ -29,11 +29,13 @@ def strided_slice_to_slice(op: tfl.StridedSlice) -> Value | None:
 
 @rule
 def slice_by_offset(op: tfl.StridedSlice) -> Value | None:
-    """x[a : a + c] -> x[a : c] {offset}"""
+    """x[a : a + c] -> x[a : c] {offset}, where a is not negative"""
     end, shape = op.end, op.begin.type.static_shape
     if not isinstance(end, tfl.Add | tfl.Sub) or not is_plain(end, tfl.Arithmetic) or end.lhs is not op.begin:
         return None
     if (step := numbers(end.rhs)) is None or shape is None or end.type is not op.begin.type or not _is_range(op):
+        return None
+    if not lies_within(op.begin, 0) or not lies_within(end, 0):  # LiteRT adds the offset after wrapping the start
         return None
     lengths = np.broadcast_to(step if isinstance(end, tfl.Add) else -step, shape)
     return replace(op, end=constant(lengths, end.type.element), offset=True) if (lengths >= 0).all() else None

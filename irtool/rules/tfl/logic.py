@@ -68,8 +68,9 @@ def compare_cast_boolean(op: tfl.Comparison) -> Value | None:
             continue
         pairs = [(bit, number) if cast is op.lhs else (number, bit) for bit in (0, 1)]
         if_false, if_true = (bool(type(op).kernel(*pair)) for pair in pairs)
-        varying = cast.input if if_false != if_true else tfl.ZerosLike(cast.input).typed(op.type)
-        return tfl.LogicalNot(varying) if if_false else varying
+        if if_false == if_true:
+            return (tfl.Equal if if_true else tfl.NotEqual)(cast.input, cast.input)
+        return tfl.LogicalNot(cast.input) if if_false else cast.input
     return None
 
 

@@ -1,8 +1,6 @@
 """Sums and products as polynomials, so that an idiom is recognized however its terms are ordered and grouped."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable
 from typing import TypeAlias
 
 from irtool.dialects import tfl
@@ -14,8 +12,8 @@ Polynomial: TypeAlias = dict[Monomial, float]
 
 _DEPTH = 5
 _MOST_TERMS = 4
-_TOLERANCE = 1e-4
-"""Programs write 1/6 and 1/sqrt(2) to five or six digits."""
+_TOLERANCE = 1e-5
+"""Programs write 1/6 and 1/sqrt(2) to six digits or more."""
 
 
 def expand(root: Value, depth: int = _DEPTH) -> Polynomial:
@@ -49,7 +47,7 @@ def _expand_op(op: Op, depth: int) -> Polynomial | None:
         case tfl.Add(a, b):
             return _collected([*operand(a, b).items(), *operand(b, a).items()])
         case tfl.Sub(a, b):
-            return _collected([*operand(a, b).items(), *_product(operand(b, a), {(): -1}).items()])
+            return _collected([*operand(a, b).items(), *((m, -c) for m, c in operand(b, a).items())])
         case tfl.Mul(a, b):
             return _product(operand(a, b), operand(b, a))
         case tfl.Div(a, b) if divisor := scalar(b, a):
@@ -63,15 +61,13 @@ def _expand_op(op: Op, depth: int) -> Polynomial | None:
     return None
 
 
-def _product(a: Polynomial, b: Polynomial) -> Polynomial:
-    return _collected((_sorted(m + n), c * d) for m, c in a.items() for n, d in b.items())
+def _product(a: Polynomial, b: Polynomial) -> Polynomial | None:
+    return _collected([(_sorted(m + n), c * d) for m, c in a.items() for n, d in b.items()])
 
 
-def _collected(terms: Iterable[tuple[Monomial, float]]) -> Polynomial:
-    sums: Polynomial = defaultdict(float)
-    for monomial, coefficient in terms:
-        sums[monomial] += coefficient
-    return dict(sums)
+def _collected(terms: list[tuple[Monomial, float]]) -> Polynomial | None:
+    """None if two terms are alike, since they may cancel on purpose."""
+    return dict(terms) if len(dict(terms)) == len(terms) else None
 
 
 def _sorted(monomial: Monomial) -> Monomial:

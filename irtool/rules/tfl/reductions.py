@@ -1,15 +1,26 @@
 """Reductions, and the normalizations that are built from them."""
 
 import math
+from typing import TypeGuard
 
 from irtool.dialects import tfl
 from irtool.dialects.tfl import Activation
 from irtool.ir import Value, replace
 from irtool.rewrite import ints, rule
-from irtool.rules.query import is_determined, is_float, is_last_axis, is_plain, scalar, used_once, without_leading_ones
+from irtool.rules.query import (
+    has_safe_exponential,
+    is_determined,
+    is_float,
+    is_last_axis,
+    is_plain,
+    must_stay_exact,
+    scalar,
+    used_once,
+    without_leading_ones,
+)
 
-_L2_EPSILON = 1.001e-12
-"""The square of the least norm that l2_normalization divides by. A larger guard would change small vectors."""
+_LEAST_NORM = 1e-6
+"""What l2_normalization divides by at least. A program with another guard, or none, treats small vectors otherwise."""
 
 
 @rule
@@ -60,6 +71,8 @@ def recognize_mean(op: tfl.Mul | tfl.Div) -> Value | None:
     count = math.prod(dim or 0 for axis, dim in enumerate(shape) if axis in axes or axis - len(shape) in axes)
     if not math.isclose(count, factor if isinstance(op, tfl.Div) else 1 / factor, rel_tol=1e-6):
         return None
+    if count & (count - 1) and must_stay_exact(op):
+        return None
     return tfl.Mean(total.input, total.axes, total.keep_dims)
 
 
@@ -67,7 +80,7 @@ def recognize_mean(op: tfl.Mul | tfl.Div) -> Value | None:
 def recognize_softmax(op: tfl.Div) -> Value | None:
     """exp(x) / sum(exp(x)) -> softmax(x)"""
     if isinstance(op.lhs, tfl.Exp) and _rows_reduced(op.rhs, tfl.Sum) is op.lhs and is_plain(op, tfl.Div):
-        return tfl.Softmax(op.lhs.x, beta=1.0) if is_float(op) else None
+        return tfl.Softmax(op.lhs.x, beta=1.0) if is_float(op) and _sums_safely(op.lhs.x) else None
     return None
 
 
@@ -75,48 +88,57 @@ def recognize_softmax(op: tfl.Div) -> Value | None:
 def recognize_log_softmax(op: tfl.Sub) -> Value | None:
     """x - log(sum(exp(x))) -> log_softmax(x)"""
     if isinstance(op.rhs, tfl.Log) and isinstance(powers := _rows_reduced(op.rhs.x, tfl.Sum), tfl.Exp):
-        return tfl.LogSoftmax(op.lhs) if powers.x is op.lhs and is_plain(op, tfl.Sub) and is_float(op) else None
+        return (
+            tfl.LogSoftmax(op.lhs)
+            if powers.x is op.lhs and is_plain(op, tfl.Sub) and is_float(op) and _sums_safely(op.lhs)
+            else None
+        )
     return None
 
 
 @rule
 def drop_softmax_shift(op: tfl.Softmax | tfl.LogSoftmax) -> Value | None:
     """softmax(x - max(x)) -> softmax(x)"""
-    shifted = op.input
-    if is_plain(shifted, tfl.Sub) and is_float(shifted) and _rows_reduced(shifted.rhs, tfl.ReduceMax) is shifted.lhs:
-        return replace(op, input=shifted.lhs)
-    return None
+    return replace(op, input=op.input.lhs) if _is_shifted(op.input) else None
 
 
-@rule
-def drop_softmax_before_choice(op: tfl.ArgMax | tfl.ArgMin) -> Value | None:
-    """arg_max(softmax(x)) -> arg_max(x)"""
-    scores = op.input
-    if not isinstance(scores, tfl.Softmax | tfl.LogSoftmax) or not is_float(scores):
-        return None
-    return replace(op, input=scores.input) if getattr(scores, "beta", 1) > 0 and is_last_axis(op.dim, scores) else None
+def _is_shifted(x: Value) -> TypeGuard[tfl.Sub]:
+    return is_plain(x, tfl.Sub) and is_float(x) and _rows_reduced(x.rhs, tfl.ReduceMax) is x.lhs
+
+
+def _sums_safely(x: Value) -> bool:
+    """Whether sum(exp(x)) can be neither 0 nor infinite."""
+    return _is_shifted(x) or has_safe_exponential(x)
 
 
 @rule
 def recognize_l2_normalization(op: tfl.Mul | tfl.Div) -> Value | None:
-    """x / sqrt(sum(x * x)) -> l2_normalization(x)"""
+    """x / max(sqrt(sum(x * x)), 1e-6) -> l2_normalization(x)"""
     x, root = op.operands
     reshaped = isinstance(root, tfl.Reshape)
     if isinstance(root, tfl.Reshape):
         if not is_determined(root.type.shape) or root.type.shape != (*(x.type.shape or ())[:-1], 1):
             return None
         root = root.input
+    unguarded = _unguarded(root, _LEAST_NORM, x) if isinstance(op, tfl.Div) else None
+    root = unguarded or root
     if not isinstance(root, tfl.Rsqrt if isinstance(op, tfl.Mul) else tfl.Sqrt) or not is_float(op):
         return None
-    total = root.operands[0]
-    if (is_plain(total, tfl.Add) or isinstance(total, tfl.Maximum)) and (guard := scalar(total.rhs, x)) is not None:
-        total = total.lhs if 0 <= guard <= _L2_EPSILON and total.rhs.type.size == 1 else total
+    if (total := root.operands[0] if unguarded else _unguarded(root.operands[0], _LEAST_NORM**2, x)) is None:
+        return None
     squares = _rows_reduced(total, tfl.Sum, reshaped)
     if not (isinstance(squares, tfl.Square) or (squares and is_plain(squares, tfl.Mul))) or not is_plain(
         op, tfl.Binary
     ):
         return None
     return tfl.L2Normalization(x, fused_activation_function=Activation.NONE) if set(squares.operands) == {x} else None
+
+
+def _unguarded(value: Value, least: float, beside: Value) -> Value | None:
+    """x, if `value` is max(x, least)."""
+    if isinstance(value, tfl.Maximum) and value.rhs.type.size == 1:
+        return value.lhs if math.isclose(scalar(value.rhs, beside) or 0, least, rel_tol=1e-6) else None
+    return None
 
 
 def _rows_reduced(value: Value, kind: type[tfl.Reduction], reshaped: bool = False) -> Value | None:

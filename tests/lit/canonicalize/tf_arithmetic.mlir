@@ -120,7 +120,7 @@ func.func @power_of_zero(%a: tensor<2xf32>) -> (tensor<2xf32>) {
 
 // CHECK-LABEL: @logarithms(
 // CHECK-NEXT: %0 = "tf.Softmax"(%arg0)
-// CHECK-NEXT: "tf.LogSoftmax"(%arg0)
+// CHECK-NEXT: "tf.Log"(%0)
 // CHECK-NEXT: "tf.Log1p"(%0)
 func.func @logarithms(%a: tensor<2x3xf32>) -> (tensor<2x3xf32>, tensor<2x3xf32>) {
   %0 = "tf.Const"() {value = dense<1.0> : tensor<f32>} : () -> tensor<f32>

@@ -174,3 +174,11 @@ func.func @opaque_constant_stays() -> tensor<2xf32> {
   %0 = "tfl.pseudo_const"() {value = #tf_type<tensor_proto : "0x00"> : tensor<2xf32>} : () -> tensor<2xf32>
   return %0 : tensor<2xf32>
 }
+
+// CHECK-LABEL: @state_stays_variable(
+// CHECK: tfl.pseudo_const{{.*}}tfl.is_variable
+// CHECK-NEXT: return
+func.func @state_stays_variable() -> tensor<2xf32> {
+  %0 = "tfl.pseudo_const"() <{value = dense<1.0> : tensor<2xf32>}> {tfl.is_variable} : () -> tensor<2xf32>
+  return %0 : tensor<2xf32>
+}

@@ -292,24 +292,16 @@ func.func @sums_that_broadcast_along_columns_stay(%arg0: tensor<3x3xf32>) -> ten
 // CHECK: tfl.log_softmax
 // CHECK-NEXT: return
 func.func @log_softmax(%arg0: tensor<2x3xf32>) -> tensor<2x3xf32> {
-  %0 = "tfl.exp"(%arg0) : (tensor<2x3xf32>) -> tensor<2x3xf32>
   %cst = arith.constant dense<1> : tensor<1xi32>
+  %max = "tfl.reduce_max"(%arg0, %cst) <{keep_dims = true}> : (tensor<2x3xf32>, tensor<1xi32>) -> tensor<2x1xf32>
+  %shifted = tfl.sub(%arg0, %max) <{fused_activation_function = "NONE"}> : (tensor<2x3xf32>, tensor<2x1xf32>) -> tensor<2x3xf32>
+  %0 = "tfl.exp"(%shifted) : (tensor<2x3xf32>) -> tensor<2x3xf32>
   %1 = "tfl.sum"(%0, %cst) <{keep_dims = false}> : (tensor<2x3xf32>, tensor<1xi32>) -> tensor<2xf32>
   %cst_0 = arith.constant dense<[2, 1]> : tensor<2xi32>
   %2 = "tfl.reshape"(%1, %cst_0) : (tensor<2xf32>, tensor<2xi32>) -> tensor<2x1xf32>
   %3 = "tfl.log"(%2) : (tensor<2x1xf32>) -> tensor<2x1xf32>
-  %4 = tfl.sub(%arg0, %3) <{fused_activation_function = "NONE"}> : (tensor<2x3xf32>, tensor<2x1xf32>) -> tensor<2x3xf32>
+  %4 = tfl.sub(%shifted, %3) <{fused_activation_function = "NONE"}> : (tensor<2x3xf32>, tensor<2x1xf32>) -> tensor<2x3xf32>
   return %4 : tensor<2x3xf32>
-}
-
-// CHECK-LABEL: @choice_needs_no_softmax(
-// CHECK: tfl.arg_max
-// CHECK-NEXT: return
-func.func @choice_needs_no_softmax(%arg0: tensor<2x3xf32>) -> tensor<2xi32> {
-  %0 = "tfl.softmax"(%arg0) <{beta = 2.0 : f32}> : (tensor<2x3xf32>) -> tensor<2x3xf32>
-  %cst = arith.constant dense<1> : tensor<i32>
-  %1 = "tfl.arg_max"(%0, %cst) : (tensor<2x3xf32>, tensor<i32>) -> tensor<2xi32>
-  return %1 : tensor<2xi32>
 }
 
 // CHECK-LABEL: @l2_normalization(

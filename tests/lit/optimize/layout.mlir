@@ -170,17 +170,6 @@ func.func @range(%arg0: tensor<5xf32>) -> tensor<2xf32> {
   return %0 : tensor<2xf32>
 }
 
-// CHECK-LABEL: @range_by_its_length(
-// CHECK: tfl.strided_slice{{.*}}offset = true
-// CHECK-NEXT: return
-func.func @range_by_its_length(%arg0: tensor<9xf32>, %arg1: tensor<1xi32>) -> tensor<?xf32> {
-  %cst = arith.constant dense<2> : tensor<1xi32>
-  %0 = tfl.add %arg1, %cst {fused_activation_function = "NONE"} : tensor<1xi32>
-  %cst_0 = arith.constant dense<1> : tensor<1xi32>
-  %1 = "tfl.strided_slice"(%arg0, %arg1, %0, %cst_0) <{begin_mask = 0 : i32, ellipsis_mask = 0 : i32, end_mask = 0 : i32, new_axis_mask = 0 : i32, offset = false, shrink_axis_mask = 0 : i32}> : (tensor<9xf32>, tensor<1xi32>, tensor<1xi32>, tensor<1xi32>) -> tensor<?xf32>
-  return %1 : tensor<?xf32>
-}
-
 // CHECK-LABEL: @consecutive_rows(
 // CHECK: tfl.slice
 // CHECK-NEXT: return

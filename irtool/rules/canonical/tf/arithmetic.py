@@ -7,7 +7,7 @@ from irtool.ir import DenseElements, FloatType, IntegerType, Value, f32, i1, i32
 from irtool.ir.elements import compact
 from irtool.rewrite import splat
 from irtool.rules.canonical.tf.placement import placed_rule
-from irtool.rules.query import broadcasts_into, numbers, scalar
+from irtool.rules.query import broadcasts_into, has_safe_exponential, must_stay_exact, numbers, scalar
 
 _OPPOSITES: dict[type, type] = {
     tf.Less: tf.GreaterEqual,
@@ -42,7 +42,7 @@ def square_difference(op: tf.Square) -> Value | None:
 @placed_rule
 def divide_by_root(op: tf.Div | tf.RealDiv | tf.Xdivy) -> Value | None:
     """x / sqrt(y) -> x * rsqrt(y)"""
-    if not isinstance(op.y, tf.Sqrt):
+    if not isinstance(op.y, tf.Sqrt) or must_stay_exact(op):
         return None
     inverse = tf.Rsqrt(op.y.x).typed(op.y.type)
     return tf.MulNoNan(inverse, op.x) if isinstance(op, tf.Xdivy) else tf.Mul(op.x, inverse)
@@ -55,6 +55,8 @@ def divide_by_constant(op: tf.RealDiv) -> Value | None:
         return None
     least, magnitudes = np.finfo(np.float32).tiny, np.abs(compact(divisor))
     if not ((magnitudes >= least) & (magnitudes <= 1 / least)).all():
+        return None
+    if (np.frexp(magnitudes)[0] != 0.5).any() and must_stay_exact(op):
         return None
     return tf.Mul(op.x, tf.Const(DenseElements(op.y.type.with_shape(divisor.shape), 1 / compact(divisor))))
 
@@ -79,10 +81,10 @@ def raise_to_zero(op: tf.Pow) -> Value | None:
 def fuse_logarithm(op: tf.Log) -> Value | None:
     """log(softmax(x)) -> log_softmax(x), and log(x + 1) -> log1p(x) for a scalar 1"""
     match op.x:
-        case tf.Softmax(logits=x):
+        case tf.Softmax(logits=x) if has_safe_exponential(x):
             return tf.LogSoftmax(x)
         case tf.AddV2(x=x, y=one) if (array := numbers(one)) is not None and array.shape == () and array == 1:
-            return tf.Log1p(x)
+            return tf.Log1p(x) if op.x.has_one_use and not must_stay_exact(op) else None
     return None
 
 

@@ -27,7 +27,12 @@ _OPTIONAL_BIASES: dict[type[Op], str] = {
 @rule
 def respell_constant(op: tfl.Const) -> Value | None:
     """tfl.pseudo_const -> arith.constant"""
-    return arith.Constant(op.value) if isinstance(op.value, Elements) and op.value.type is op.type else None
+    is_state = "tfl.is_variable" in op.attributes
+    return (
+        arith.Constant(op.value)
+        if isinstance(op.value, Elements) and op.value.type is op.type and not is_state
+        else None
+    )
 
 
 @rule

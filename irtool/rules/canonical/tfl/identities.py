@@ -1,10 +1,19 @@
 """Ops that give back an operand. Like constant folding, these rules run in every pass that rewrites tfl ops."""
 
-import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.ir import BlockArgument, Commutative, Constant, Terminator, Value, replace
 from irtool.rewrite import ints, rule, splat
-from irtool.rules.query import broadcasts_into, is_determined, is_float, is_plain, numbers, permutation, scalar
+from irtool.rules.query import (
+    bounds,
+    broadcasts_into,
+    is_determined,
+    is_finite,
+    is_float,
+    is_plain,
+    numbers,
+    permutation,
+    scalar,
+)
 
 
 @rule
@@ -29,9 +38,9 @@ def is_neutral(op: tfl.Arithmetic) -> bool:
 
 @rule
 def multiply_by_zero(op: tfl.Mul) -> Value | None:
-    """x * 0 -> 0"""
+    """x * 0 -> 0, for a finite x"""
     is_whole = broadcasts_into(op.lhs.type.shape, op.rhs.type.shape)
-    return op.rhs if scalar(op.rhs) == 0 and is_whole and is_plain(op, tfl.Mul) else None
+    return op.rhs if scalar(op.rhs) == 0 and is_whole and is_plain(op, tfl.Mul) and is_finite(op.lhs) else None
 
 
 @rule
@@ -93,11 +102,11 @@ def drop_empty_parts(op: tfl.Concatenation) -> Value | None:
 
 @rule
 def drop_unreachable_bound(op: tfl.Maximum | tfl.Minimum) -> Value | None:
-    """max(x, the least finite float) -> x, and likewise for min"""
-    if (bound := scalar(op.rhs, beside=op.lhs)) is None or not is_float(op) or op.type.element.dtype.kind != "f":
+    """max(x, c) -> x, where x cannot be less, and likewise for min"""
+    if (bound := scalar(op.rhs, beside=op.lhs)) is None or not is_float(op):
         return None
-    greatest = float(np.finfo(op.type.element.dtype).max)
-    return op.lhs if (-bound if isinstance(op, tfl.Maximum) else bound) >= greatest else None
+    low, high = bounds(op.lhs)
+    return op.lhs if (bound <= low if isinstance(op, tfl.Maximum) else high <= bound) else None
 
 
 @rule
