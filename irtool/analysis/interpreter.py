@@ -22,6 +22,10 @@ class CannotRunError(IRError):
     """An op has no meaning, or none for the operands that it got."""
 
 
+class EndlessLoopError(CannotRunError):
+    """The loops have used up their iterations."""
+
+
 class RunFaultError(CannotRunError):
     """An op's operands do not fit it, so the program itself is at fault."""
 
@@ -34,14 +38,14 @@ def interpret(
 ) -> list[Tensor]:
     """The results of `function`. `observe` sees each value as it is made; all loops together get `iterations`."""
     with fresh_state():
-        return _Interpreter(observe, iterations).run(function.body, arguments, {})
+        return Interpreter(observe, iterations).run(function.body, arguments, {})
 
 
 def _cannot_run(op: Op, why: str) -> CannotRunError:
     return CannotRunError(f"'{op.op_name}' {why}", op.location)
 
 
-class _Interpreter:
+class Interpreter:
     def __init__(self, observe: Observer | None, iterations: int) -> None:
         self.observe = observe
         self.iterations = self.iterations_left = iterations
@@ -73,7 +77,7 @@ class _Interpreter:
 
     def _results(self, op: Op, operands: list[Tensor], values: dict[Value, Tensor]) -> Sequence[Tensor]:
         try:
-            results = self._evaluate(op, operands, values)
+            results = self.evaluate(op, operands, values)
             if len(results) < len(op.results):
                 raise ShapeError(f"gives {len(results)} results, but declares {len(op.results)}")
             for tensor, result in zip(results, op.results, strict=False):
@@ -88,25 +92,26 @@ class _Interpreter:
             raise internal_error(error, "the interpreter") from error
         return results
 
-    def _evaluate(self, op: Op, operands: list[Tensor], values: dict[Value, Tensor]) -> Sequence[Tensor]:
+    def evaluate(self, op: Op, operands: list[Tensor], values: dict[Value, Tensor]) -> Sequence[Tensor]:
+        """The results of one op, whose contents may yet have to be computed."""
         if isinstance(op, Wraps):
-            return [*self._enter(op, op.body, [], values), Tensor(none, ())]
+            return [*self.enter(op, op.body, [], values), Tensor(none, ())]
         if isinstance(op, Call):
-            return self._enter(op, op.target(), [values[each] for each in op.passed], values)
+            return self.enter(op, op.target(), [values[each] for each in op.passed], values)
         if isinstance(op, Branch):
             chosen = op.alternatives()[op.choose(operands[0])]
-            return self._enter(op, chosen, [values[each] for each in op.passed], values)
+            return self.enter(op, chosen, [values[each] for each in op.passed], values)
         if isinstance(op, Loop):
             (condition, body), state = op.condition_and_body(), [values[each] for each in op.passed]
-            while truth(self._enter(op, condition, state, values)[0]):
+            while truth(self.enter(op, condition, state, values)[0]):
                 self._count_iteration(op)
-                state = self._enter(op, body, state, values)
+                state = self.enter(op, body, state, values)
             return state
         if isinstance(op, TensorOp) and op.meaning is not None:
             return _evaluate_tensor_op(op, operands)
         raise _cannot_run(op, "has no meaning in irtool, so it cannot be run")
 
-    def _enter(self, op: Op, region: Region, arguments: list[Tensor], values: dict[Value, Tensor]) -> list[Tensor]:
+    def enter(self, op: Op, region: Region, arguments: list[Tensor], values: dict[Value, Tensor]) -> list[Tensor]:
         if not region.blocks:
             if region.parent is op and not op.results:
                 return []
@@ -121,7 +126,8 @@ class _Interpreter:
     def _count_iteration(self, op: Op) -> None:
         self.iterations_left -= 1
         if self.iterations_left < 0:
-            raise _cannot_run(op, f"is still looping at the limit of {self.iterations} iterations")
+            limit = f"the limit of {self.iterations} iterations"
+            raise EndlessLoopError(f"'{op.op_name}' is still looping at {limit}", op.location)
 
 
 def _evaluate_tensor_op(op: TensorOp, operands: list[Tensor]) -> list[Tensor]:

@@ -57,9 +57,9 @@ def _compared(step: Step, root: Op, before: Op) -> dict[str, Func]:
     """The functions of `root`, in the form in which `step` must leave their results alone."""
     if not step.pass_.rounds:
         return _functions(root)
-    from irtool.analysis.unrounding import unrounded
+    from irtool.analysis.float_form import in_floats
 
-    return _functions(unrounded(root, before))
+    return _functions(in_floats(root, before))
 
 
 def _functions(root: Op) -> dict[str, Func]:

@@ -9,7 +9,7 @@ from irtool.dialects.quant import UniformType
 from irtool.ir import Array, Constant, DenseElements, FloatType, Op, Type, Value, clone, insert_before
 
 
-def unrounded(root: Op, original: Op) -> Op:
+def in_floats(root: Op, original: Op) -> Op:
     """A copy of `root` on floats, with no conversions.
 
     Where a constant that `original` lacks is the correct rounding of one that it has, it gets those digits back. So

@@ -1,0 +1,268 @@
+"""Records what a function does on many inputs, and judges another function by that."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from itertools import cycle, product
+
+import irtool.lazy_numpy as np
+from irtool.analysis.equivalence.comparison import distance, float_part, tensor_difference
+from irtool.analysis.equivalence.inputs import FLOATS, INTEGERS, Constants, Draw, Shape, likely_shapes, varied_shapes
+from irtool.analysis.equivalence.rounding import DisturbedRun, ExactRun, ExactValues, is_step
+from irtool.analysis.equivalence.runs import Inputs, Run, any_tensor
+from irtool.analysis.equivalence.stand_ins import CannotCompareError
+from irtool.analysis.interpreter import CannotRunError, EndlessLoopError, RunFaultError
+from irtool.dialects.func import Func
+from irtool.ir import Array, FloatType, Op, Type, Value, clone, shapes_compatible
+from irtool.limits import MAX_LOOP_ITERATIONS
+from irtool.semantics import Tensor
+from irtool.semantics.tensor import spell
+
+_MOST_INPUT_ELEMENTS = 1 << 26
+_WORK = 1 << 25
+"""What the trials of one function may cost together, in the units of `Run.work`."""
+_FEWEST_TRIALS = 4
+_MOST_DISTURBED_RUNS = 16
+
+
+class Trial:
+    """What the source did on one input. It keeps the source, which must not change, to measure tolerances later."""
+
+    def __init__(self, source: Func, inputs: Inputs, description: str) -> None:
+        self.source, self.inputs, self.description = source, inputs, description
+        self.run = Run(inputs).call(source)
+        self.arguments, self.results = inputs.arguments, self.run.results
+        self._spreads: dict[str, Array | float] = {}
+        self._disturbed_runs = 0
+
+    def fits(self, function: Func) -> bool:
+        types = function.function_type.inputs
+        return len(self.arguments) == len(types) and all(
+            x.element.is_compatible(type.element) and shapes_compatible(x.type.shape, type.shape)
+            for x, type in zip(self.arguments, types, strict=True)
+        )
+
+    def difference(self, function: Func) -> str | None:
+        """How `function` departs from the source on this input."""
+        try:
+            run = Run(self.inputs, self.run.stand_ins.events).call(function)
+        except CannotRunError as error:
+            kind = "fails" if isinstance(error, RunFaultError) else "no longer runs"
+            return f"it {kind}, since {error.diagnostics[0].message}"
+        if len(run.results) != len(self.results):
+            return f"it gives {len(run.results)} results instead of {len(self.results)}"
+        if found := self._other_effects(run):
+            return found
+        found = self._other_state(run) or next(filter(None, map(self.departure, run.seen, run.seen.values())), None)
+        if found and (replaced := self._replaced_ops(run)):
+            raise CannotCompareError(f"'{replaced[0].op_name}' was rewritten, and irtool cannot run it")
+        return found
+
+    def departure(self, label: str, actual: Tensor, leeway: float = 1) -> str | None:
+        """How `actual` differs from what the source gave as `label`, such as "result 0", by more than rounding."""
+        if (expected := self.run.seen.get(label)) is None:
+            return f"{label} is new"
+        while found := tensor_difference(expected, actual, leeway * self._spreads.get(label, 0.0)):
+            if not self._disturb():
+                return f"{label} {found}"
+        return None
+
+    def _disturb(self) -> bool:
+        """Widen the tolerances by one more disturbed run, unless there have been enough."""
+        if self._disturbed_runs == _MOST_DISTURBED_RUNS or not self._has_floats:
+            return False
+        self._disturbed_runs += 1
+        with suppress(CannotRunError, CannotCompareError):
+            run = DisturbedRun(self.inputs, self.run.stand_ins.events, self._exact, self._disturbed_runs - 1)
+            seen = run.call(self.source).seen
+            for label, expected in self.run.seen.items():
+                is_alike = label in seen and seen[label].shape == expected.shape
+                moved = distance(expected, seen[label]) if is_alike else np.inf
+                self._spreads[label] = np.maximum(self._spreads.get(label, 0.0), moved)
+        return True
+
+    @cached_property
+    def _ops(self) -> list[Op]:
+        return [op for root in {self.source, *self.run.entered} if isinstance(root, Func) for op in root.walk()]
+
+    @cached_property
+    def _has_floats(self) -> bool:
+        return any(float_part(type.element) for op in self._ops for type in op.operand_types)
+
+    @cached_property
+    def _exact(self) -> ExactValues:
+        if not any(map(is_step, self._ops)):
+            return {}
+        run = ExactRun(self.inputs, self.run.stand_ins.events)
+        run.call(self.source)
+        return run.found
+
+    def _other_effects(self, run: Run) -> str | None:
+        events = self.run.stand_ins.events
+        wanted = [number for number, event in enumerate(events) if event.has_effect]
+        got = [number for number, _ in run.stand_ins.used if events[number].has_effect]
+        if got == wanted:
+            return None
+        if dropped := sorted({*wanted} - {*got}):
+            return f"it no longer runs '{events[dropped[0]].op.op_name}', which may have effects"
+        moved = next(a for a, b in zip(got, wanted, strict=True) if a != b)
+        return f"it runs '{events[moved].op.op_name}' before another op that may have effects"
+
+    def _other_state(self, run: Run) -> str | None:
+        for label in self.run.seen:
+            if label not in run.seen and "stand-in" not in label and "second call" not in label:
+                return f"{label} is no longer set"
+        return None
+
+    def _replaced_ops(self, run: Run) -> list[Op]:
+        used = {number for number, _ in run.stand_ins.used}
+        events = enumerate(self.run.stand_ins.events)
+        return [event.op for number, event in events if number not in used and event.is_pure]
+
+
+def compare(before: Func, after: Func, inputs: Iterable[Sequence[Tensor]] = (), rounds: int | None = 1) -> str | None:
+    """How `after` departs from `before`, if it does. The parameters are those of `record_trials`."""
+    return difference(after, record_trials(before, inputs, rounds, copy=False))
+
+
+def record_trials(
+    function: Func, inputs: Iterable[Sequence[Tensor]] = (), rounds: int | None = None, *, copy: bool = True
+) -> list[Trial]:
+    """What `function` does on `inputs`, and on `rounds` seeded inputs of each kind, but for those on which it fails.
+
+    By default small arguments get more rounds, and costly functions fewer kinds. Without `copy`, the function must not
+    change while the trials are in use. Raises the first error if it runs on nothing.
+    """
+    search = _Search(_snapshot(function) if copy else function)
+    for number, arguments in enumerate(inputs):
+        search.attempt(Inputs(arguments, search.constants, iterations=MAX_LOOP_ITERATIONS), f"sample {number}")
+    if rounds != 0:
+        search.draw_all_kinds(rounds)
+    if not search.trials:
+        raise search.errors[0] if search.errors else CannotCompareError("there are no inputs to try")
+    return search.trials
+
+
+def difference(function: Func, trials: Sequence[Trial]) -> str | None:
+    """How `function` departs from `trials`, if it does. Raises CannotCompareError where they tell nothing."""
+    fitting = [trial for trial in trials if trial.fits(function)]
+    if not fitting:
+        raise CannotCompareError("its arguments have changed")
+    for trial in fitting:
+        if found := trial.difference(function):
+            return f"{found}, {describe(trial)}"
+    if any(float_part(each.element) for each in fitting[0].arguments):
+        for label in fitting[0].run.seen:
+            if all(_is_all_nan(trial.run.seen.get(label)) for trial in fitting):
+                raise CannotCompareError(f"{label} is NaN for every input that was tried")
+    return None
+
+
+def describe(trial: Trial) -> str:
+    if not trial.arguments:
+        return "with no arguments"
+    if sum(each.data.size for each in trial.arguments) <= 8:
+        return f"for the arguments {', '.join(str(each.data.tolist()) for each in trial.arguments)}"
+    shapes = ", ".join(spell(each.shape) for each in trial.arguments[:4])
+    return f"for {trial.description} ({shapes}{', ...' * (len(trial.arguments) > 4)})"
+
+
+def _is_all_nan(x: Tensor | None) -> bool:
+    return x is None or (isinstance(x.element, FloatType) and x.size != 0 and bool(np.isnan(x.data).all()))
+
+
+def _snapshot(function: Func) -> Func:
+    root: Op = function
+    while root.parent_op:
+        root = root.parent_op
+    copies: dict[Value, Value] = {}
+    return clone(root, copies).walk(Func)[root.walk(Func).index(function)]
+
+
+class _Search:
+    """Looks for inputs of each kind that the function accepts."""
+
+    def __init__(self, function: Func) -> None:
+        self.function = function
+        self.types: Sequence[Type] = function.function_type.inputs
+        self.constants = Constants(function.parent_op or function)
+        self.rng = np.random.default_rng(0)
+        self.trials: list[Trial] = []
+        self.errors: list[CannotRunError] = []
+        self.iterations = 1000
+
+    def attempt(self, inputs: Inputs, description: str) -> Trial | None:
+        try:
+            self.trials.append(Trial(self.function, inputs, description))
+        except CannotRunError as error:
+            self.errors.append(error)
+            return None
+        return self.trials[-1]
+
+    def draw_all_kinds(self, rounds: int | None) -> None:
+        if sum(type.size or 0 for type in self.types) > _MOST_INPUT_ELEMENTS:
+            raise CannotCompareError(f"its inputs hold more than {_MOST_INPUT_ELEMENTS} elements")
+        if not (first := self._first_trial()):
+            return
+        if not (self.types or first.run.stand_ins.events or "second call" in "".join(first.run.seen)):
+            return
+        accepted = tuple(each.type.static_shape or () for each in first.arguments)
+        likely = likely_shapes(self.types)
+        if rounds is None:
+            rounds = 4 if min((each.data.size for each in first.arguments), default=0) < 16 or likely[1:] else 1
+        count = min(rounds * len(FLOATS), max(_FEWEST_TRIALS, _WORK // (first.run.work + 1)))
+        for number, (floats, integers) in zip(range(1, count), self._kinds(), strict=False):
+            shapes = accepted
+            if likely[1:] and number % 2:
+                shapes = likely[number // 4 % len(likely)] if number % 8 == 7 else accepted
+                shapes = varied_shapes(self.types, shapes, self.rng)
+            # One argument that must be a valid index or size shall not keep the others from their turn.
+            _ = (
+                self._try(shapes, floats, integers)
+                or (shapes != accepted and self._try(accepted, floats, integers))
+                or any(self._try(accepted, floats, integers, first, share) for share in self._shares())
+            )
+
+    def _kinds(self) -> Iterator[tuple[str, str]]:
+        """The pairs shift from round to round."""
+        for shift in cycle(range(len(INTEGERS))):
+            pairs = zip(FLOATS, [*INTEGERS][shift:] + [*INTEGERS] * 2, strict=False)
+            yield from [*pairs][not shift :]
+
+    def _shares(self) -> tuple[float, ...]:
+        integers = sum(not float_part(type.element) for type in self.types)
+        return (0.5, 0.5, 1) if integers > 1 else (1,) if integers else ()
+
+    def _first_trial(self) -> Trial | None:
+        likely = likely_shapes(self.types)
+        if self.trials:
+            likely.insert(0, tuple(each.type.static_shape or () for each in self.trials[0].arguments))
+        has_integers = self._shares() or not self.types
+        kinds = ("ordinary", "binary", "one", "zero", "nonzero", "constant", "ordinary") if has_integers else ("one",)
+        for floats, integers, shapes in product(("ordinary", "fractional"), kinds, likely):
+            if found := self._try(shapes, floats, integers):
+                return found
+            if isinstance(self.errors[-1], EndlessLoopError):
+                if self.iterations == MAX_LOOP_ITERATIONS:
+                    break
+                self.iterations = MAX_LOOP_ITERATIONS
+                if found := self._try(shapes, floats, integers):
+                    return found
+        return self.trials[0] if self.trials else None
+
+    def _try(
+        self, shapes: Sequence[Shape], floats: str, integers: str, accepted: Trial | None = None, share: float = 0
+    ) -> Trial | None:
+        """About `share` of the arguments that are no floats are taken from `accepted`."""
+        arguments = [
+            accepted.arguments[position]
+            if accepted and not float_part(type.element) and self.rng.random() < share
+            else any_tensor(type.element, Draw(self.rng, shape, self.constants), floats, integers, f"%arg{position}")
+            for position, (type, shape) in enumerate(zip(self.types, shapes, strict=True))
+        ]
+        inputs = Inputs(arguments, self.constants, floats, integers, len(self.trials), self.iterations)
+        if accepted and share == 1:
+            inputs = replace(inputs, integers=accepted.inputs.integers)
+        has_floats = any(float_part(type.element) for type in self.types)
+        return self.attempt(inputs, f"{floats if has_floats else integers} inputs")
