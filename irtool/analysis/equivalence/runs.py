@@ -71,7 +71,7 @@ class Run(Interpreter):
     def evaluate(self, op: Op, operands: list[Tensor], values: dict[Value, Tensor]) -> Sequence[Tensor]:
         if isinstance(op, ControlFlow) and all(region.blocks or region.parent is op for region in op.runs()):
             return super().evaluate(op, operands, values)
-        if isinstance(op, TensorOp) and op.meaning is not None and not getattr(op, "only_shapes", False):
+        if isinstance(op, TensorOp) and op.meaning is not None:
             results = self._with_variables(op, operands, values)
             self._count(op, results)
             if all(each.is_concrete or each.element is none for each in results):

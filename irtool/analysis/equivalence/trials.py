@@ -12,9 +12,9 @@ from irtool.analysis.equivalence.inputs import FLOATS, INTEGERS, Constants, Draw
 from irtool.analysis.equivalence.rounding import DisturbedRun, ExactRun, ExactValues, is_step
 from irtool.analysis.equivalence.runs import Inputs, Run, any_tensor
 from irtool.analysis.equivalence.stand_ins import CannotCompareError
-from irtool.analysis.interpreter import CannotRunError, EndlessLoopError, RunFaultError
+from irtool.analysis.interpreter import CannotRunError, EndlessLoopError
 from irtool.dialects.func import Func
-from irtool.ir import Array, FloatType, Op, Type, Value, clone, shapes_compatible
+from irtool.ir import Array, FloatType, Op, Type, clone, shapes_compatible
 from irtool.limits import MAX_LOOP_ITERATIONS
 from irtool.semantics import Tensor
 from irtool.semantics.tensor import spell
@@ -43,13 +43,14 @@ class Trial:
             for x, type in zip(self.arguments, types, strict=True)
         )
 
-    def difference(self, function: Func) -> str | None:
+    def difference(self, function: Func, ran: set[Op | None] | None = None) -> str | None:
         """How `function` departs from the source on this input."""
         try:
             run = Run(self.inputs, self.run.stand_ins.events).call(function)
         except CannotRunError as error:
-            kind = "fails" if isinstance(error, RunFaultError) else "no longer runs"
-            return f"it {kind}, since {error.diagnostics[0].message}"
+            return f"it no longer runs, since {error.diagnostics[0].message}"
+        if ran is not None:
+            ran |= run.entered
         if len(run.results) != len(self.results):
             return f"it gives {len(run.results)} results instead of {len(self.results)}"
         if found := self._other_effects(run):
@@ -144,13 +145,16 @@ def record_trials(
     return search.trials
 
 
-def difference(function: Func, trials: Sequence[Trial]) -> str | None:
-    """How `function` departs from `trials`, if it does. Raises CannotCompareError where they tell nothing."""
+def difference(function: Func, trials: Sequence[Trial], ran: set[Op | None] | None = None) -> str | None:
+    """How `function` departs from `trials`, if it does. Raises CannotCompareError where they tell nothing.
+
+    The functions that it calls on the way are added to `ran`.
+    """
     fitting = [trial for trial in trials if trial.fits(function)]
     if not fitting:
         raise CannotCompareError("its arguments have changed")
     for trial in fitting:
-        if found := trial.difference(function):
+        if found := trial.difference(function, ran):
             return f"{found}, {describe(trial)}"
     if any(float_part(each.element) for each in fitting[0].arguments):
         for label in fitting[0].run.seen:
@@ -176,8 +180,7 @@ def _snapshot(function: Func) -> Func:
     root: Op = function
     while root.parent_op:
         root = root.parent_op
-    copies: dict[Value, Value] = {}
-    return clone(root, copies).walk(Func)[root.walk(Func).index(function)]
+    return clone(root).walk(Func)[root.walk(Func).index(function)]
 
 
 class _Search:

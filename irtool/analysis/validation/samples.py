@@ -1,0 +1,66 @@
+"""The user's own inputs for the entry function."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import irtool.lazy_numpy as np
+from irtool.analysis.arrays import as_tensor
+from irtool.analysis.equivalence import Trial
+from irtool.analysis.interpreter import CannotRunError, interpret
+from irtool.analysis.symbols import argument_names, argument_position, entry_function
+from irtool.dialects.func import Func
+from irtool.errors import Error
+from irtool.ir import Array, IRError, Op, Type, shapes_compatible
+from irtool.semantics import Tensor
+
+
+class UserSamples:
+    """`given` has an array for each argument: one value of it, or a value or an item of its batch in each row."""
+
+    def __init__(self, module: Op, given: Mapping[Any, Any] | None, function: str | None) -> None:
+        self.name: str | None = None
+        self.runs: list[Sequence[Tensor]] = []
+        if not given:
+            return
+        entry = entry_function(module, function)
+        arrays = {argument_position(entry, which): array for which, array in given.items()}
+        if len(arrays) < len(given):
+            raise Error("an argument has samples twice, under two names")
+        columns = []
+        for position, type in enumerate(entry.function_type.inputs):
+            role = f"argument {position} ({argument_names(entry, position)[0]}) of {entry.reference}"
+            if position not in arrays:
+                raise Error(f"{role} has no samples; give them with --sample {position}=samples.npy")
+            columns.append([as_tensor(each, type, role) for each in _values(arrays[position], type, role)])
+        if len(counts := {len(column) for column in columns}) > 1:
+            raise Error(f"there are {min(counts)} samples of one argument and {max(counts)} of another")
+        self.name, self.runs = entry.sym_name, list(zip(*columns, strict=True))
+
+    def of(self, function: Func) -> list[Sequence[Tensor]]:
+        """Those that still fit it, which after quantization they may not."""
+        types = function.function_type.inputs
+        fits = self.runs and [x.element for x in self.runs[0]] == [type.element for type in types]
+        return self.runs if fits and function.sym_name == self.name else []
+
+    def check_all_ran(self, function: Func, trials: Sequence[Trial]) -> None:
+        """A seeded input on which the source fails is skipped, but one of the user's is an error."""
+        ran = {id(trial.arguments) for trial in trials}
+        for number, arguments in enumerate(self.of(function)):
+            try:
+                id(arguments) in ran or interpret(function, arguments)
+            except CannotRunError as error:
+                cause = error.diagnostics[0]
+                raise IRError(
+                    f"{function.reference} fails on sample {number}: {cause.message}", cause.location
+                ) from None
+
+
+def _values(given: Any, type: Type, role: str) -> list[Array]:
+    rows, shape = np.asarray(given), type.shape if type.element is not type else ()
+    if shapes_compatible(rows.shape, shape):
+        return [given]
+    if rows.ndim and len(rows) and shapes_compatible(rows.shape[1:], shape):
+        return [np.asarray(row) if isinstance(given, np.ndarray) else row for row in given]
+    if shape and shape[0] and rows.size and shapes_compatible(rows.shape[1:], shape[1:]) and not len(rows) % shape[0]:
+        return [given[start : start + shape[0]] for start in range(0, len(rows), shape[0])]
+    raise Error(f"{role} is a {type}, but its samples have the shape {list(rows.shape)}")
