@@ -99,13 +99,13 @@ class DisturbedRun(Run):
             return super().compute(op, self._restored(op, operands), values)
         if plain_name(op) in _SUMS and sorted(fixed) == [False, True] and all(map(_is_real, operands)):
             (total,) = super().compute(op, operands, values)
-            return [self._disturbed(total, _size_of_sum(total, operands[fixed.index(False)]))]
+            return [self.disturbed(total, _size_of_sum(total, operands[fixed.index(False)]))]
         if op.results and not any(type.element.dtype.hasobject for type in op.result_types):
             return self._with_disturbed_operands(op, operands, values)
         return super().compute(op, operands, values)
 
     def _with_disturbed_operands(self, op: Op, operands: list[Tensor], values: dict[Value, Tensor]) -> list[Tensor]:
-        moved = [x if _stays(x, value) else self._disturbed(x) for x, value in zip(operands, op.operands, strict=True)]
+        moved = [x if _stays(x, value) else self.disturbed(x) for x, value in zip(operands, op.operands, strict=True)]
         results = list(super().compute(op, moved, values))
         if any(_is_real(each) and np.isnan(each.data).any() for each in results) and not op.side_effects():
             # Disturbing may have left the op's domain, as for a whole power of a negative number.
@@ -115,7 +115,7 @@ class DisturbedRun(Run):
             ]
         largest = max(each.type.size or 0 for each in operands[:1])
         # The error of a long sum grows with the root of its length.
-        return [self._disturbed(x, growth=max(1, (largest / (x.type.size or 1)) ** 0.5 / 16)) for x in results]
+        return [self.disturbed(x, growth=max(1, (largest / (x.type.size or 1)) ** 0.5 / 16)) for x in results]
 
     def _restored(self, op: Op, operands: list[Tensor]) -> list[Tensor]:
         self._visits[op] += 1
@@ -125,15 +125,15 @@ class DisturbedRun(Run):
             for x, each in zip(operands, known, strict=True)
         ]
 
-    def _disturbed(self, x: Tensor, sizes: Array | None = None, growth: float = 1) -> Tensor:
+    def disturbed(self, x: Tensor, sizes: Array | None = None, growth: float = 1) -> Tensor:
         if not (part := float_part(x.element)) or not x.is_concrete:
             return x
         array = x.data.astype(np.float32) if part.width < 32 else x.data
         if array.size > 1 << 26:
             raise NotKnown("it is too large to disturb")
-        noise = self._noise(array.shape)
+        noise = self.noise(array.shape)
         if array.dtype.kind == "c":
-            noise = noise + 1j * self._noise(array.shape)
+            noise = noise + 1j * self.noise(array.shape)
         sizes = np.abs(array) if sizes is None else sizes
         shift = (sizes + least_normal(part) * (sizes != 0)) * noise * (rounding_error(part) * growth)
         moved = np.where(np.isfinite(shift), array + shift, array)
@@ -141,7 +141,7 @@ class DisturbedRun(Run):
             moved = np.where(moved == 0, shift * 0, moved)  # a zero may take either sign
         return Tensor.of(moved, x.element)
 
-    def _noise(self, shape: tuple[int, ...]) -> Array:
+    def noise(self, shape: tuple[int, ...]) -> Array:
         pool, size = _noise_pool(), int(np.prod(shape))
         start = self._rng.integers(len(pool) // 2)
         drawn = pool[start : start + size] if start + size <= len(pool) else np.resize(pool[start:], size)

@@ -1,20 +1,20 @@
 """Records what a function does on many inputs, and judges another function by that."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import cycle, product
 
 import irtool.lazy_numpy as np
-from irtool.analysis.equivalence.comparison import distance, float_part, tensor_difference
+from irtool.analysis.equivalence.comparison import float_part
 from irtool.analysis.equivalence.inputs import FLOATS, INTEGERS, Constants, Draw, Shape, likely_shapes, varied_shapes
 from irtool.analysis.equivalence.rounding import DisturbedRun, ExactRun, ExactValues, is_step
 from irtool.analysis.equivalence.runs import Inputs, Run, any_tensor
 from irtool.analysis.equivalence.stand_ins import CannotCompareError
+from irtool.analysis.equivalence.tolerance import Tolerance
 from irtool.analysis.interpreter import CannotRunError, EndlessLoopError
 from irtool.dialects.func import Func
-from irtool.ir import Array, FloatType, Op, Type, clone, shapes_compatible
+from irtool.ir import FloatType, Op, Type, clone, shapes_compatible
 from irtool.limits import MAX_LOOP_ITERATIONS
 from irtool.semantics import Tensor
 from irtool.semantics.tensor import spell
@@ -23,7 +23,6 @@ _MOST_INPUT_ELEMENTS = 1 << 26
 _WORK = 1 << 25
 """What the trials of one function may cost together, in the units of `Run.work`."""
 _FEWEST_TRIALS = 4
-_MOST_DISTURBED_RUNS = 16
 
 
 class Trial:
@@ -33,8 +32,7 @@ class Trial:
         self.source, self.inputs, self.description = source, inputs, description
         self.run = Run(inputs).call(source)
         self.arguments, self.results = inputs.arguments, self.run.results
-        self._spreads: dict[str, Array | float] = {}
-        self._disturbed_runs = 0
+        self._tolerance = Tolerance(source, self.run, self._disturbed)
 
     def fits(self, function: Func) -> bool:
         types = function.function_type.inputs
@@ -55,33 +53,13 @@ class Trial:
             return f"it gives {len(run.results)} results instead of {len(self.results)}"
         if found := self._other_effects(run):
             return found
-        found = self._other_state(run) or next(filter(None, map(self.departure, run.seen, run.seen.values())), None)
+        found = self._other_state(run) or self._tolerance.departure(run.seen)
         if found and (replaced := self._replaced_ops(run)):
             raise CannotCompareError(f"'{replaced[0].op_name}' was rewritten, and irtool cannot run it")
         return found
 
-    def departure(self, label: str, actual: Tensor, leeway: float = 1) -> str | None:
-        """How `actual` differs from what the source gave as `label`, such as "result 0", by more than rounding."""
-        if (expected := self.run.seen.get(label)) is None:
-            return f"{label} is new"
-        while found := tensor_difference(expected, actual, leeway * self._spreads.get(label, 0.0)):
-            if not self._disturb():
-                return f"{label} {found}"
-        return None
-
-    def _disturb(self) -> bool:
-        """Widen the tolerances by one more disturbed run, unless there have been enough."""
-        if self._disturbed_runs == _MOST_DISTURBED_RUNS or not self._has_floats:
-            return False
-        self._disturbed_runs += 1
-        with suppress(CannotRunError, CannotCompareError):
-            run = DisturbedRun(self.inputs, self.run.stand_ins.events, self._exact, self._disturbed_runs - 1)
-            seen = run.call(self.source).seen
-            for label, expected in self.run.seen.items():
-                is_alike = label in seen and seen[label].shape == expected.shape
-                moved = distance(expected, seen[label]) if is_alike else np.inf
-                self._spreads[label] = np.maximum(self._spreads.get(label, 0.0), moved)
-        return True
+    def _disturbed(self, number: int) -> Run | None:
+        return DisturbedRun(self.inputs, self.run.stand_ins.events, self._exact, number) if self._has_floats else None
 
     @cached_property
     def _ops(self) -> list[Op]:
