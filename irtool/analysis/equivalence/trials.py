@@ -106,12 +106,12 @@ def compare(before: Func, after: Func, inputs: Iterable[Sequence[Tensor]] = (), 
 
 
 def record_trials(
-    function: Func, inputs: Iterable[Sequence[Tensor]] = (), rounds: int | None = None, *, copy: bool = True
+    function: Func, inputs: Iterable[Sequence[Tensor]] = (), rounds: int | None = 1, *, copy: bool = True
 ) -> list[Trial]:
     """What `function` does on `inputs`, and on `rounds` seeded inputs of each kind, but for those on which it fails.
 
-    By default small arguments get more rounds, and costly functions fewer kinds. Without `copy`, the function must not
-    change while the trials are in use. Raises the first error if it runs on nothing.
+    With None, small arguments get several rounds. A costly function gets only the first kinds. Without `copy`, the
+    function must not change while the trials are in use. Raises the first error if it runs on nothing.
     """
     search = _Search(_snapshot(function) if copy else function)
     for number, arguments in enumerate(inputs):
