@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from irtool.ir.locations import UNKNOWN, Location
 from irtool.ir.op import Block, BlockArgument, Op, Region, Value
+from irtool.ir.signature import Arity, Role
 
 AnOp = TypeVar("AnOp", bound=Op)
 _PLACEMENT = ("parent", "previous_op", "next_op", "results", "type", "regions", "ssa_name")
@@ -19,6 +20,10 @@ def replace(op: AnOp, **changes: Any) -> AnOp:
         copy.set_regions(clone_region(region) for region in op.regions)
     for name, value in changes.items():
         setattr(copy, name, value)
+    for name, value in changes.items():
+        field = op.signature.fields[name]
+        if field.role is Role.OPERAND and field.arity is Arity.ONE and not isinstance(value, Value):
+            setattr(copy, name, copy.constant_operand(value, field))
     return copy
 
 

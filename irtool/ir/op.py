@@ -7,6 +7,7 @@ dropping it changes nothing.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
 from enum import IntEnum
 from functools import cached_property
 from itertools import islice
@@ -22,6 +23,10 @@ from irtool.ir.signature import REQUIRED, Arity, Field, Role, Signature, declare
 from irtool.ir.types import Type
 
 T = TypeVar("T")
+AnOp = TypeVar("AnOp", bound="Op")
+
+sketching: ContextVar[bool] = ContextVar("sketching", default=False)
+"""While an equation is read, a new op only notes what it was given, in `sketch`."""
 
 
 class Value:
@@ -97,6 +102,8 @@ class Op(Value):
     op_name: str
     signature: ClassVar[Signature] = Signature({}, declared_results("output"))
     verifiers: ClassVar[tuple[Callable[[Any], None], ...]] = ()
+    implied_attributes: ClassVar[Mapping[str, Any]] = {}
+    """Values for the attributes that text must state, but that code may leave out when it builds or matches an op."""
     _effects: ClassVar[Effects] = Effects.WRITES
 
     operands: tuple[Value, ...]
@@ -110,6 +117,7 @@ class Op(Value):
     parent: Block | None = None
     previous_op: Op | None = None
     next_op: Op | None = None
+    sketch: dict[str, Any]
 
     def __init_subclass__(
         cls,
@@ -143,20 +151,39 @@ class Op(Value):
         fields.update(zip(signature.positional, arguments, strict=False))
         if len(arguments) > len(signature.positional) or fields.keys() - signature.fields.keys():
             raise TypeError(f"{self.op_name} takes the fields {', '.join(signature.fields)}")
+        if sketching.get():
+            self.sketch = fields
+            return
         self.uses, self.attributes = {}, {}
         for name, field in signature.fields.items():
             if name not in fields and field.default is REQUIRED:
-                raise TypeError(f"{self.op_name} needs its field '{name}'")
+                if name not in self.implied_attributes:
+                    raise TypeError(f"{self.op_name} needs its field '{name}'")
+                fields[name] = self.implied_attributes[name]
             if field.role is Role.ATTRIBUTE and fields.get(name) is not None:
                 setattr(self, name, fields[name])
         groups = [_as_group(field, fields.get(field.name)) for field in signature.operands]
         self.operands = tuple([value for group in groups for value in group])
+        if not all(isinstance(operand, Value) for operand in self.operands):
+            owners = [field for field, group in zip(signature.operands, groups, strict=True) for _ in group]
+            given = zip(self.operands, owners, strict=True)
+            self.operands = tuple(
+                [x if isinstance(x, Value) else self.constant_operand(x, field) for x, field in given]
+            )
         if signature.sized_operands:
             self.operand_sizes = tuple(map(len, groups))
         if signature.regions:
             self.set_regions(each for field in signature.regions for each in _as_group(field, fields.get(field.name)))
         if signature.successors:
             self.successors = tuple(b for field in signature.successors for b in _as_group(field, fields[field.name]))
+
+    def constant_operand(self, numbers: Any, field: Field) -> Value:
+        """The constant that a number or an array stands for, where it is given as an operand."""
+        raise TypeError(f"{self.op_name} needs a value for '{field.name}', not {numbers!r:.60}")
+
+    def sibling(self, cls: type[AnOp]) -> type[AnOp]:
+        """`cls` in this op's dialect, where two dialects share their definitions."""
+        return cls
 
     # Results
 

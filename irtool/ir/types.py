@@ -243,6 +243,14 @@ index = IndexType()
 none = NoneType()
 
 
+def broadcasts_into(shape: Shape | None, target: Shape | None) -> bool:
+    """Whether broadcasting the two provably gives `target`."""
+    if shape is None or target is None:
+        return shape == ()
+    pairs = zip(reversed(shape), reversed(target), strict=False)
+    return len(shape) <= len(target) and all(dim == 1 or (dim is not None and dim == other) for dim, other in pairs)
+
+
 def element_of_dtype(dtype: np.DType) -> Type:
     """The element type that NumPy's `dtype` stands for."""
     if dtype.kind in "biu":

@@ -2,6 +2,7 @@
 
 from irtool.rewrite.constants import contents, ints, splat
 from irtool.rewrite.driver import apply_rules, can_retype, erase_dead_ops, is_dead
+from irtool.rewrite.equations import equation
 from irtool.rewrite.folding import fold
 from irtool.rewrite.passes import register_pass
 from irtool.rewrite.pipeline import run_steps
@@ -14,6 +15,7 @@ __all__ = [
     "apply_rules",
     "can_retype",
     "contents",
+    "equation",
     "erase_dead_ops",
     "fold",
     "ints",

@@ -3,11 +3,35 @@
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
-from irtool.ir import Array, Constant, DenseElements, Op, TensorType, Type, Value, none
+import irtool.lazy_numpy as np
+from irtool.errors import Error
+from irtool.ir import (
+    Array,
+    ComplexType,
+    Constant,
+    DenseElements,
+    FloatType,
+    IndexType,
+    IntegerType,
+    Op,
+    TensorType,
+    Type,
+    Value,
+    create,
+    f32,
+    i1,
+    i32,
+    none,
+)
+from irtool.ir.elements import compact
 from irtool.ir.op import from_group
+from irtool.ir.signature import Field
+from irtool.ir.types import element_of_dtype
 from irtool.limits import MAX_RUN_ELEMENTS
 from irtool.semantics.tensor import ShapeError, Tensor, blame_elements
 from irtool.symbolic import NotKnown
+
+NUMERIC_TYPES = (FloatType, IntegerType, IndexType, ComplexType)
 
 
 class TensorOp(Op):
@@ -68,6 +92,37 @@ class TensorOp(Op):
     def constant(self, value: DenseElements, type: Type) -> Value | None:
         """The op of this dialect's choice that stands for a folded result of `type`. None forbids folding."""
         return None
+
+    def constant_operand(self, numbers: Any, field: Field) -> Value:
+        """A number or an array of floats takes the element type of the other operands. A list of integers is i32."""
+        array = np.asarray(numbers)
+        if array.dtype.kind not in "biufcV":
+            return super().constant_operand(numbers, field)
+        own = _own_element(numbers, array)
+        others = [each.type.element for each in self.operands if isinstance(each, Value)]
+        if array.dtype.kind == "f":
+            others = [each for each in others if isinstance(each, FloatType)] or others
+        elif type(numbers) not in (int, complex):
+            others = []
+        others = [each for each in others if isinstance(each, NUMERIC_TYPES) and each is not i1]
+        allowed = (each for each in others if not field.constraint or field.constraint.accepts(TensorType(None, each)))
+        return self.constant_of(array, next(allowed, own))
+
+    def constant_of(self, array: Array, element: Type) -> Value:
+        """A constant in this op's dialect, or else in arith."""
+        value = DenseElements.of(array, element)
+        if isinstance(element, IntegerType) and not np.array_equal(
+            compact(array), compact(array).astype(element.dtype)
+        ):
+            raise Error(f"'{self.op_name}' is given numbers that {element} cannot hold")
+        own = self.constant(value, value.type)
+        return own or create("arith.constant", (), [value.type], {"value": value})
+
+
+def _own_element(numbers: Any, array: Array) -> Type:
+    if hasattr(numbers, "dtype"):
+        return element_of_dtype(array.dtype)
+    return {"b": i1, "i": i32, "f": f32}.get(array.dtype.kind) or element_of_dtype(array.dtype)
 
 
 class TensorConstant(Constant, TensorOp):
