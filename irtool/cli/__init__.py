@@ -1,5 +1,6 @@
 """The `irtool` command. Each subcommand is the `command` of the module of its name, imported when it is run."""
 
+import errno
 import os
 import sys
 from importlib import import_module
@@ -24,6 +25,16 @@ class _Commands(click.Group):
         command.short_help = command.help.partition("\n")[0]  # wrapped, where click would cut it short
         return command
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> tuple[Any, Any, list[str]]:
+        from irtool.cli.parameters import LLVMCommand, with_two_dashes
+
+        name, command, rest = super().resolve_command(ctx, args)
+        return (
+            name,
+            command,
+            with_two_dashes(command, rest) if command and not isinstance(command, LLVMCommand) else rest,
+        )
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             result = super().invoke(ctx)
@@ -32,16 +43,26 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             ctx.exit(130)
         except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            _discard_output()
             ctx.exit(141)
         except (click.ClickException, click.Abort, click.exceptions.Exit):
             raise
         except Exception as error:
             click.echo(_rendered(error, ctx.meta.get("file", "irtool")), err=True)
+            try:
+                sys.stdout.flush()
+            except OSError:  # it would fail once more as Python ends
+                _discard_output()
             ctx.exit(2 if isinstance(error, UsageError) else 1)
 
 
+def _discard_output() -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def _rendered(error: Exception, file: str) -> str:
+    if isinstance(error, OSError) and error.errno == errno.EBADF:
+        return "irtool: error: standard input or output is closed"
     if isinstance(error, OSError):
         return f"{error.filename or file}: error: {error.strerror or error}"
     if isinstance(error, MemoryError):

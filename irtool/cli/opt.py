@@ -9,10 +9,17 @@ import click
 
 from irtool import formats
 from irtool.api.opt import opt
-from irtool.cli.parameters import LLVMCommand, function_option, model_argument, per_argument
+from irtool.cli.parameters import (
+    LLVMCommand,
+    function_option,
+    load_model,
+    model_argument,
+    per_argument,
+    reading_options,
+)
 from irtool.errors import Error, UsageError
 from irtool.files import write_text
-from irtool.formats.text import SPLIT_MARKER, parse_source, split, to_text
+from irtool.formats.text import SPLIT_MARKER, is_from_model_file, parse_source, split, to_text
 from irtool.ir import Diagnostic, IRError, Op, Source, collect_diagnostics
 from irtool.ir.crashes import naming_crashes
 from irtool.ir.locations import Place
@@ -39,7 +46,12 @@ class _TakesPassFlags(LLVMCommand):
 @click.option("--split-input-file", is_flag=True, help="Treat the parts between '// -----' lines as files.")
 @click.option("--verify-diagnostics", is_flag=True, help="Check diagnostics against expected-error comments.")
 @click.option("--mlir-print-op-generic", "generic", is_flag=True, help="Print every op in the generic form.")
-@click.option("--mlir-print-debuginfo", "debug_info", is_flag=True, help="Print locations.")
+@click.option(
+    "--mlir-print-debuginfo/--no-mlir-print-debuginfo",
+    "debug_info",
+    default=None,
+    help="Print locations; by default only those of a module from a model file.",
+)
 @click.option("--mlir-print-local-scope", "local_scope", is_flag=True, help="Print no aliases.")
 @click.option(
     "--mlir-elide-elementsattrs-if-larger",
@@ -53,7 +65,6 @@ class _TakesPassFlags(LLVMCommand):
 @click.option("--allow-unregistered-dialect", "--mlir-disable-threading", is_flag=True, hidden=True, expose_value=False)
 def command(
     file: str,
-    output_nodes: tuple[str, ...],
     passes: tuple[str, ...],
     output: str,
     inputs: dict[str, str],
@@ -72,6 +83,8 @@ def command(
     """
     steps = parse_steps(passes)
     formats.check_writable(output)
+    if not formats.is_text(output) and not dump and any(each or type(each) is int for each in printing.values()):
+        raise click.UsageError("the --mlir-print-* and --mlir-elide-* flags need text as the output")
 
     def transformed(module: Op) -> Op:
         if inputs:
@@ -83,14 +96,15 @@ def command(
         return module
 
     if not (split_input_file or verify_diagnostics):
-        module = transformed(formats.load(file, outputs=output_nodes))
-        printing["debug_info"] |= output != "-" and not formats.is_text(file)  # a model's names are in its locations
+        module = transformed(load_model(file))
+        if printing["debug_info"] is None:  # a model's names are in its locations
+            printing["debug_info"] = is_from_model_file(module) or (output != "-" and not formats.is_text(file))
         if formats.is_text(output):
             write_text(output, chain(print_pieces(module, PrintOptions(**printing)), ["\n"]))
         else:
             formats.save(module, output)
         return
-    if not formats.is_text(file) or not formats.is_text(output):
+    if not formats.is_text(file) or not formats.is_text(output) or reading_options():
         raise click.UsageError("--split-input-file and --verify-diagnostics read and write only text")
 
     def process(source: Source) -> tuple[str, bool]:
