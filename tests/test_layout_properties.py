@@ -246,3 +246,19 @@ def test_the_cut_is_the_smallest_of_the_cheapest_choices(seed):
 
     by_size = (set(each) for size in range(8) for each in itertools.combinations(items, size))
     assert set(choice.cheapest()) == min(by_size, key=total)
+
+
+def test_the_cuts_on_a_chain_grow_as_its_length_does(monkeypatch):
+    def charges(length):
+        function = func.Func.declare("main", [TensorType((2, 3, 4), f32)])
+        x = function.arguments[0]
+        for _ in range(length):
+            place([x := tfl.Tanh(transpose(x, (1, 2, 0)))], function.body.entry)
+        function.returns(x)
+        calls = []
+        monkeypatch.setattr(Choice, "charge", lambda *given, **named: calls.append(charge(*given, **named)))
+        assert check(function) == (length, 1)
+        return len(calls)
+
+    charge = Choice.charge
+    assert charges(121) < 3 * charges(61)

@@ -27,25 +27,29 @@ _PROHIBITIVE_COST = 1 << 128
 
 def choose_orders(seeds: list[Net]) -> None:
     """Lower the cost, starting from the disagreements on `seeds`."""
-    for _ in range(_MOST_ROUNDS):
-        offered: dict[Net, set[View]] = defaultdict(set)
+    for round in range(_MOST_ROUNDS):
+        far = round % 2 == 1
+        offered: dict[Net, list[View]] = defaultdict(list)
         changed: dict[Net, None] = {}
         for net in seeds:
             wanted = dict.fromkeys(pin.view for pin in net.pins)
             for view in wanted if len(wanted) > 1 and not net.is_constant else ():
                 if view not in offered[net]:
-                    offers = _spread(net, view, offered)
+                    offers = _spread(net, view, offered, far)
                     for node in _accepting(offers):
                         node.order = offers[node]
                         for pin in node.pins:
                             pin.view, changed[pin.net] = pin.view_under(node.order), None
-        if not changed:
+        if far and not changed:
             return
         seeds = list(dict.fromkeys(seeds) | changed)
 
 
-def _spread(seed: Net, view: View, offered: dict[Net, set[View]]) -> dict[Node, Order]:
-    """The orders that go with `view` of `seed`. Tensors with more axes say more of an order, so they speak first."""
+def _spread(seed: Net, view: View, offered: dict[Net, list[View]], far: bool) -> dict[Node, Order]:
+    """The orders that go with `view` of `seed`. Tensors with more axes say more of an order, so they speak first.
+
+    An offer that goes `far` passes the nodes that agree already, so that one cut settles a whole chain.
+    """
     offers: dict[Node, Order] = {}
     reached, ties = {seed}, count()
     queue = [(0, next(ties), seed, view)]
@@ -53,10 +57,12 @@ def _spread(seed: Net, view: View, offered: dict[Net, set[View]]) -> dict[Node, 
         *_, net, view = heapq.heappop(queue)
         if len(offered[net]) == _MOST_OFFERS:
             continue
-        offered[net].add(view)
+        offered[net].append(view)
         for pin in net.pins:
             node = pin.node
-            if node is None or node in offers or (order := pin.order_for(view)) == node.order or not node.allows(order):
+            if node is None or node in offers:
+                continue
+            if not (far if (order := pin.order_for(view)) == node.order else node.allows(order)):
                 continue
             offers[node] = order
             for other in node.pins:
@@ -64,7 +70,7 @@ def _spread(seed: Net, view: View, offered: dict[Net, set[View]]) -> dict[Node, 
                     reached.add(other.net)
                     onward = other.view_under(order)
                     heapq.heappush(queue, (-len(memory_order(onward)), next(ties), other.net, onward))
-    return offers
+    return {node: order for node, order in offers.items() if order != node.order}
 
 
 def _accepting(offers: Mapping[Node, Order]) -> list[Node]:
