@@ -4,9 +4,8 @@ from itertools import groupby
 
 import click
 
-from irtool import formats
 from irtool.api.stats import Figure, OpStats, Place, Remark, Stats, stats
-from irtool.cli.parameters import function_option, model_argument, per_argument, spell_bytes
+from irtool.cli.parameters import function_option, load_model, model_argument, per_argument, spell_bytes
 from irtool.cli.tables import echo_table
 
 _HEADINGS = ("value", "op", "MACs", "parameters", "weight bytes", "live bytes")
@@ -23,14 +22,13 @@ _LISTED_VALUES = 4
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON object instead of tables.")
 def command(
     file: str,
-    output_nodes: tuple[str, ...],
     inputs: dict[str, str],
     function: str | None,
     target: str | None,
     as_json: bool,
 ) -> None:
     """Count multiply-accumulates, parameters, weight bytes and live activation memory, per op and in total."""
-    found = stats(formats.load(file, outputs=output_nodes), inputs, function=function, target=target)
+    found = stats(load_model(file), inputs, function=function, target=target)
     if as_json:
         click.echo(json.dumps(found.as_json(), indent=1))
         return
