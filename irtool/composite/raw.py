@@ -10,7 +10,7 @@ from irtool.analysis.interpreter import interpret
 from irtool.composite.arrays import in_kind
 from irtool.dialects import tf, tf_type
 from irtool.dialects.func import Func
-from irtool.dialects.tfr.op_defs import ArgumentDef, OpDef, raw_op_def, raw_op_rows
+from irtool.dialects.tfr.op_defs import ArgumentDef, OpDef, raw_op_def, raw_op_names
 from irtool.errors import Error, did_you_mean
 from irtool.ir import Array, DenseElements, Type, f32, i32, i64, verify
 from irtool.ir.types import element_of_dtype
@@ -53,11 +53,11 @@ class _RawOps:
 
     def __getattr__(self, name: str) -> RawOp:
         if (definition := raw_op_def(name)) is None:
-            raise AttributeError(f"there is no raw op '{name}'{did_you_mean(name, raw_op_rows())}")
+            raise AttributeError(f"there is no raw op '{name}'{did_you_mean(name, raw_op_names())}")
         return RawOp(definition)
 
     def __dir__(self) -> list[str]:
-        return list(raw_op_rows())
+        return raw_op_names()
 
 
 raw_ops = _RawOps()

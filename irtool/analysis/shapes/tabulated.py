@@ -1,31 +1,30 @@
-"""Shapes for the tf ops whose results have fixed sizes or their operands'. tools/derive_tf_shapes.py lists them.
+"""Shapes for the tf ops whose results have fixed sizes or their operands', from the table of tf ops.
 
 A result is `*` if its rank is not known, or else a list of terms. A term is a size, `?`, `1:0` for axis 0 of
 operand 1, or `1:` for all its axes.
 """
 
-import json
 from functools import cache
-from pathlib import Path
 
+from irtool.dialects.tf_table import Column, cell
 from irtool.ir import Op
 from irtool.semantics import Dims, Tensor
 from irtool.symbolic import Dim, unknown
 
 
 @cache
-def _patterns() -> dict[str, list[str]]:
-    table = json.loads(Path(__file__).with_name("tf_shapes.json").read_text(encoding="utf-8"))
-    return {f"tf.{name}": patterns for name, patterns in table.items()}
+def _patterns(op_name: str) -> list[str]:
+    dialect, _, name = op_name.partition(".")
+    return (dialect == "tf" and cell(name, Column.SHAPES)) or []
 
 
 def is_tabulated(op_name: str) -> bool:
-    return op_name in _patterns()
+    return bool(_patterns(op_name))
 
 
 def tabulated_results(op: Op, operands: list[Tensor]) -> list[Tensor]:
     """The first results of `op`, as far as the table has them."""
-    pairs = zip(op.result_types, _patterns().get(op.op_name, ()), strict=False)
+    pairs = zip(op.result_types, _patterns(op.op_name), strict=False)
     return [Tensor(type.element, None if pattern == "*" else _shape(pattern, operands)) for type, pattern in pairs]
 
 

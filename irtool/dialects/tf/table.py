@@ -1,13 +1,12 @@
-"""Reads signatures.jsonl, which tools/derive_tf_signatures.py derives from TensorFlow."""
+"""An op's signature in the dialect, from the table of tf ops."""
 
-import json
 from dataclasses import dataclass, replace
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from irtool import ir
 from irtool.dialects import tf_type
+from irtool.dialects.tf_table import Column, cell, ops_in
 from irtool.ir import Constraint, Type, kinds
 from irtool.ir.op import field_name
 from irtool.ir.signature import REQUIRED, Arity, Field, Role
@@ -41,17 +40,14 @@ class Row:
     """Of integer attributes, and of the lengths of array attributes."""
 
 
-@cache
-def rows() -> dict[str, str]:
-    """Each op's line, by its full name. A line is decoded only when its op is wanted."""
-    lines = Path(__file__).with_name("signatures.jsonl").read_text(encoding="utf-8").splitlines()
-    return {"tf." + line[2 : line.index('"', 2)]: line for line in lines}
+def rows() -> list[str]:
+    """The full name of each op that has one."""
+    return [f"tf.{name}" for name in ops_in(Column.DIALECT)]
 
 
 def row_of(name: str) -> Row | None:
-    if name not in rows():
+    if (row := cell(name.removeprefix("tf."), Column.DIALECT)) is None:
         return None
-    row = json.loads(rows()[name])[1]
     traits = frozenset(row.get("traits", ()))
     others = [_attribute(*entry) for entry in row.get("attributes", {}).items()]
     others += [Field(field_name(region.lower()), Role.REGION) for region in row.get("regions", ())]

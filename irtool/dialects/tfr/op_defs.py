@@ -1,6 +1,6 @@
 """An op's definition in the words of TensorFlow's `REGISTER_OP`, and the `tfr.func` signature that says the same.
 
-raw_ops.jsonl, from tools/derive_raw_ops.py, defines TensorFlow's own ops in those words.
+The table of tf ops defines TensorFlow's own ops in those words.
 """
 
 import json
@@ -8,11 +8,11 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from pathlib import Path
 from typing import Any
 
 from irtool import ir
 from irtool.dialects import func
+from irtool.dialects.tf_table import Column, cell, ops_in
 from irtool.dialects.tfr.attribute_defs import ELEMENTS, AttributeDef, read_attribute
 from irtool.dialects.tfr.functions import Func, function_name
 from irtool.dialects.tfr.types import AnyTensorType, Keyed, ListType
@@ -52,7 +52,9 @@ class OpDef:
         attrs: Sequence[str],
         derived_attrs: Sequence[str],
         outputs: Sequence[str],
+        marks: Sequence[str] = (),
     ) -> None:
+        self.is_stateful, self.has_references = "stateful" in marks, "references" in marks
         self.name, self.op_name = name, f"tf.{name}"
         self._clauses = {"Input": inputs, "Attr": [*attrs, *derived_attrs], "Output": outputs}
         self.attrs, self.derived_attrs = list(map(read_attribute, attrs)), list(map(read_attribute, derived_attrs))
@@ -121,12 +123,18 @@ class OpDef:
 
 
 @cache
-def raw_op_rows() -> dict[str, str]:
-    """Each op's line, by its name in TensorFlow. A line is decoded only when its op is wanted."""
-    lines = Path(__file__).with_name("raw_ops.jsonl").read_text(encoding="utf-8").splitlines()
-    return {line[2 : line.index('"', 2)]: line for line in lines}
+def registered_op(name: str) -> OpDef | None:
+    """The op of that name in TensorFlow's registry."""
+    found = cell(name, Column.DEFINITION)
+    return found and OpDef(name, *found)
 
 
 @cache
 def raw_op_def(name: str) -> OpDef | None:
-    return OpDef(*json.loads(raw_op_rows()[name])) if name in raw_op_rows() else None
+    """A composition can use the public ops of the dialect that take no references."""
+    found = registered_op(name) if name.isalnum() and cell(name, Column.DIALECT) is not None else None
+    return None if found is None or found.has_references else found
+
+
+def raw_op_names() -> list[str]:
+    return list(filter(raw_op_def, ops_in(Column.DIALECT)))

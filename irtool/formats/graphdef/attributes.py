@@ -1,13 +1,15 @@
 """A GraphDef's types, tensors and attribute values as the IR's."""
 
+from itertools import accumulate, pairwise
 from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool import ir
 from irtool.dialects import tf_type
 from irtool.errors import Error
-from irtool.formats.graphdef.messages import DATA_TYPES, REFERENCE
+from irtool.formats.graphdef.messages import DATA_TYPES, REFERENCE, varint
 from irtool.ir import (
+    Array,
     Attribute,
     DenseElements,
     FloatAttr,
@@ -61,27 +63,61 @@ def shape_of(shape: Any) -> ir.Shape | None:
     return None if shape.unknown_rank else tuple(None if dim.size < 0 else dim.size for dim in shape.dim)
 
 
-def elements_of(tensor: Any) -> DenseElements:
-    type = TensorType(shape_of(tensor.tensor_shape), element := element_of(tensor.dtype))
+def constant_type(dtype: int, shape: Any) -> TensorType:
+    type = TensorType(shape_of(shape), element := element_of(dtype))
     if type.size is None or type.size >> 60 or (element.dtype.hasobject and element is not tf_type.string):
         raise Error(f"irtool cannot represent a constant of type {type}")
+    return type
+
+
+def elements_of(tensor: Any) -> DenseElements:
+    type = constant_type(tensor.dtype, tensor.tensor_shape)
+    size, shape = type.size or 0, type.static_shape or ()
     try:
-        if data := tensor.tensor_content or tensor.float8_val:
-            return DenseElements.from_buffer(type, data)
-        if element is tf_type.string:
-            values = np.array(list(tensor.string_val) or [b""], object)
-        else:
-            field, layout = _LISTS.get(element, ("int_val", element.dtype))
-            values = np.array(list(getattr(tensor, field))).astype(layout).view(element.dtype)
+        if size and (data := tensor.tensor_content):
+            return DenseElements(type, array_of(type, data))
+        values = _listed(tensor, type.element)[:size]
     except ValueError as error:
         raise Error(str(error)) from None
     if len(values) < 2:
-        return DenseElements(type, values.reshape(()) if len(values) else 0)
-    if not len(values) <= type.size <= MAX_RUN_ELEMENTS:
-        raise Error(f"it lists {len(values)} elements for a {type}")
+        return DenseElements(type, values.reshape(()) if len(values) else b"" if values.dtype.hasobject else 0)
+    if size > max(len(values), MAX_RUN_ELEMENTS):
+        raise Error(f"it lists {len(values)} elements for a {type}, which is past the limit of {MAX_RUN_ELEMENTS}")
     # The last element stands for all that are left out.
-    filled = np.concatenate([values, np.repeat(values[-1:], type.size - len(values))])
-    return DenseElements(type, filled.reshape(type.static_shape or ()))
+    return DenseElements(type, np.concatenate([values, np.repeat(values[-1:], size - len(values))]).reshape(shape))
+
+
+def _listed(tensor: Any, element: Type) -> Array:
+    if element is tf_type.string:
+        return np.array(list(tensor.string_val), object)
+    if tensor.float8_val:
+        return np.frombuffer(tensor.float8_val, element.dtype)
+    field, layout = _LISTS.get(element, ("int_val", element.dtype))
+    wide = np.int32 if field in ("int_val", "half_val") else layout
+    return np.array(list(getattr(tensor, field)), wide).astype(layout, copy=False).view(element.dtype)
+
+
+def array_of(type: Type, data: bytes | memoryview, gap: int = 0) -> Array:
+    """Every element of a tensor, from its bytes. Strings have their lengths first, and then `gap` bytes."""
+    size, shape, dtype = type.size or 0, type.static_shape or (), type.element.dtype
+    if type.element is not tf_type.string:
+        if len(data) != size * dtype.itemsize:
+            raise ValueError(f"{type} takes {size * dtype.itemsize} bytes, but the data has {len(data)}")
+        return np.frombuffer(data, dtype).reshape(shape)
+    lengths, start = string_lengths(data, size)
+    bounds = list(accumulate(lengths, initial=start + gap))
+    if bounds[-1] != len(data):
+        raise ValueError(f"the strings of {type} take {bounds[-1]} bytes, but the data has {len(data)}")
+    return np.array([bytes(data[first:last]) for first, last in pairwise(bounds)], object).reshape(shape)
+
+
+def string_lengths(data: bytes | memoryview, count: int) -> tuple[list[int], int]:
+    """The lengths at the start of a tensor of strings, and where they end."""
+    lengths, at = [], 0
+    for _ in range(count):
+        length, at = varint(data, at)
+        lengths.append(length)
+    return lengths, at
 
 
 def attribute_of(value: Any) -> Attribute:
@@ -90,20 +126,13 @@ def attribute_of(value: Any) -> Attribute:
             return tuple(_single(kind.name, each) for kind, listed in members.ListFields() for each in listed)
         case [(field, single)]:
             return _single(field.name, single)
-    return ir.UNIT
+        case []:
+            return ir.UNIT
+    raise Error("an attribute has values of several kinds")
 
 
 def attributes_of(named_values: Any) -> dict[str, Any]:
     return {str(each.key): attribute_of(each.value) for each in named_values if each.key}
-
-
-def plain_attribute(value: Any) -> Attribute:
-    """The attribute for a default in the table of ops."""
-    if isinstance(value, list):
-        return tuple(map(plain_attribute, value))
-    return (
-        value if isinstance(value, bool | str) else IntegerAttr(value) if isinstance(value, int) else FloatAttr(value)
-    )
 
 
 def _single(kind: str, value: Any) -> Attribute:
@@ -121,4 +150,8 @@ def _single(kind: str, value: Any) -> Attribute:
             return tf_type.FuncAttr(name, attributes_of(value.attr)) if value.attr else name
         case "placeholder":
             raise Error(f"its attribute stands for '{value}' of a function that was never instantiated")
-    return plain_attribute(value)
+        case "i":
+            return IntegerAttr(value)
+        case "f":
+            return FloatAttr(value)
+    return bool(value)

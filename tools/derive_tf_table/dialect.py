@@ -1,12 +1,9 @@
-"""Derive irtool/dialects/tf/signatures.jsonl from an installed TensorFlow.
+"""The ops of TensorFlow's MLIR dialect.
 
-The headers that it ships tell which ops its MLIR dialect registers, and their operands, attributes and traits. Its op
-registry tells the element types and defaults. Run it with TensorFlow's Python:
-
-    python tools/derive_tf_signatures.py > irtool/dialects/tf/signatures.jsonl
+The headers that it ships tell which ops the dialect registers, and their operands, attributes and traits. Its op
+registry tells the element types and defaults.
 """
 
-import json
 import re
 from pathlib import Path
 
@@ -137,13 +134,6 @@ def signatures(header):
         yield name[1], {key: value for key, value in row.items() if value}
 
 
-def main():
-    rows = {}
-    for header in ("tf_all_ops.h.inc", "host_runtime/tfrt_ops.h.inc"):
-        rows.update(signatures((HEADERS / header).read_text()))
-    for name in sorted(rows):
-        print(json.dumps([name, rows[name]], separators=(",", ":")))
-
-
-if __name__ == "__main__":
-    main()
+def column():
+    headers = ("tf_all_ops.h.inc", "host_runtime/tfrt_ops.h.inc")
+    return dict(each for header in headers for each in signatures((HEADERS / header).read_text()))

@@ -1,9 +1,6 @@
-"""Derive irtool/analysis/shapes/tf_shapes.json, by watching what an installed TensorFlow infers for each of its ops.
+"""Results' shapes, found by watching what TensorFlow infers for each of its ops.
 
-A result's shape is listed as far as it is fixed or taken from an operand, whatever the attributes are. Run it with
-TensorFlow's Python, on Linux:
-
-    python tools/derive_tf_shapes.py > irtool/analysis/shapes/tf_shapes.json
+A shape is listed as far as it is fixed or taken from an operand, whatever the attributes are.
 """
 
 import json
@@ -16,7 +13,6 @@ from pathlib import Path
 
 import tensorflow as tf
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
-from tensorflow.python.framework import op_def_registry
 
 # Two sets of sizes that no op is likely to make up, one rising and one falling.
 SIZES = [(11, 13, 17, 19, 23), (86, 82, 74, 62, 58)]
@@ -162,17 +158,13 @@ def in_child(definition):
     return json.loads(text or "[]")
 
 
-def main():
+def column(registry):
     Probe(None).placeholder(tf.float32, None)  # the first op is slow to make, and so each child is spared it
-    lines = []
-    for name in sorted(vars(tf.raw_ops)):
-        definition = op_def_registry.get(name)
-        if not definition or not definition.output_arg or any(each.is_ref for each in definition.input_arg):
+    found = {}
+    for name in sorted(registry.keys() & vars(tf.raw_ops).keys() - MISTAKEN):
+        definition = registry[name]
+        if not definition.output_arg or any(each.is_ref for each in definition.input_arg):
             continue
-        if name not in MISTAKEN and set(patterns := in_child(definition)) - {"*"}:
-            lines.append(f"{json.dumps(name)}: {json.dumps(patterns)}")
-    print("{\n" + ",\n".join(lines) + "\n}")
-
-
-if __name__ == "__main__":
-    main()
+        if set(patterns := in_child(definition)) - {"*"}:
+            found[name] = patterns
+    return found
