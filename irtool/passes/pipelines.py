@@ -50,5 +50,5 @@ def lowering_steps(module: Op, is_exportable: Callable[[Op], bool]) -> list[str]
         map(is_exportable, ops)
     ):
         return []
-    from_hlo = [] if dialects.isdisjoint(_HLO) else ["composite-lowering", "inline", "tf-legalize-hlo"]
+    from_hlo = [] if dialects.isdisjoint(_HLO) else ["stablehlo-to-tf"]
     return [*from_hlo, "tf-to-tfl"]
