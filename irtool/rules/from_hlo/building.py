@@ -1,15 +1,20 @@
 """Pending tf ops that rearrange a ranked tensor. Each is left out where it would change nothing."""
 
+import math
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.dialects import tf
-from irtool.ir import Shape, Type, Value, i32, i64
+from irtool.ir import Shape, TensorType, Type, Value, i32, i64
+from irtool.rules.build.tf import size_along
 from irtool.rules.build.tfl import constant, shape_operand
 from irtool.rules.query import is_determined
 
 Edges = Sequence[Sequence[Any]]
+Size = int | Value
+"""The size of an axis: a number, or an i32 scalar that the program computes."""
 
 
 def shape(x: Value) -> Shape:
@@ -47,10 +52,98 @@ def with_unit_axes(x: Value, axes: Sequence[int]) -> Value:
     return x
 
 
+def without_axes(x: Value, axes: Sequence[int]) -> Value:
+    """`x` without `axes`, which are of size 1."""
+    kept = tuple(size for axis, size in enumerate(shape(x)) if axis not in axes)
+    return reshaped(x, kept) if not axes or is_determined(kept) else tf.Squeeze(x, tuple(axes))
+
+
 def with_rank(x: Value, rank: int) -> Value:
     """`x` without the axes past `rank`, which are of size 1."""
-    dropped = tuple(range(rank, len(shape(x))))
-    return reshaped(x, shape(x)[:rank]) if not dropped or is_determined(shape(x)) else tf.Squeeze(x, dropped)
+    return without_axes(x, range(rank, len(shape(x))))
+
+
+def sizes_of(x: Value) -> list[Size]:
+    return [size_along(x, axis) if size is None else size for axis, size in enumerate(shape(x))]
+
+
+def product(sizes: Sequence[Size]) -> Size:
+    known, unknown = math.prod(n for n in sizes if isinstance(n, int)), [n for n in sizes if isinstance(n, Value)]
+    if not unknown or not known:
+        return known
+    return reduce(tf.Mul, unknown if known == 1 else [*unknown, tf.const(known, i32)])
+
+
+def plus(size: Size, offset: int) -> Size:
+    return size + offset if isinstance(size, int) else tf.AddV2(size, tf.const(offset, i32)) if offset else size
+
+
+def as_scalar(size: Size) -> Value:
+    return tf.const(size, i32) if isinstance(size, int) else size
+
+
+def as_vector(sizes: Sequence[Size]) -> Value:
+    if all(isinstance(size, int) for size in sizes):
+        return constant(np.array(sizes, np.int64))
+    return tf.Pack(list(map(as_scalar, sizes)), axis=0)
+
+
+def as_shape(sizes: Sequence[Size]) -> Shape:
+    return tuple(size if isinstance(size, int) else None for size in sizes)
+
+
+def reshaped_to(x: Value, sizes: Sequence[Size]) -> Value:
+    if is_determined(target := as_shape(sizes)):
+        return reshaped(x, target)
+    return tf.Reshape(x, as_vector(sizes)).typed(x.type.with_shape(target))
+
+
+def regrouped(x: Value, groups: Sequence[Sequence[int]]) -> Value:
+    """`x` with one axis for each group of its axes."""
+    sizes, moved = sizes_of(x), transposed(x, [axis for group in groups for axis in group])
+    if all(len(group) == 1 for group in groups):
+        return moved
+    return reshaped_to(moved, [product([sizes[axis] for axis in group]) for group in groups])
+
+
+def broadcast_to(x: Value, sizes: Sequence[Size]) -> Value:
+    if x.type.static_shape == as_shape(sizes):
+        return x
+    return tf.BroadcastTo(x, as_vector(sizes)).typed(x.type.with_shape(as_shape(sizes)))
+
+
+def aligned(x: Value, axes: Sequence[int], rank: int) -> Value:
+    """`x` in the form in which NumPy's broadcasting takes its axes to `axes` of a result of `rank`."""
+    first = min(axes, default=rank)
+    added = [axis - first for axis in range(first, rank) if axis not in axes]
+    return with_unit_axes(transposed(x, np.argsort(axes).tolist()), added)
+
+
+def counting(size: Size, axis: int, rank: int) -> Value:
+    """0, 1, ... up to `size`, aligned with `axis` of a result of `rank`."""
+    if isinstance(size, int):
+        return tf.const(np.arange(size).reshape(size, *[1] * (rank - axis - 1)), i32)
+    return aligned(tf.Range(as_scalar(0), size, as_scalar(1)).typed(TensorType((None,), i32)), [axis], rank)
+
+
+def sliced(x: Value, axis: int, start: int, count: int, step: int = 1) -> Value:
+    """`count` elements along `axis`."""
+    if count == shape(x)[axis]:
+        return x
+
+    def along(value: int, idle: int) -> list[int]:
+        return [value if each == axis else idle for each in range(len(shape(x)))]
+
+    type = x.type.with_shape(count if each == axis else size for each, size in enumerate(shape(x)))
+    if step == 1 or count == 1:
+        return tf.Slice(x, indices(along(start, 0)), indices(shape_operand(type.shape or ()))).typed(type)
+    others = sum(1 << each for each in range(len(shape(x))) if each != axis)
+    bounds = along(start, 0), along(start + (count - 1) * step + 1, 0), along(step, 1)
+    return tf.StridedSlice(x, *map(indices, bounds), begin_mask=others, end_mask=others).typed(type)
+
+
+def joined(pieces: Sequence[Value], axis: int) -> Value:
+    return tf.ConcatV2(pieces, indices(axis)) if pieces[1:] else pieces[0]
 
 
 def sizes_from(x: Value, factors: Sequence[int], offsets: Sequence[int], element: Type = i32) -> Value:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 import irtool.lazy_numpy as np
-from irtool.dialects import hlo, tfl
+from irtool.dialects import func, hlo, tfl
 from irtool.ir import DenseArray, DenseElements, IntegerAttr, Op, Value, i32
 from irtool.rewrite import rule
 from irtool.rules.build.tfl import constant, transpose
@@ -21,6 +21,12 @@ class _Unfit(Exception):
 
 
 @rule
+def call_decomposition(op: hlo.Composite) -> Op:
+    """composite "name"(x) -> call @decomposition(x)"""
+    return func.Call(op.decomposition, op.inputs)
+
+
+@rule
 def lower_composite(op: hlo.Composite) -> Op | None:
     """composite "name"(x) -> the tfl ops for that name"""
     if (lower := _LOWERINGS.get(op.name)) is None or not op.results:
@@ -29,7 +35,7 @@ def lower_composite(op: hlo.Composite) -> Op | None:
         lowered = lower(op).typed(*op.result_types)
     except (_Unfit, ShapeError):
         return None
-    return lowered if is_sound(lowered) else None
+    return lowered if is_sound(*lowered.results) else None
 
 
 def _only_input(op: hlo.Composite) -> Value:
@@ -74,7 +80,8 @@ def _on_images(op: hlo.Composite, channels_first: bool, lower: Callable[[Value],
 
 def _resize(kind: Callable[..., Op], op: hlo.Composite) -> Op:
     size, corners = constant(_integers(op, "size", 2)), _choice(op, "align_corners", False)
-    return _on_images(op, False, lambda x: kind(x, size, align_corners=corners, half_pixel_centers=not corners))
+    centers = not corners and _choice(op, "half_pixel_centers", True)
+    return _on_images(op, False, lambda x: kind(x, size, align_corners=corners, half_pixel_centers=centers))
 
 
 def _average_pool(op: hlo.Composite, x: Value) -> Op:
@@ -154,15 +161,21 @@ def _unpack(op: hlo.Composite) -> Op:
     return tfl.Unpack(_only_input(op), len(op.results), *_integers(op, "axis", 1, least=-(1 << 31)))
 
 
+def _top_k(op: hlo.Composite) -> Op:
+    return tfl.TopKV2(_only_input(op), constant(*_integers(op, "k", 1)))
+
+
+RESIZES = {"odml.upsample_bilinear2d": tfl.ResizeBilinear, "tfl.resize_nearest_neighbor": tfl.ResizeNearestNeighbor}
+
 _LOWERINGS: dict[str, Callable[[hlo.Composite], Op]] = {
     "aten.avg_pool2d.default": lambda op: _on_images(op, True, partial(_average_pool, op)),
     "aten.gelu.default": _gelu,
     "aten.hardswish.default": lambda op: tfl.HardSwish(_only_input(op)),
+    "chlo.top_k": _top_k,
     "odml.embedding_lookup": _embedding_lookup,
     "odml.random_standard_normal": partial(_random, tfl.RandomStandardNormal),
     "odml.random_uniform": partial(_random, tfl.RandomUniform),
-    "odml.upsample_bilinear2d": partial(_resize, tfl.ResizeBilinear),
     "tfl.gelu": _gelu,
-    "tfl.resize_nearest_neighbor": partial(_resize, tfl.ResizeNearestNeighbor),
     "tfl.unpack": _unpack,
+    **{name: partial(_resize, kind) for name, kind in RESIZES.items()},
 }

@@ -21,7 +21,7 @@ from irtool.rules.from_hlo.building import (
     with_rank,
     with_unit_axes,
 )
-from irtool.rules.from_hlo.counterparts import widened_operands
+from irtool.rules.from_hlo.products import widened_operands
 from irtool.rules.hlo.query import constant_pattern, dims, implicit_padding, is_sound
 from irtool.rules.query import is_float
 from irtool.semantics.shaping import dilated

@@ -1,46 +1,175 @@
-"""Reads at places that the data gives. hlo clamps an index that is out of range, where tf would refuse it."""
+"""Reads and writes at places that the data gives. hlo clamps an index that is out of range, where tf would refuse it."""
 
+import dataclasses
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
+import irtool.lazy_numpy as np
 from irtool.dialects import hlo, tf
-from irtool.ir import Value, i32, i64
+from irtool.ir import Value, i32, i64, replace
 from irtool.rewrite import rule
-from irtool.rules.from_hlo.building import relayout, shape, transposed, with_unit_axes
+from irtool.rules.build.tf import cast, scalar_like
+from irtool.rules.from_hlo.building import (
+    Size,
+    as_scalar,
+    as_vector,
+    counting,
+    indices,
+    plus,
+    product,
+    regrouped,
+    relayout,
+    shape,
+    sizes_of,
+    sliced,
+    with_unit_axes,
+    without_axes,
+)
+from irtool.rules.hlo.query import constant_pattern, counts_along
 
 
-def _clamped(starts: Value, x: Value, axes: Sequence[int], extent: Sequence[int]) -> Value | None:
-    """`starts`, whose last axis runs along `axes`, moved so that a block of `extent` lies within `x`."""
-    sizes: list[Any] = [shape(x)[axis] for axis in axes]
-    if None in sizes or (element := starts.type.element) not in (i32, i64):
-        return None
-    last = tf.const([size - extent[axis] for size, axis in zip(sizes, axes, strict=True)], element)
-    return tf.Minimum(tf.Maximum(starts, tf.const(0, element)), last)
+def as_index(x: Value) -> Value:
+    """`x` as i32 or i64, with each index that lies outside any tensor still outside, on the same side."""
+    dtype = x.type.element.dtype
+    if dtype == np.uint64:
+        x = cast(x, i64)
+        return tf.SelectV2(tf.Less(x, scalar_like(0, x)), scalar_like(1 << 62, x), x)
+    return cast(x, i32 if np.can_cast(dtype, np.int32) else i64)
+
+
+def _clamped(starts: Value, limits: Value) -> Value:
+    starts = as_index(starts)
+    return tf.Minimum(tf.Maximum(starts, scalar_like(0, starts)), cast(limits, starts.type.element))
+
+
+def _packed(starts: Sequence[Value]) -> Value:
+    widened = [as_index(each) for each in starts]
+    element = i64 if any(each.type.element is i64 for each in widened) else i32
+    return tf.Pack([cast(each, element) for each in widened], axis=0)
 
 
 @rule
-def dynamic_slice(op: hlo.DynamicSlice) -> Value | None:
+def dynamic_slice(op: hlo.DynamicSlice) -> Value:
     """dynamic_slice(x, i, j) -> Slice(x, clamp([i, j]))"""
-    if not op.start_indices:
+    if op.operand.type is op.type:
         return op.operand
-    starts = _clamped(tf.Pack(op.start_indices, axis=0), op.operand, range(len(op.slice_sizes)), op.slice_sizes)
-    return starts and tf.Slice(op.operand, starts, tf.const(op.slice_sizes, starts.type.element))
+    limits = [plus(size, -taken) for size, taken in zip(sizes_of(op.operand), op.slice_sizes, strict=True)]
+    starts = _clamped(_packed(op.start_indices), as_vector(limits))
+    return tf.Slice(op.operand, starts, tf.const(op.slice_sizes, starts.type.element))
+
+
+@rule
+def dynamic_update_slice(op: hlo.DynamicUpdateSlice) -> Value:
+    """dynamic_update_slice(x, u, i, j) -> XlaDynamicUpdateSlice(x, u, [i, j]), which clamps too"""
+    if op.type.static_shape is not None and op.update.type is op.type:
+        return op.update
+    if op.update.type.size == 0:
+        return op.operand
+    if (starts := _packed(op.start_indices)).type.element is i64:
+        starts = cast(_clamped(starts, as_scalar((1 << 31) - 1)), i32)
+    return tf.XlaDynamicUpdateSlice(op.operand, op.update, starts)
+
+
+@rule
+def drop_implied_index(op: hlo.Gather) -> Value | None:
+    """An index goes if the slice is all of its axis, or if it only counts along the batch, as in torch.gather."""
+    numbers, starts = op.dimension_numbers, op.start_indices
+    along, indexed = numbers.index_vector_dim, numbers.start_index_map
+    if not isinstance(starts, hlo.Concatenate) or starts.dimension != along or len(indexed) < 2:
+        return None
+    if any(shape(piece)[along] != 1 for piece in starts.inputs):
+        return None
+    for position, (piece, axis) in enumerate(zip(starts.inputs, indexed, strict=True)):
+        size, changes = shape(op.operand)[axis], dict[str, Any]()
+        if op.slice_sizes[axis] != size:
+            free = (
+                each for each in range(len(shape(starts))) if each not in (along, *numbers.start_indices_batching_dims)
+            )
+            in_step = next(
+                (each for each in free if size and shape(starts)[each] == size and counts_along(piece, each)), None
+            )
+            if in_step is None or axis not in numbers.collapsed_slice_dims:
+                continue
+            pairs = sorted(
+                [*zip(numbers.operand_batching_dims, numbers.start_indices_batching_dims, strict=True), (axis, in_step)]
+            )
+            changes["operand_batching_dims"], changes["start_indices_batching_dims"] = zip(*pairs, strict=True)
+            changes["collapsed_slice_dims"] = tuple(each for each in numbers.collapsed_slice_dims if each != axis)
+        others = [*starts.inputs[:position], *starts.inputs[position + 1 :]]
+        numbers = dataclasses.replace(numbers, start_index_map=tuple(a for a in indexed if a != axis), **changes)
+        rest = replace(starts, inputs=others) if others[1:] else others[0]
+        return replace(op, start_indices=rest, dimension_numbers=numbers)
+    return None
 
 
 @rule
 def gather(op: hlo.Gather) -> Value | None:
-    """gather(x, i) -> GatherNd(x, clamp(i)) between transposes, if it takes all of each axis that it does not index"""
+    """gather(x, i) -> GatherV2 or GatherNd of x at clamp(i), between transposes"""
+    return gathered(
+        op, [None if size == own else size for size, own in zip(op.slice_sizes, shape(op.operand), strict=True)]
+    )
+
+
+def gathered(op: hlo.Gather | hlo.DynamicGather, extent: Sequence[int | None]) -> Value | None:
+    """`extent` gives a slice's size along each axis of the operand, with None for all of the axis.
+
+    Axes are followed by label: a number for one of the operand's, and a string for one of the indices'.
+    """
     numbers, x, starts = op.dimension_numbers, op.operand, op.start_indices
-    indexed, vector_axis = numbers.start_index_map, numbers.index_vector_dim
-    whole = [axis for axis in range(len(shape(x))) if axis not in indexed]
-    if not indexed or numbers.operand_batching_dims or set(indexed) != set(numbers.collapsed_slice_dims):
+    indexed, batch, along = list(numbers.start_index_map), list(numbers.operand_batching_dims), numbers.index_vector_dim
+    if not indexed or 0 in (*extent, *shape(x)):
         return None
-    if any(op.slice_sizes[axis] != shape(x)[axis] for axis in whole):
-        return None
-    starts = with_unit_axes(starts, [vector_axis] if vector_axis == len(shape(starts)) else [])
-    starts = transposed(starts, sorted(range(len(shape(starts))), key=lambda axis: axis == vector_axis))
-    if not (places := _clamped(starts, x, indexed, op.slice_sizes)):
-        return None
-    axes = range(len(shape(op)))
-    gathered = tf.GatherNd(transposed(x, [*indexed, *whole]), places)
-    return relayout(gathered, sorted(axes, key=numbers.offset_dims.__contains__), axes)
+    starts = with_unit_axes(starts, [along] if along == len(shape(starts)) else [])
+    in_step = dict(zip(numbers.start_indices_batching_dims, batch, strict=True))
+    labels: list[Any] = [in_step.get(axis, str(axis)) for axis in range(len(shape(starts)))]
+    outer = [label for axis, label in enumerate(labels) if axis != along]
+    own = [label for label in outer if label not in batch]
+    known = constant_pattern(starts)
+    starts = relayout(starts, labels, [*batch, *own, str(along)])
+
+    others = [axis for axis in range(len(extent)) if axis not in indexed + batch]
+    for axis in others:
+        x = x if (size := extent[axis]) is None else sliced(x, axis, 0, size)
+    sizes = sizes_of(x)
+    taken = {axis: sizes[axis] if (size := extent[axis]) is None else size for axis in indexed}
+    limits = [0 if (size := extent[axis]) is None else plus(sizes[axis], -size) for axis in indexed]
+    windows = [axis for axis in sorted(indexed) if taken[axis] != 1 or axis not in numbers.collapsed_slice_dims]
+
+    if len(indexed) > 1 and not batch and not windows and known is None and min(indexed) == 0:
+        y: Value = tf.GatherNd(relayout(x, range(len(sizes)), indexed + others), _clamped(starts, as_vector(limits)))
+        order = [*own, *others]
+    else:
+        before = [axis for axis in others if axis < min(indexed)]
+        after = others[len(before) :]
+        places = _flat_places(starts, indexed, limits, {axis: taken[axis] for axis in windows}, sizes)
+        x = regrouped(x, [*([axis] for axis in batch + before), sorted(indexed), *([axis] for axis in after)])
+        y = tf.GatherV2(x, places, as_scalar(len(batch + before)), batch_dims=len(batch))
+        order = [*batch, *before, *own, *windows, *after]
+
+    collapsed = [place for place, label in enumerate(order) if label in numbers.collapsed_slice_dims]
+    target = list(outer)
+    kept = (axis for axis in range(len(extent)) if axis not in (*numbers.collapsed_slice_dims, *batch))
+    for place, axis in zip(numbers.offset_dims, kept, strict=True):
+        target.insert(place, axis)
+    return relayout(without_axes(y, collapsed), [label for label in order if label in target], target)
+
+
+def _flat_places(
+    starts: Value, indexed: list[int], limits: list[Size], windows: dict[int, Size], sizes: list[Size]
+) -> Value:
+    """Where each element of each slice lies, once the `indexed` axes are merged. Each window adds an axis."""
+    last = len(shape(starts)) - 1
+    strides = {axis: product([sizes[later] for later in indexed if later > axis]) for axis in indexed}
+    if len(indexed) == 1:
+        first = _clamped(without_axes(starts, [last]), as_scalar(limits[0]))
+    else:
+        steps = tf.Mul(cast(_clamped(starts, as_vector(limits)), i32), as_vector(list(strides.values())))
+        first = tf.Sum(steps, indices([last]), keep_dims=False)
+    if not windows:
+        return first
+    offsets = [
+        tf.Mul(counting(size, place, len(windows)), as_scalar(strides[axis]))
+        for place, (axis, size) in enumerate(windows.items())
+    ]
+    return tf.AddV2(with_unit_axes(cast(first, i32), range(last, last + len(windows))), reduce(tf.AddV2, offsets))

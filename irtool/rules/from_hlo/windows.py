@@ -10,7 +10,7 @@ from irtool.ir import Value
 from irtool.rewrite import rule
 from irtool.rules.build.tf import scalar_like
 from irtool.rules.from_hlo.building import indices, padded, relayout, shape, with_rank, with_unit_axes
-from irtool.rules.from_hlo.counterparts import starts_neutral
+from irtool.rules.from_hlo.reductions import starts_neutral
 from irtool.rules.hlo.query import constant_pattern, dims, implicit_padding
 from irtool.rules.query import is_float
 from irtool.semantics import Tensor

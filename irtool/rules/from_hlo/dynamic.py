@@ -1,0 +1,139 @@
+"""The ops that take sizes as operands, which is how JAX exports a symbolic size.
+
+Where the shape analysis shows that constants will do, no size is computed on the device.
+"""
+
+from typing import Any
+
+import irtool.lazy_numpy as np
+from irtool.analysis.shapes import Facts, infer
+from irtool.dialects import hlo, tf
+from irtool.dialects.func import Func
+from irtool.ir import BlockArgument, Value, i32
+from irtool.rewrite import rule
+from irtool.rules.build.tf import cast
+from irtool.rules.build.tfl import shape_operand
+from irtool.rules.from_hlo.building import (
+    after_spreading,
+    aligned,
+    counting,
+    indices,
+    padded,
+    reshaped,
+    shape,
+    spread,
+    with_unit_axes,
+)
+from irtool.rules.from_hlo.indexing import gathered
+from irtool.rules.hlo.query import is_shape_assertion
+from irtool.rules.query import is_determined
+from irtool.semantics import Dims
+
+
+def sizes_in(function: Func) -> Facts:
+    """What is known of the sizes, given that the arguments' sizes are equal where the function asserts so."""
+    facts, shapes = infer(function), dict[Value, Dims]()
+    for op in function.body.entry:
+        match op.operands[0] if is_shape_assertion(op) else None:
+            case hlo.Compare(hlo.GetDimensionSize(BlockArgument() as x, axis), size, comparison_direction="EQ"):
+                if shape(x)[axis] is None:
+                    dims = shapes.get(x) or facts[x].dims
+                    shapes[x] = (*dims[:axis], *facts[size].elements(), *dims[axis + 1 :])
+    return (
+        infer(function, {each: facts[each].dims for each in function.arguments if shape(each)} | shapes)
+        if shapes
+        else facts
+    )
+
+
+def _listed(sizes: Value, facts: Facts) -> list[Any]:
+    return list(facts[sizes].elements())
+
+
+def _are_numbers(dims: list[Any]) -> bool:
+    return all(isinstance(dim, int) for dim in dims)
+
+
+@rule
+def dynamic_reshape(op: hlo.DynamicReshape, *, facts: Facts) -> Value:
+    """dynamic_reshape(x, shape) -> Reshape(x, shape), by a constant if at most one size is open"""
+    target = tuple(
+        dim if isinstance(dim, int) else own
+        for dim, own in zip(_listed(op.output_shape, facts), shape(op), strict=True)
+    )
+    return reshaped(op.operand, target) if is_determined(target) else tf.Reshape(op.operand, op.output_shape)
+
+
+@rule
+def dynamic_broadcast(op: hlo.DynamicBroadcastInDim, *, facts: Facts) -> Value:
+    """dynamic_broadcast_in_dim(x, shape) -> a reshape or a Tile if each open size stays, and else BroadcastTo"""
+    target, axes = _listed(op.output_dimensions, facts), op.broadcast_dimensions
+    x, given = aligned(op.operand, axes, len(target)), dict(zip(axes, facts[op.operand].dims, strict=True))
+    repeats = [
+        1 if (own := given.get(axis, 1)) == size else size if own == 1 else None for axis, size in enumerate(target)
+    ]
+    if not _are_numbers(repeats):
+        return tf.BroadcastTo(x, op.output_dimensions)
+    x = with_unit_axes(x, range(len(target) - len(shape(x))))
+    return x if set(repeats) <= {1} else tf.Tile(x, indices(repeats))
+
+
+@rule
+def dynamic_iota(op: hlo.DynamicIota, *, facts: Facts) -> Value:
+    """dynamic_iota(shape) -> BroadcastTo(Range(size), shape)"""
+    axis, sizes = op.iota_dimension, _listed(op.output_shape, facts)
+    size = sizes[axis]
+    if not isinstance(size, int):
+        size = cast(tf.GatherV2(op.output_shape, indices(axis), indices(0)), i32)
+    line = cast(counting(size, 0, 1), op.type.element)
+    return line if len(sizes) == 1 else hlo.DynamicBroadcastInDim(line, op.output_shape, (axis,))
+
+
+@rule
+def dynamic_slice_by_bounds(op: hlo.RealDynamicSlice, *, facts: Facts) -> Value:
+    """real_dynamic_slice(x) -> Slice or StridedSlice, by constants if each bound is a fixed way from an end"""
+    starts, limits, steps = (_listed(each, facts) for each in op.operands[1:])
+    sizes = facts[op.operand].dims
+
+    def from_an_end(bound: Any, size: Any) -> int | None:
+        if isinstance(bound, int):
+            return bound
+        return distance if isinstance(distance := bound - size, int) and distance < 0 else None
+
+    whole = [limit == size for limit, size in zip(limits, sizes, strict=True)]
+    begin = list(map(from_an_end, starts, sizes))
+    end = [0 if is_whole else from_an_end(*pair) for is_whole, *pair in zip(whole, limits, sizes, strict=True)]
+    if not _are_numbers(begin + end + steps):
+        return tf.StridedSlice(*op.operands)
+    if set(steps) == {1} and min(begin + end) >= 0:  # type: ignore[type-var, operator]
+        extent = [
+            limit - start if isinstance(limit, int) else None for start, limit in zip(starts, limits, strict=True)
+        ]
+        return tf.Slice(op.operand, indices(begin), indices(shape_operand(extent)))
+    mask = sum(is_whole << axis for axis, is_whole in enumerate(whole))
+    return tf.StridedSlice(op.operand, indices(begin), indices(end), indices(steps), end_mask=mask)
+
+
+@rule
+def dynamic_gather(op: hlo.DynamicGather, *, facts: Facts) -> Value | None:
+    """dynamic_gather(x, i) -> as gather, if each slice size is a number or all of its axis"""
+    pairs = zip(_listed(op.slice_sizes, facts), facts[op.operand].dims, strict=True)
+    extent = [None if size == own else size for size, own in pairs]
+    return gathered(op, extent) if _are_numbers([size for size in extent if size is not None]) else None
+
+
+@rule
+def dynamic_pad(op: hlo.DynamicPad, *, facts: Facts) -> Value | None:
+    """dynamic_pad(x) -> PadV2(x), with a crop for each edge that may be negative"""
+    low, high, gaps = (_listed(each, facts) for each in op.operands[2:])
+    if not _are_numbers(gaps) or any(gap and not size for gap, size in zip(gaps, shape(op.operand), strict=True)):
+        return None
+    steps, value = [gap + 1 for gap in gaps], op.padding_value
+    x = spread(op.operand, steps, value)
+    if _are_numbers(low + high):
+        return padded(x, after_spreading(list(zip(low, high, strict=True)), steps), value)
+    before, after = cast(op.edge_padding_low, i32), tf.Sub(cast(op.edge_padding_high, i32), tf.const(gaps, i32))
+    zero, unknown = tf.const(np.zeros(len(gaps)), i32), x.type.with_shape([None] * len(gaps))
+    grown = tf.PadV2(x, tf.Pack([tf.Maximum(before, zero), tf.Maximum(after, zero)], axis=1), value).typed(unknown)
+    sizes = tf.AddV2(tf.Shape(x).typed(zero.type), tf.AddV2(before, after))
+    return tf.Slice(grown, tf.Maximum(tf.Neg(before), zero), sizes)

@@ -1,0 +1,154 @@
+"""Elementwise ops. tf's broadcast their operands, so the broadcasts that hlo spells out are dropped on the way."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import irtool.lazy_numpy as np
+from irtool.dialects import hlo, tf
+from irtool.ir import ComplexType, Constant, FloatType, Op, Region, Value, clone, i1
+from irtool.rewrite import rule
+from irtool.rules.build.tf import cast
+from irtool.rules.from_hlo import bits, functions
+from irtool.rules.from_hlo.building import aligned, shape
+from irtool.rules.hlo.query import Broadcasting, constant_pattern, uniform
+from irtool.rules.query import without_leading_ones
+
+_ON_NUMBERS: dict[type, str] = {
+    hlo.Abs: "Abs",
+    hlo.Add: "AddV2",
+    hlo.And: "BitwiseAnd",
+    hlo.Atan2: "Atan2",
+    hlo.Ceil: "Ceil",
+    hlo.Complex: "Complex",
+    hlo.Cosine: "Cos",
+    hlo.Divide: "Div",
+    hlo.Erf: "Erf",
+    hlo.Exponential: "Exp",
+    hlo.ExponentialMinusOne: "Expm1",
+    hlo.Floor: "Floor",
+    hlo.Imag: "Imag",
+    hlo.IsFinite: "IsFinite",
+    hlo.Log: "Log",
+    hlo.LogPlusOne: "Log1p",
+    hlo.Logistic: "Sigmoid",
+    hlo.Maximum: "Maximum",
+    hlo.Minimum: "Minimum",
+    hlo.Multiply: "Mul",
+    hlo.Negate: "Neg",
+    hlo.Not: "Invert",
+    hlo.Or: "BitwiseOr",
+    hlo.Power: "Pow",
+    hlo.Real: "Real",
+    hlo.Remainder: "Mod",
+    hlo.RoundNearestEven: "Round",
+    hlo.Rsqrt: "Rsqrt",
+    hlo.Sign: "Sign",
+    hlo.Sine: "Sin",
+    hlo.Sqrt: "Sqrt",
+    hlo.Subtract: "Sub",
+    hlo.Tan: "Tan",
+    hlo.Tanh: "Tanh",
+    hlo.Xor: "BitwiseXor",
+}
+_ON_BOOLEANS: dict[type, str] = {
+    **dict.fromkeys([hlo.And, hlo.Multiply, hlo.Minimum], "LogicalAnd"),
+    **dict.fromkeys([hlo.Or, hlo.Add, hlo.Maximum], "LogicalOr"),
+    hlo.Not: "LogicalNot",
+    hlo.Xor: "NotEqual",
+}
+_COMPARISONS = {"EQ": "Equal", "NE": "NotEqual", "GE": "GreaterEqual", "GT": "Greater", "LE": "LessEqual", "LT": "Less"}
+
+
+def counterpart(op: Op) -> str | None:
+    """The name of the tf op that computes what `op` does."""
+    element = op.operands[0].type.element
+    if isinstance(op, hlo.Abs) and isinstance(element, ComplexType):
+        return "ComplexAbs"
+    return _entry(_ON_BOOLEANS if element is i1 else _ON_NUMBERS, op)
+
+
+def _entry(table: dict[type, Any], op: Op) -> Any:
+    return next((table[cls] for cls in type(op).__mro__ if cls in table), None)
+
+
+def applied(op: Op, operands: Sequence[Value]) -> Value | None:
+    """What the elementwise `op` makes of other operands, of any shapes that broadcast."""
+    x = operands[0]
+    match op:
+        case hlo.Convert():
+            return cast(x, op.type.element)
+        case hlo.Select():
+            return tf.SelectV2(*operands)
+        case hlo.Clamp():
+            return tf.Minimum(tf.Maximum(operands[1], x), operands[2])
+        case hlo.Compare():
+            if op.compare_type is hlo.ComparisonType.TOTALORDER and isinstance(x.type.element, FloatType):
+                operands = [bits.total_order(each) for each in operands]
+            return getattr(tf, _COMPARISONS[op.comparison_direction])(*operands)
+        case hlo.ReducePrecision():
+            return bits.with_precision(x, op.exponent_bits, op.mantissa_bits)
+        case hlo.BitcastConvert():
+            is_elementwise = op.type.rank == op.operand.type.rank
+            return tf.Bitcast(x).typed(x.type.with_element(op.type.element)) if is_elementwise else None
+        case hlo.Real() | hlo.Imag() if isinstance(x.type.element, FloatType):
+            return x if isinstance(op, hlo.Real) else tf.ZerosLike(x)
+        case hlo.Power() if x.type.element.dtype.kind == "i":
+            return functions.integer_power(*operands)
+    formula: Callable[..., Value | None] | None = _entry(bits.FORMULAS, op) or _entry(functions.FORMULAS, op)
+    if formula:
+        return formula(*operands)
+    return getattr(tf, name)(*operands) if (name := counterpart(op)) else None
+
+
+def body_applied(body: Region, arguments: Sequence[Value]) -> list[Value] | None:
+    """What a function on scalars makes of whole tensors, if all its ops are elementwise."""
+    known: dict[Value, Value] = dict(zip(body.entry.arguments, arguments, strict=True))
+    *ops, end = body.entry.ops
+    for op in ops:
+        if isinstance(op, Constant):
+            new: Value | None = clone(op)
+        elif isinstance(op, hlo.Elementwise):
+            new = applied(op, [known.get(each, each) for each in op.operands])
+        else:
+            return None
+        if new is None or op.type.rank != 0 or new.type.element is not op.type.element:
+            return None
+        known[op] = new
+    return [known.get(each, each) for each in end.operands]
+
+
+@rule
+def elementwise(op: hlo.Elementwise) -> Value | None:
+    """f(broadcast(x), y) -> F(x, y), and f(broadcast(x), broadcast(y)) -> broadcast(F(x, y))"""
+    operands = [_before_broadcasting(each) for each in op.operands]
+    if (result := applied(op, operands)) is None:
+        return None
+    rank = len(shape(op))
+    if any(new is old and old.type.rank == rank for new, old in zip(operands, op.operands, strict=True)):
+        return result
+    axes = tuple(range(rank - len(shape(result)), rank))
+    if op.type.static_shape is not None:
+        return result if result.type is op.type else hlo.BroadcastInDim(result, axes)
+    sized = next(each for each in op.operands if isinstance(each, hlo.DynamicBroadcastInDim) and each.type.rank == rank)
+    return hlo.DynamicBroadcastInDim(result, sized.output_dimensions, axes)
+
+
+def _before_broadcasting(value: Value) -> Value:
+    if not isinstance(value, Broadcasting | Constant) or value.type.rank == 0:
+        return value
+    is_small = isinstance(value, Broadcasting) and math.prod(size or 1 for size in shape(value.operand)) < 1 << 20
+    if (is_small or uniform(value) is not None) and (pattern := constant_pattern(value)) is not None:
+        return tf.const(np.reshape(pattern, without_leading_ones(pattern.shape)), value.type.element)  # type: ignore[arg-type]
+    return (
+        aligned(value.operand, value.broadcast_dimensions, len(shape(value)))
+        if isinstance(value, Broadcasting)
+        else value
+    )
+
+
+@rule
+def map_body(op: hlo.Map) -> Value | None:
+    """map(x, f) -> F(x)"""
+    results = body_applied(op.computation, op.inputs)
+    return results[0] if results and results[0].type.rank == op.type.rank else None

@@ -1,0 +1,35 @@
+"""The functions of real numbers that tf lacks, as formulas in the ops that it has."""
+
+from collections.abc import Callable
+
+from irtool.dialects import hlo, tf
+from irtool.ir import Value
+from irtool.rules.build.tf import cast, scalar_like
+from irtool.rules.query import is_float, numbers
+
+
+def integer_power(x: Value, exponent: Value) -> Value:
+    """tf refuses a negative exponent. hlo then gives 0, unless `x` is 1 or -1."""
+    if (known := numbers(exponent)) is not None and (known >= 0).all():
+        return tf.Pow(x, exponent)
+    is_negative = tf.Less(exponent, scalar_like(0, x))
+    power = tf.Pow(x, tf.SelectV2(is_negative, tf.FloorMod(exponent, scalar_like(2, x)), exponent))
+    vanishes = tf.LogicalAnd(is_negative, tf.NotEqual(tf.Abs(x), scalar_like(1, x)))
+    return tf.SelectV2(vanishes, scalar_like(0, x), power)
+
+
+def _round_away_from_zero(x: Value) -> Value:
+    size = tf.Abs(x)
+    whole = tf.Floor(size)
+    goes_up = tf.GreaterEqual(tf.Sub(size, whole), scalar_like(0.5, x))
+    return tf.Mul(tf.Sign(x), tf.AddV2(whole, cast(goes_up, x.type.element)))
+
+
+def _cube_root(x: Value) -> Value | None:
+    return tf.Mul(tf.Sign(x), tf.Pow(tf.Abs(x), scalar_like(1 / 3, x))) if is_float(x) else None
+
+
+FORMULAS: dict[type, Callable[..., Value | None]] = {
+    hlo.Cbrt: _cube_root,
+    hlo.RoundNearestAfz: _round_away_from_zero,
+}

@@ -1,0 +1,90 @@
+"""The `mark_tensor` calls that PyTorch's exporter puts on the inputs and the result of each op that it knows by name."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import irtool.lazy_numpy as np
+from irtool.dialects import hlo
+from irtool.ir import IntegerAttr, Op, SymbolRef, Value
+from irtool.rewrite import rule
+from irtool.rules.from_hlo.composites import RESIZES, lower_composite
+from irtool.rules.hlo.query import computation, run
+from irtool.semantics import ShapeError, Tensor
+from irtool.symbolic import NotKnown
+
+_MOST_OPS = 1000
+
+
+def _is_mark(value: Value) -> bool:
+    return isinstance(value, hlo.CustomCall) and value.call_target_name == "mark_tensor" and len(value.operands) == 1
+
+
+def _label(value: Any) -> dict[str, Any]:
+    """What a mark says. Empty for any other value."""
+    try:
+        label = json.loads(value.backend_config) if _is_mark(value) else {}
+    except (TypeError, ValueError):
+        return {}
+    return label if isinstance(label, dict) else {}
+
+
+@rule
+def lower_marked(op: hlo.CustomCall) -> Value | None:
+    """What lies between the marks of a known name -> the tfl ops for that name"""
+    label = _label(op)
+    if label.get("is_input", True) or label.get("pos") != 0 or not isinstance(label.get("attr") or {}, dict):
+        return None
+
+    def is_input(value: Value) -> bool:
+        own = _label(value)
+        return bool(own.get("is_input")) and own.get("id") == label.get("id")
+
+    if (found := computation(op.inputs[0], is_input, _MOST_OPS)) is None or not found[1]:
+        return None
+    marks, ops = found
+    places = [_label(each).get("pos") for each in marks]
+    if not marks or any(place not in places for place in range(len(marks))):
+        return None
+    inputs = [marks[places.index(place)] for place in range(len(marks))]
+    name, attributes = (
+        str(label.get("name")),
+        {key: _attribute(each) for key, each in (label.get("attr") or {}).items()},
+    )
+    for variant in _variants(name, attributes):
+        lowered = lower_composite(hlo.Composite(inputs, name, SymbolRef(name), variant).typed(op.type))
+        if isinstance(lowered, Op) and (name not in RESIZES or _agrees(lowered, ops, inputs[0])):
+            return lowered
+    return None
+
+
+@rule
+def drop_mark(op: hlo.CustomCall) -> Value | None:
+    """mark_tensor(x) -> x"""
+    return op.inputs[0] if _is_mark(op) and len(op.results) == 1 else None
+
+
+def _attribute(value: Any) -> Any:
+    if isinstance(value, list):
+        return tuple(map(_attribute, value))
+    return IntegerAttr(value) if type(value) is int and abs(value) < 1 << 63 else value
+
+
+def _variants(name: str, attributes: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """A resize's mark leaves open where it samples."""
+    if name in RESIZES:
+        yield from (attributes | {"half_pixel_centers": each} for each in (False, True))
+    else:
+        yield attributes
+
+
+def _agrees(lowered: Op, ops: list[Op], x: Value) -> bool:
+    """Whether `lowered` gives what `ops` do, on a random `x`."""
+    sizes = [size or 1 for size in x.type.shape or ()]
+    image = Tensor.of(np.random.default_rng(0).uniform(0, 100, sizes), x.type.element)
+    own = computation(lowered, lambda each: each is x, _MOST_OPS)
+    try:
+        expected, actual = run(ops, {x: image}), run(own[1] if own else [], {x: image})
+    except (NotKnown, ShapeError):
+        return False
+    return expected.shape == actual.shape and bool(np.allclose(actual, expected, 0, 0.05))

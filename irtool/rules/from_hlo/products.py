@@ -1,0 +1,78 @@
+"""Products of matrices and of their generalizations."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import irtool.lazy_numpy as np
+from irtool.dialects import hlo, tf
+from irtool.ir import Op, Value, i1, i32
+from irtool.rewrite import rule
+from irtool.rules.build.tf import cast
+from irtool.rules.from_hlo.building import aligned, regrouped, reshaped_to, shape, sizes_of
+
+
+def widened_operands(op: Op) -> Sequence[Value] | None:
+    """The operands of a product in its result's element type, if that loses nothing."""
+    element = op.type.element
+    if all(np.can_cast(type.element.dtype, element.dtype) for type in op.operand_types):
+        return [cast(operand, element) for operand in op.operands]
+    return None
+
+
+@dataclass(frozen=True)
+class Factor:
+    """One side of a product, and the part that each of its axes plays."""
+
+    x: Value
+    batch: list[int]
+    free: list[int]
+    inner: list[int]
+
+
+def factors(op: hlo.Dot | hlo.DotGeneral) -> list[Factor]:
+    """Both sides, each from before its transposes."""
+    plain = hlo.DotDimensions((), (), (len(shape(op.lhs)) - 1,), (0,))
+    numbers, sides = op.dot_dimension_numbers if isinstance(op, hlo.DotGeneral) else plain, []
+    for x, batch, inner in zip(op.operands, numbers.batching, numbers.contracting, strict=True):
+        parts = [list(batch), [axis for axis in range(len(shape(x))) if axis not in batch + inner], list(inner)]
+        while isinstance(x, hlo.Transpose) and x.operand.type.rank is not None:
+            x, parts = x.operand, [[x.permutation[axis] for axis in part] for part in parts]
+        sides.append(Factor(x, *parts))
+    return sides
+
+
+@rule
+def dot(op: hlo.Dot | hlo.DotGeneral) -> Value | None:
+    """Each side becomes [batch..., rows, columns] for BatchMatMulV3. With nothing to sum over, it is a Mul."""
+    element = op.type.element
+    if element is i1:
+        element = i32  # counts the products that are true
+    elif widened_operands(op) is None:
+        if (element := op.lhs.type.element) is not op.rhs.type.element:
+            return None
+    left, right = (Factor(cast(side.x, element), side.batch, side.free, side.inner) for side in factors(op))
+    return cast(_matrix_product(left, right) if left.inner else _outer_product(left, right), op.type.element)
+
+
+def _outer_product(left: Factor, right: Factor) -> Value:
+    batch, sides = len(left.batch), []
+    for side, first in ((left, batch), (right, batch + len(left.free))):
+        places = dict(zip(side.batch + side.free, [*range(batch), *range(first, first + len(side.free))], strict=True))
+        sides.append(aligned(side.x, [places[axis] for axis in sorted(places)], len(shape(left.x)) + len(right.free)))
+    return tf.Mul(*sides)
+
+
+def _matrix_product(left: Factor, right: Factor) -> Value:
+    def matrix(side: Factor, rows: list[list[int]], columns: list[int]) -> Value:
+        return regrouped(side.x, [*([axis] for axis in side.batch), *rows, columns])
+
+    # With one matrix on the right, the left may keep any number of axes for its rows.
+    rows = [[axis] for axis in left.free] if left.free and not left.batch else [left.free]
+    is_transposed = bool(right.free) and max(right.free) < min(right.inner)
+    y = matrix(right, [right.free], right.inner) if is_transposed else matrix(right, [right.inner], right.free)
+    product = tf.BatchMatMulV3(matrix(left, rows, left.inner), y, adj_x=False, adj_y=is_transposed)
+    product.typed(y.type.with_shape((*shape(product.x)[:-1], shape(y)[-2 if is_transposed else -1])))
+    if len(right.free) == 1 and len(rows) == len(left.free):
+        return product
+    on_left, on_right = sizes_of(left.x), sizes_of(right.x)
+    return reshaped_to(product, [*(on_left[a] for a in left.batch + left.free), *(on_right[a] for a in right.free)])

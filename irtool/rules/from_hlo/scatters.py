@@ -1,0 +1,121 @@
+"""Scatters, in the form that LiteRT's own STABLEHLO_SCATTER kernel takes.
+
+It needs index vectors of i32 or i64 along the last axis, no batching axes, and a body that overwrites or is one op.
+"""
+
+import dataclasses
+from typing import Any
+
+import irtool.lazy_numpy as np
+from irtool.dialects import hlo, tf
+from irtool.ir import Block, Commutative, ComplexType, Op, Region, TensorType, Type, Value, i1, i32, i64, place
+from irtool.rewrite import rule
+from irtool.rules.build.tf import cast
+from irtool.rules.from_hlo.building import (
+    as_scalar,
+    broadcast_to,
+    counting,
+    indices,
+    joined,
+    regrouped,
+    relayout,
+    reshaped_to,
+    shape,
+    sizes_of,
+    transposed,
+    with_unit_axes,
+)
+from irtool.rules.from_hlo.comparators import every_combination, only_compares, ordered_values
+from irtool.rules.from_hlo.indexing import as_index
+from irtool.rules.hlo.query import constant_pattern
+
+_KERNEL_OPS = (hlo.Add, hlo.Multiply, hlo.Maximum, hlo.Minimum)
+_ON_BOOLEANS: dict[type, type] = {hlo.And: hlo.Minimum, hlo.Or: hlo.Maximum}
+
+
+def kernel_op(body: Region) -> type[Op] | None:
+    """The op that LiteRT's kernels would apply for `body`."""
+    match body.entry.ops:
+        case [op, end] if end.operands == (op,) and isinstance(op, Commutative):
+            if set(op.operands) == set(body.entry.arguments):
+                kinds = {kind: kind for kind in _KERNEL_OPS} | (_ON_BOOLEANS if op.type.element is i1 else {})
+                return next((found for kind, found in kinds.items() if isinstance(op, kind)), None)
+    return None
+
+
+def body_of(kind: type[Op] | None, element: Type, like: Op) -> Region:
+    """The body that applies `kind`, or that gives its second argument."""
+    block = Block([TensorType((), element)] * 2)
+    place([hlo.Return([kind(*block.arguments) if kind else block.arguments[1]])], block, location=like.location)
+    return Region(block)
+
+
+def _overwrites(op: hlo.Scatter) -> bool:
+    block = op.update_computation.entry
+    return block.terminator.operands == (block.arguments[1],)
+
+
+@rule
+def overwrite_known_slice(op: hlo.Scatter) -> Value | None:
+    """x[c] = u -> XlaDynamicUpdateSlice(x, u, c), for one constant index within x"""
+    numbers, x = op.scatter_dimension_numbers, op.inputs[0]
+    indexed, known = numbers.scatter_dims_to_operand_dims, constant_pattern(op.scatter_indices)
+    if len(op.inputs) != 1 or not _overwrites(op) or numbers.input_batching_dims or x.type is not op.type:
+        return None
+    if known is None or not indexed or op.scatter_indices.type.size != len(indexed) or op.updates[0].type.size == 0:
+        return None
+    given = dict(zip(indexed, np.broadcast_to(known.ravel(), len(indexed)).tolist(), strict=True))
+    windows = iter([sizes_of(op.updates[0])[axis] for axis in numbers.update_window_dims])
+    extent = [1 if axis in numbers.inserted_window_dims else next(windows) for axis in range(len(shape(x)))]
+    for axis, start in given.items():
+        size, taken = shape(x)[axis], extent[axis]
+        if size is None or not isinstance(taken, int) or not 0 <= start <= size - taken:
+            return None
+    starts = tf.const([given.get(axis, 0) for axis in range(len(extent))], i32)
+    return tf.XlaDynamicUpdateSlice(x, reshaped_to(op.updates[0], extent), starts)
+
+
+@rule
+def scatter(op: hlo.Scatter) -> Value | None:
+    """scatter(x, i, u) -> the same in the kernel's form"""
+    if len(op.inputs) != 1:
+        return None
+    numbers, element, applied = op.scatter_dimension_numbers, op.type.element, op.applied()
+    x, updates = (cast(each[0], element) for each in (op.inputs, op.updates))
+    if updates.type.size == 0:
+        return x
+    if isinstance(applied, hlo.Subtract):
+        kind, updates = hlo.Add, tf.Neg(updates)
+    elif (kind := kernel_op(op.update_computation)) is None and not _overwrites(op):  # type: ignore[assignment]
+        return None
+    starts, numbers = _plain_indices(op.scatter_indices, numbers)
+    if isinstance(element, ComplexType):
+        if kind not in (None, hlo.Add):
+            return None
+        x, updates = (tf.Bitcast(each).typed(TensorType((*shape(each), 2), element.part)) for each in (x, updates))
+        numbers = dataclasses.replace(
+            numbers, update_window_dims=(*numbers.update_window_dims, len(shape(updates)) - 1)
+        )
+    elif (x, starts, updates) == op.operands and not op.is_mhlo and (type(applied) if applied else None) is kind:
+        return None
+    scattered = hlo.Scatter([x], starts, [updates], body_of(kind, x.type.element, op), numbers).typed(x.type)
+    return tf.Bitcast(scattered).typed(op.type) if isinstance(element, ComplexType) else scattered
+
+
+def _plain_indices(starts: Value, numbers: hlo.ScatterDimensions) -> tuple[Value, hlo.ScatterDimensions]:
+    """Each batching axis becomes one more entry of the index vectors."""
+    along = numbers.index_vector_dim
+    starts = with_unit_axes(starts, [along] if along == len(shape(starts)) else [])
+    axes = sorted(range(len(shape(starts))), key=lambda axis: axis == along)
+    starts = transposed(starts if starts.type.element in (i32, i64) else as_index(starts), axes)
+    sizes = [*sizes_of(starts)[:-1], 1]
+    counters = [
+        counting(sizes[axes.index(axis)], axes.index(axis), len(axes)) for axis in numbers.scatter_indices_batching_dims
+    ]
+    pieces = [broadcast_to(cast(each, starts.type.element), sizes) for each in counters]
+    return joined([*pieces, starts], len(axes) - 1), hlo.ScatterDimensions(
+        update_window_dims=numbers.update_window_dims,
+        inserted_window_dims=tuple(sorted(numbers.inserted_window_dims + numbers.input_batching_dims)),
+        scatter_dims_to_operand_dims=numbers.input_batching_dims + numbers.scatter_dims_to_operand_dims,
+        index_vector_dim=len(axes) - 1,
+    )

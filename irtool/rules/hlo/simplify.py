@@ -1,0 +1,99 @@
+"""Clears away what exporters leave between the ops that compute something."""
+
+import math
+from collections.abc import Sequence
+
+from irtool.dialects import hlo
+from irtool.ir import Constant, DenseElements, Effects, Value, replace
+from irtool.ir.elements import compact
+from irtool.limits import MAX_FOLDED_ELEMENTS
+from irtool.rewrite import rule
+from irtool.rewrite.folding import fold
+from irtool.rules.hlo.query import Broadcasting, has_quantized, uniform
+from irtool.rules.query import is_float
+from irtool.semantics import ShapeError, Tensor
+from irtool.symbolic import NotKnown
+
+
+@rule
+def drop_barrier(op: hlo.OptimizationBarrier) -> Sequence[Value]:
+    """optimization_barrier(x) -> x"""
+    return op.values
+
+
+@rule
+def take_member(op: hlo.GetTupleElement) -> Value | None:
+    """tuple(x, y)[0] -> x"""
+    return op.operand.val[op.index] if isinstance(op.operand, hlo.Tuple) else None
+
+
+@rule
+def drop_idle_move(op: hlo.Convert | hlo.BroadcastInDim | hlo.Transpose) -> Value | None:
+    """convert(x) -> x, where x has the type already; likewise a broadcast or a transpose that moves nothing"""
+    axes = getattr(op, "broadcast_dimensions", None) or getattr(op, "permutation", ())
+    return op.operand if op.operand.type is op.type and list(axes) == sorted(axes) else None
+
+
+@rule
+def merge_broadcasts(op: hlo.BroadcastInDim | hlo.DynamicBroadcastInDim) -> Value | None:
+    """broadcast(broadcast(x)) -> broadcast(x)"""
+    if not isinstance(inner := op.operand, Broadcasting):
+        return None
+    axes = tuple(op.broadcast_dimensions[axis] for axis in inner.broadcast_dimensions)
+    if isinstance(op, hlo.BroadcastInDim):
+        return replace(op, operand=inner.operand, broadcast_dimensions=axes).typed(op.type)
+    return op.sibling(hlo.DynamicBroadcastInDim)(inner.operand, op.output_dimensions, axes).typed(op.type)
+
+
+@rule
+def drop_empty_pieces(op: hlo.Concatenate) -> Value | None:
+    """concatenate(x, []) -> x"""
+    pieces = [each for each in op.inputs if not each.type.shape or each.type.shape[op.dimension] != 0]
+    if len(pieces) == 1:
+        return pieces[0]
+    return replace(op, inputs=pieces) if 0 < len(pieces) < len(op.inputs) else None
+
+
+@rule
+def drop_infinite_bound(op: hlo.Maximum | hlo.Minimum) -> Value | None:
+    """max(x, -inf) -> x, and min(x, inf) -> x"""
+    idle = -math.inf if isinstance(op, hlo.Maximum) else math.inf
+    return next((x for x, bound in (op.operands, op.operands[::-1]) if is_float(op) and uniform(bound) == idle), None)
+
+
+@rule
+def choose_known_side(op: hlo.Select) -> Value | None:
+    """true ? x : y -> x, and false ? x : y -> y"""
+    return None if (choice := uniform(op.pred)) is None else op.on_true if choice else op.on_false
+
+
+@rule
+def fold_patterns(op: hlo.Computes) -> Sequence[Value] | None:
+    """f(broadcast(c)) -> broadcast(f(c)), and f(c) -> a constant
+
+    A large transpose stays, since a product may take the weights as they are.
+    """
+    if op.reads_only_shapes:
+        return fold(op)  # type: ignore[return-value]
+    sources = [each.operand if isinstance(each, hlo.BroadcastInDim) else each for each in op.operands]
+    if not all(isinstance(each, Constant) and each.contents is not None for each in sources):
+        return None
+    if isinstance(op, Broadcasting) or op.side_effects() is not Effects.NONE or has_quantized(op):
+        return None
+    sizes = [type.size for type in (*op.operand_types, *op.result_types)]
+    if any(size is None or size > MAX_FOLDED_ELEMENTS for size in sizes):
+        return None
+    try:
+        given = [
+            x.evaluate_locally()[0] if isinstance(x, hlo.BroadcastInDim) else Tensor.of_value(x) for x in op.operands
+        ]
+        arrays = [each.data for each in op.evaluate(given)]
+    except (NotKnown, ShapeError):
+        return None
+    folded: list[Value] = []
+    for array, type in zip(arrays, op.result_types, strict=True):
+        pattern = array if compact(array).size <= 1 else compact(array)
+        constant = op.sibling(hlo.Constant)(DenseElements(type.with_shape(pattern.shape), pattern))
+        repeat = op.sibling(hlo.BroadcastInDim)(constant, tuple(range(array.ndim))).typed(type)
+        folded.append(constant if pattern.shape == array.shape else repeat)
+    return folded
