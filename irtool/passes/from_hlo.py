@@ -1,16 +1,12 @@
 """Replaces stablehlo and mhlo ops with the tf and tfl ops that do the same."""
 
-import dataclasses
-from collections.abc import Iterator
-
-from irtool.analysis.shapes import Facts
 from irtool.dialects import hlo
 from irtool.dialects.builtin import Module
 from irtool.dialects.func import Func
 from irtool.errors import counted
-from irtool.ir import Diagnostic, Op, Value
+from irtool.ir import Diagnostic, Op
 from irtool.ir.diagnostics import report
-from irtool.rewrite import Replacement, Rule, RuleSet, apply_rules, erase_dead_ops, register_pass, run_steps
+from irtool.rewrite import RuleSet, apply_rules, erase_dead_ops, register_pass, run_steps
 from irtool.rewrite.rules import Rules
 from irtool.rules.from_hlo import (
     activations,
@@ -29,7 +25,7 @@ from irtool.rules.from_hlo import (
 )
 from irtool.rules.from_hlo.composites import call_decomposition, lower_composite
 from irtool.rules.from_hlo.marks import drop_mark, lower_marked
-from irtool.rules.hlo.query import has_quantized, is_shape_assertion, is_sound
+from irtool.rules.hlo.query import fault_of, has_quantized, is_shape_assertion
 
 
 @register_pass("stablehlo-to-tf", is_pipeline=True)
@@ -56,7 +52,7 @@ def lower_composites(function: Func, *, call_others: bool = False) -> None:
 
 @register_pass("stablehlo-lower-marks")
 def lower_marks(function: Func) -> None:
-    """Replace what PyTorch's exporter has put between `mark_tensor` calls as `composite-lowering` would, and drop the marks."""
+    """Remove PyTorch's `mark_tensor` calls. What lies between those of a known name is lowered as a composite."""
     apply_rules(function, lower_marked, hoist=False)
     apply_rules(function, drop_mark, hoist=False)
 
@@ -64,7 +60,7 @@ def lower_marks(function: Func) -> None:
 @register_pass("stablehlo-recognize-kernels")
 def recognize_kernels(function: Func) -> None:
     """Replace the ops that spell out an activation or a layer norm with the few that LiteRT has for it."""
-    apply_rules(function, _guarded([activations, normalization.layer_norm]), hoist=False)
+    apply_rules(function, _lowerings([activations, normalization.layer_norm]), hoist=False)
 
 
 @register_pass("tf-legalize-hlo")
@@ -72,42 +68,27 @@ def legalize_hlo(function: Func) -> None:
     """Replace stablehlo and mhlo ops with tf ops. An op stays if tf has no equal of it, or none for its types."""
     # Each group reads the hlo ops of the groups after it: an average its sum, a sort its iota, a sum its broadcasts.
     for rules in (windows.average_pool, [products, reductions, sorting, indexing, scatters, normalization]):
-        apply_rules(function, _guarded(rules), hoist=False)
-    apply_rules(function, _guarded(elementwise), hoist=False)
+        apply_rules(function, _lowerings(rules), hoist=False)
+    apply_rules(function, _lowerings(elementwise), hoist=False)
     if function.walk(_DYNAMIC):
-        facts = dynamic.sizes_in(function)
-        apply_rules(function, _guarded([each.given(facts=facts) for each in RuleSet(dynamic)], facts), hoist=False)
+        known = dynamic.known_operands(function)
+        apply_rules(function, _lowerings(each.given(known=known) for each in RuleSet(dynamic)), hoist=False)
     apply_rules(
-        function, [_guarded([convolutions, windows, counterparts]), control_flow], hoist=False, erase_dead=False
+        function, [_lowerings([convolutions, windows, counterparts]), control_flow], hoist=False, erase_dead=False
     )
 
 
 _DYNAMIC = tuple(kind for each in RuleSet(dynamic) for kind in each.kinds)
 
 
-def _guarded(rules: Rules, facts: Facts | None = None) -> Iterator[Rule]:
-    """Each rule, on ranked tensors that are not quantized, and only where the ops that it makes are valid."""
+def _lowerings(*rules: Rules) -> RuleSet:
+    return RuleSet(rules, where=_is_lowered_alone, review=lambda _, new: fault_of(new))
 
-    def guarded(lowering: Rule) -> Rule:
-        def attempt(op: Op) -> Replacement:
-            # The body of a reduction is part of that op, and goes or stays with it.
-            if op.ancestor(hlo.AppliesBody) or has_quantized(op):
-                return None
-            if any(type.rank is None for type in (*op.result_types, *op.operand_types)):
-                return None
-            if (replacement := lowering(op)) is None:
-                return None
-            values = [replacement] if isinstance(replacement, Value) else replacement
-            for old, new in zip(op.results, values, strict=True):
-                if isinstance(new, Op) and not new.parent:
-                    new.typed(old.type)
-                if facts and new not in facts.tensors:
-                    facts.tensors[new] = facts[old]
-            return values if is_sound(*values) else None
 
-        return dataclasses.replace(lowering, function=attempt)
-
-    return map(guarded, RuleSet(rules))
+def _is_lowered_alone(op: Op) -> bool:
+    """The body of a reduction is part of that op, and goes or stays with it."""
+    is_ranked = all(type.rank is not None for type in (*op.result_types, *op.operand_types))
+    return is_ranked and not has_quantized(op) and not op.ancestor(hlo.AppliesBody)
 
 
 @register_pass("stablehlo-drop-shape-assertions")

@@ -47,7 +47,7 @@ def _equal_of(root: Op, x: Value, activations: Sequence[tfl.TFLOp]) -> Value | N
     if root.type.element is not f32 or x.type is not root.type or uniform(x) is not None:
         return None
     found = computation(root, lambda each: each is x or not isinstance(each, hlo.Elementwise), _MOST_OPS)
-    if found is None or len((ops := found[1])) < 3:
+    if found is None or len(ops := found[1]) < 3:
         return None
     constants = {each: uniform(each) for each in found[0] if each is not x}
     if None in constants.values() or any(isinstance(op, hlo.BitcastConvert) or _tests_equality(op) for op in ops):

@@ -3,13 +3,14 @@
 Where the shape analysis shows that constants will do, no size is computed on the device.
 """
 
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import irtool.lazy_numpy as np
-from irtool.analysis.shapes import Facts, infer
+from irtool.analysis.shapes import infer
 from irtool.dialects import hlo, tf
 from irtool.dialects.func import Func
-from irtool.ir import BlockArgument, Value, i32
+from irtool.ir import BlockArgument, Op, Value, i32
 from irtool.rewrite import rule
 from irtool.rules.build.tf import cast
 from irtool.rules.build.tfl import shape_operand
@@ -27,11 +28,14 @@ from irtool.rules.from_hlo.building import (
 from irtool.rules.from_hlo.indexing import gathered
 from irtool.rules.hlo.query import is_shape_assertion
 from irtool.rules.query import is_determined
-from irtool.semantics import Dims
+from irtool.semantics import Dims, Tensor
+
+Known = dict[Op, list[Tensor]]
+"""What is known of each op's operands. It stays true as they are replaced."""
 
 
-def sizes_in(function: Func) -> Facts:
-    """What is known of the sizes, given that the arguments' sizes are equal where the function asserts so."""
+def known_operands(function: Func) -> Known:
+    """It takes the arguments' sizes to be equal where the function asserts so."""
     facts, shapes = infer(function), dict[Value, Dims]()
     for op in function.body.entry:
         match op.operands[0] if is_shape_assertion(op) else None:
@@ -39,61 +43,62 @@ def sizes_in(function: Func) -> Facts:
                 if shape(x)[axis] is None:
                     dims = shapes.get(x) or facts[x].dims
                     shapes[x] = (*dims[:axis], *facts[size].elements(), *dims[axis + 1 :])
-    return (
-        infer(function, {each: facts[each].dims for each in function.arguments if shape(each)} | shapes)
-        if shapes
-        else facts
-    )
+    if shapes:
+        facts = infer(function, {each: facts[each].dims for each in function.arguments if shape(each)} | shapes)
+    return {op: [facts[each] for each in op.operands] for op in function.walk(hlo.Computes)}
 
 
-def _listed(sizes: Value, facts: Facts) -> list[Any]:
-    return list(facts[sizes].elements())
+def _operands(op: Op, known: Known | None) -> list[Tensor]:
+    function = op.ancestor(Func)
+    assert function
+    return (known or known_operands(function))[op]
 
 
-def _are_numbers(dims: list[Any]) -> bool:
+def _are_numbers(dims: Iterable[Any]) -> bool:
     return all(isinstance(dim, int) for dim in dims)
 
 
 @rule
-def dynamic_reshape(op: hlo.DynamicReshape, *, facts: Facts) -> Value:
+def dynamic_reshape(op: hlo.DynamicReshape, *, known: Known | None = None) -> Value:
     """dynamic_reshape(x, shape) -> Reshape(x, shape), by a constant if at most one size is open"""
     target = tuple(
         dim if isinstance(dim, int) else own
-        for dim, own in zip(_listed(op.output_shape, facts), shape(op), strict=True)
+        for dim, own in zip(_operands(op, known)[1].elements(), shape(op), strict=True)
     )
     return reshaped(op.operand, target) if is_determined(target) else tf.Reshape(op.operand, op.output_shape)
 
 
 @rule
-def dynamic_broadcast(op: hlo.DynamicBroadcastInDim, *, facts: Facts) -> Value:
+def dynamic_broadcast(op: hlo.DynamicBroadcastInDim, *, known: Known | None = None) -> Value:
     """dynamic_broadcast_in_dim(x, shape) -> a reshape or a Tile if each open size stays, and else BroadcastTo"""
-    target, axes = _listed(op.output_dimensions, facts), op.broadcast_dimensions
-    x, given = aligned(op.operand, axes, len(target)), dict(zip(axes, facts[op.operand].dims, strict=True))
+    x, sizes = _operands(op, known)
+    return _repeated(op.operand, x.dims, op.broadcast_dimensions, op.output_dimensions, sizes.elements())
+
+
+def _repeated(x: Value, dims: Dims, axes: Sequence[int], sizes: Value, target: Dims) -> Value:
+    x, given = aligned(x, axes, len(target)), dict(zip(axes, dims, strict=True))
     repeats = [
         1 if (own := given.get(axis, 1)) == size else size if own == 1 else None for axis, size in enumerate(target)
     ]
     if not _are_numbers(repeats):
-        return tf.BroadcastTo(x, op.output_dimensions)
+        return tf.BroadcastTo(x, sizes)
     x = with_unit_axes(x, range(len(target) - len(shape(x))))
     return x if set(repeats) <= {1} else tf.Tile(x, indices(repeats))
 
 
 @rule
-def dynamic_iota(op: hlo.DynamicIota, *, facts: Facts) -> Value:
+def dynamic_iota(op: hlo.DynamicIota, *, known: Known | None = None) -> Value:
     """dynamic_iota(shape) -> BroadcastTo(Range(size), shape)"""
-    axis, sizes = op.iota_dimension, _listed(op.output_shape, facts)
-    size = sizes[axis]
-    if not isinstance(size, int):
-        size = cast(tf.GatherV2(op.output_shape, indices(axis), indices(0)), i32)
-    line = cast(counting(size, 0, 1), op.type.element)
-    return line if len(sizes) == 1 else hlo.DynamicBroadcastInDim(line, op.output_shape, (axis,))
+    axis, target = op.iota_dimension, _operands(op, known)[0].elements()
+    size = cast(tf.GatherV2(op.output_shape, indices(axis), indices(0)), i32)
+    return _repeated(cast(counting(size, 0, 1), op.type.element), (target[axis],), [axis], op.output_shape, target)
 
 
 @rule
-def dynamic_slice_by_bounds(op: hlo.RealDynamicSlice, *, facts: Facts) -> Value:
+def dynamic_slice_by_bounds(op: hlo.RealDynamicSlice, *, known: Known | None = None) -> Value:
     """real_dynamic_slice(x) -> Slice or StridedSlice, by constants if each bound is a fixed way from an end"""
-    starts, limits, steps = (_listed(each, facts) for each in op.operands[1:])
-    sizes = facts[op.operand].dims
+    x, *bounds = _operands(op, known)
+    sizes, (starts, limits, steps) = x.dims, (list[Any](each.elements()) for each in bounds)
 
     def from_an_end(bound: Any, size: Any) -> int | None:
         if isinstance(bound, int):
@@ -115,17 +120,17 @@ def dynamic_slice_by_bounds(op: hlo.RealDynamicSlice, *, facts: Facts) -> Value:
 
 
 @rule
-def dynamic_gather(op: hlo.DynamicGather, *, facts: Facts) -> Value | None:
+def dynamic_gather(op: hlo.DynamicGather, *, known: Known | None = None) -> Value | None:
     """dynamic_gather(x, i) -> as gather, if each slice size is a number or all of its axis"""
-    pairs = zip(_listed(op.slice_sizes, facts), facts[op.operand].dims, strict=True)
-    extent = [None if size == own else size for size, own in pairs]
+    x, _, sizes = _operands(op, known)
+    extent: list[Any] = [None if size == own else size for size, own in zip(sizes.elements(), x.dims, strict=True)]
     return gathered(op, extent) if _are_numbers([size for size in extent if size is not None]) else None
 
 
 @rule
-def dynamic_pad(op: hlo.DynamicPad, *, facts: Facts) -> Value | None:
+def dynamic_pad(op: hlo.DynamicPad, *, known: Known | None = None) -> Value | None:
     """dynamic_pad(x) -> PadV2(x), with a crop for each edge that may be negative"""
-    low, high, gaps = (_listed(each, facts) for each in op.operands[2:])
+    low, high, gaps = (list[Any](each.elements()) for each in _operands(op, known)[2:])
     if not _are_numbers(gaps) or any(gap and not size for gap, size in zip(gaps, shape(op.operand), strict=True)):
         return None
     steps, value = [gap + 1 for gap in gaps], op.padding_value

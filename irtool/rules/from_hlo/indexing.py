@@ -1,4 +1,4 @@
-"""Reads and writes at places that the data gives. hlo clamps an index that is out of range, where tf would refuse it."""
+"""Reads and writes at places that the data gives. hlo clamps an index out of range, where tf would refuse it."""
 
 import dataclasses
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The `mark_tensor` calls that PyTorch's exporter puts on the inputs and the result of each op that it knows by name."""
+"""The `mark_tensor` calls that PyTorch's exporter puts around each op that it knows by name."""
 
 import json
 from collections.abc import Iterator

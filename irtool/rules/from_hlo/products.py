@@ -47,9 +47,8 @@ def dot(op: hlo.Dot | hlo.DotGeneral) -> Value | None:
     element = op.type.element
     if element is i1:
         element = i32  # counts the products that are true
-    elif widened_operands(op) is None:
-        if (element := op.lhs.type.element) is not op.rhs.type.element:
-            return None
+    elif widened_operands(op) is None and (element := op.lhs.type.element) is not op.rhs.type.element:
+        return None
     left, right = (Factor(cast(side.x, element), side.batch, side.free, side.inner) for side in factors(op))
     return cast(_matrix_product(left, right) if left.inner else _outer_product(left, right), op.type.element)
 

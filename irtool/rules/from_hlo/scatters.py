@@ -4,7 +4,6 @@ It needs index vectors of i32 or i64 along the last axis, no batching axes, and 
 """
 
 import dataclasses
-from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.dialects import hlo, tf
@@ -12,20 +11,15 @@ from irtool.ir import Block, Commutative, ComplexType, Op, Region, TensorType, T
 from irtool.rewrite import rule
 from irtool.rules.build.tf import cast
 from irtool.rules.from_hlo.building import (
-    as_scalar,
     broadcast_to,
     counting,
-    indices,
     joined,
-    regrouped,
-    relayout,
     reshaped_to,
     shape,
     sizes_of,
     transposed,
     with_unit_axes,
 )
-from irtool.rules.from_hlo.comparators import every_combination, only_compares, ordered_values
 from irtool.rules.from_hlo.indexing import as_index
 from irtool.rules.hlo.query import constant_pattern
 

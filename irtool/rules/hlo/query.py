@@ -9,6 +9,7 @@ from irtool.dialects.quant import is_quantized
 from irtool.ir import Array, IRError, Op, Value, i32, i64, shapes_compatible, verify
 from irtool.ir.elements import compact
 from irtool.limits import MAX_RUN_ELEMENTS
+from irtool.rewrite.driver import pending_ops
 from irtool.rules.query import scalar
 from irtool.semantics import Dims, ShapeError, Tensor, TensorOp
 from irtool.semantics.window import Padding, Window
@@ -120,24 +121,21 @@ def implicit_padding(window: Window, sizes: Sequence[Dim], extent: Sequence[Dim]
 
 
 def is_sound(*values: Value) -> bool:
-    """Whether each pending op that `values` need takes its operands' types, and gives the shape that it declares."""
-    seen, stack = set[Op](), list(values)
-    while stack:
-        if (op := stack.pop().defining_op) and not op.parent and op not in seen:
-            if not _is_valid(op):
-                return False
-            seen.add(op)
-            stack += op.operands
-    return True
+    """Whether none of the pending ops that `values` need has a fault."""
+    return not any(map(fault_of, pending_ops(values)))
 
 
-def _is_valid(op: Op) -> bool:
+def fault_of(op: Op) -> str | None:
+    """Why a new op does not take its operands' types, or does not give the shape that it declares."""
     try:
         if not op.regions:
             verify(op)
         inferred = op.evaluate_locally() if isinstance(op, TensorOp) else []
     except NotKnown:
-        return True
-    except (IRError, ShapeError):
-        return False
-    return all(shapes_compatible(x.type.shape, type.shape) for x, type in zip(inferred, op.result_types, strict=False))
+        return None
+    except (IRError, ShapeError) as error:
+        return str(error)
+    for tensor, type in zip(inferred, op.result_types, strict=False):
+        if not shapes_compatible(tensor.type.shape, type.shape):
+            return f"'{op.op_name}' gives {tensor.type}, but declares {type}"
+    return None

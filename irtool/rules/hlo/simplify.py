@@ -46,6 +46,15 @@ def merge_broadcasts(op: hlo.BroadcastInDim | hlo.DynamicBroadcastInDim) -> Valu
 
 
 @rule
+def repeat_counting(op: hlo.DynamicIota) -> Value | None:
+    """dynamic_iota(shape) -> broadcast(iota, shape), where the axis that it counts along has a fixed size"""
+    if op.type.shape is None or (size := op.type.shape[op.iota_dimension]) is None:
+        return None
+    line = op.sibling(hlo.Iota)(0).typed(op.type.with_shape([size]))
+    return op.sibling(hlo.DynamicBroadcastInDim)(line, op.output_shape, (op.iota_dimension,)).typed(op.type)
+
+
+@rule
 def drop_empty_pieces(op: hlo.Concatenate) -> Value | None:
     """concatenate(x, []) -> x"""
     pieces = [each for each in op.inputs if not each.type.shape or each.type.shape[op.dimension] != 0]

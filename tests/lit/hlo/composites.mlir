@@ -37,8 +37,8 @@ func.func @nearest(%x: !x) -> tensor<1x2x2x4xf32> {
 // CHECK-NEXT: "tfl.gelu"(%arg0) <{approximate = false}>
 // CHECK-NEXT: "tfl.hard_swish"
 func.func @activations(%x: !f) -> !f {
-  %0 = mhlo.composite "aten.gelu.default" %x {composite_attributes = {approximate = "none"}, decomposition = @opaque} : (!f) -> !f
-  %1 = mhlo.composite "aten.hardswish.default" %0 {decomposition = @opaque} : (!f) -> !f
+  %0 = mhlo.composite "aten.gelu.default" %x {composite_attributes = {approximate = "none"}, decomposition = @gelu} : (!f) -> !f
+  %1 = mhlo.composite "aten.hardswish.default" %0 {decomposition = @hard_swish} : (!f) -> !f
   return %1 : !f
 }
 
@@ -52,6 +52,16 @@ func.func @unknown_names_and_settings_stay(%x: !f) -> !f {
 }
 
 func.func private @opaque(!f) -> !f
+
+func.func private @gelu(%x: !f) -> !f {
+  %0 = "tfl.gelu"(%x) : (!f) -> !f
+  return %0 : !f
+}
+
+func.func private @hard_swish(%x: !f) -> !f {
+  %0 = "tfl.hard_swish"(%x) : (!f) -> !f
+  return %0 : !f
+}
 
 func.func private @repeat(%x: !x) -> tensor<1x2x2x4xf32> {
   %0 = stablehlo.concatenate %x, %x, dim = 2 : (!x, !x) -> tensor<1x2x2x4xf32>

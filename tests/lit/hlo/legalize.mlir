@@ -21,7 +21,8 @@ func.func @one_axis_of_any_batch(%x: tensor<?x5x2xf32>, %kernel: tensor<2x1x4xf3
 // CHECK-LABEL: @dilated_input(
 // CHECK: "tf.ReverseV2"
 // CHECK: "tf.Conv2DBackpropInput"{{.*}}strides = [1, 2, 2, 1]
-func.func @dilated_input(%x: !x, %kernel: tensor<2x2x2x3xf32>) -> tensor<1x8x8x3xf32> {
+func.func @dilated_input(%x: !x) -> tensor<1x8x8x3xf32> {
+  %kernel = stablehlo.iota dim = 1 : tensor<2x2x2x3xf32>
   %0 = stablehlo.convolution(%x, %kernel) dim_numbers = [b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f], window = {pad = [[1, 1], [1, 1]], lhs_dilate = [2, 2]} {batch_group_count = 1, feature_group_count = 1} : (!x, tensor<2x2x2x3xf32>) -> tensor<1x8x8x3xf32>
   return %0 : tensor<1x8x8x3xf32>
 }
@@ -65,7 +66,8 @@ func.func @maximum_with_a_floor_stays(%x: !x, %floor: !f) -> tensor<1x3x3x2xf32>
 // CHECK-LABEL: @by_element_type(
 // CHECK-NEXT: "tf.LogicalAnd"
 // CHECK-NEXT: "tf.BitwiseAnd"
-// CHECK-NEXT: stablehlo.shift_left
+// CHECK: "tf.LeftShift"
+// CHECK: "tf.SelectV2"
 func.func @by_element_type(%p: tensor<3xi1>, %n: tensor<3xi32>) -> (tensor<3xi1>, tensor<3xi32>) {
   %0 = stablehlo.and %p, %p : tensor<3xi1>
   %1 = stablehlo.and %n, %n : tensor<3xi32>
