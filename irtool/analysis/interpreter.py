@@ -1,9 +1,11 @@
 """Runs a function, by the meanings of its ops."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from irtool.dialects.func import FunctionLike
 from irtool.dialects.quant import is_quantized
+from irtool.errors import Error
 from irtool.ir import IRError, Jump, Op, Region, Terminator, Value, none, shapes_compatible
 from irtool.ir.crashes import internal_error
 from irtool.limits import MAX_LOOP_ITERATIONS, MAX_NESTING, MAX_RUN_ELEMENTS
@@ -86,7 +88,7 @@ class Interpreter:
             raise _cannot_run(op, f"cannot be run: {error}") from None
         except ShapeError as error:
             raise RunFaultError(f"'{op.op_name}' {error}", op.location) from None
-        except (IRError, MemoryError):
+        except (Error, MemoryError):
             raise
         except Exception as error:
             raise internal_error(error, "the interpreter") from error
@@ -96,6 +98,10 @@ class Interpreter:
         """The results of one op, whose contents may yet have to be computed."""
         if isinstance(op, Wraps):
             return [*self.enter(op, op.body, [], values), Tensor(none, ())]
+        if op.op_name == "tf_executor.graph" and not all(
+            isinstance(each, Wraps) for each in op.regions[0].entry.ops[:-1]
+        ):
+            return self._route(op, values)
         if isinstance(op, Call):
             return self.enter(op, op.target(), [values[each] for each in op.passed], values)
         if isinstance(op, Branch):
@@ -110,6 +116,11 @@ class Interpreter:
         if isinstance(op, TensorOp) and op.meaning is not None:
             return _evaluate_tensor_op(op, operands)
         raise _cannot_run(op, "has no meaning in irtool, so it cannot be run")
+
+    def _route(self, graph: Any, values: dict[Value, Tensor]) -> list[Tensor]:
+        from irtool.analysis.dataflow import Dataflow
+
+        return Dataflow(graph, values, lambda op, given: self._results(op, [], given), self._count_iteration).results()
 
     def enter(self, op: Op, region: Region, arguments: list[Tensor], values: dict[Value, Tensor]) -> list[Tensor]:
         if not region.blocks:

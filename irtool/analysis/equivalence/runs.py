@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import irtool.lazy_numpy as np
 from irtool.analysis.equivalence.inputs import Constants, Draw, Shape, draw_tensor, shape_for
-from irtool.analysis.equivalence.stand_ins import Event, Recorder, Replayer
+from irtool.analysis.equivalence.stand_ins import Event, Recorder, Replayer, plain_name
 from irtool.analysis.interpreter import Interpreter
 from irtool.dialects.func import FunctionLike
 from irtool.dialects.tf_type import HandleType, ResourceType, held_type
-from irtool.ir import Effects, Op, Region, Type, Value, captured_values, none
-from irtool.semantics import ControlFlow, Tensor, TensorOp, resources
+from irtool.ir import Constant, Effects, FloatType, Op, Region, Type, Value, captured_values, none
+from irtool.semantics import ControlFlow, Kernel, Tensor, TensorOp, resources
 from irtool.semantics.state import fresh_state, run_state
 from irtool.symbolic import NotKnown
 
@@ -72,6 +72,8 @@ class Run(Interpreter):
         if isinstance(op, ControlFlow) and all(region.blocks or region.parent is op for region in op.runs()):
             return super().evaluate(op, operands, values)
         if isinstance(op, TensorOp) and op.meaning is not None:
+            if self.is_source:
+                _require_defined(op, operands)
             results = self._with_variables(op, operands, values)
             self._count(op, results)
             if all(each.is_concrete or each.element is none for each in results):
@@ -141,6 +143,20 @@ def any_tensor(element: Type, draw: Draw, floats: str, integers: str, name: str)
     if element.dtype.hasobject and str(element) != "!tf_type.string":
         return Tensor(element, draw.shape, np.full(draw.shape, name, object))
     return draw_tensor(element, draw, floats, integers)
+
+
+def _require_defined(op: Op, operands: Sequence[Tensor]) -> None:
+    """Refuses operands for which runtimes differ among themselves, so that no rewrite is held to one of them."""
+    if "quant" in (name := plain_name(op)) and operands and _holds(np.isnan, operands[0]):
+        raise NotKnown("no quantized number stands for a NaN")
+    # Whether the zeros of padding and dilation are multiplied by the weights, or skipped, is open.
+    filters = (x for x, value in zip(operands[1:3], op.operands[1:], strict=False) if not isinstance(value, Constant))
+    if "conv" in name and any(_holds(np.isinf, each) or _holds(np.isnan, each) for each in filters):
+        raise NotKnown("its filter is not finite")
+
+
+def _holds(test: Kernel, x: Tensor) -> bool:
+    return isinstance(x.element, FloatType) and bool(test(x.data).any())
 
 
 def _parts(label: str, tensor: Tensor) -> Iterator[tuple[str, Tensor]]:

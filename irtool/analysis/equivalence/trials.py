@@ -51,11 +51,9 @@ class Trial:
             ran |= run.entered
         if len(run.results) != len(self.results):
             return f"it gives {len(run.results)} results instead of {len(self.results)}"
-        if found := self._other_effects(run):
-            return found
-        found = self._other_state(run) or self._tolerance.departure(run.seen)
+        found = self._other_effects(run) or self._other_state(run) or self._tolerance.departure(run.seen)
         if found and (replaced := self._replaced_ops(run)):
-            raise CannotCompareError(f"'{replaced[0].op_name}' was rewritten, and irtool cannot run it")
+            raise CannotCompareError(f"it removes or rewrites '{replaced[0].op_name}', which irtool cannot run")
         return found
 
     def _disturbed(self, number: int) -> Run | None:
@@ -97,7 +95,7 @@ class Trial:
     def _replaced_ops(self, run: Run) -> list[Op]:
         used = {number for number, _ in run.stand_ins.used}
         events = enumerate(self.run.stand_ins.events)
-        return [event.op for number, event in events if number not in used and event.is_pure]
+        return [event.op for number, event in events if number not in used and not event.is_random]
 
 
 def compare(before: Func, after: Func, inputs: Iterable[Sequence[Tensor]] = (), rounds: int | None = 1) -> str | None:
