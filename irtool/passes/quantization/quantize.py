@@ -20,9 +20,9 @@ from irtool.passes.quantization.query import (
     stored_constant,
     stored_form,
 )
-from irtool.passes.tfl.kernels import runtime_verifiers
 from irtool.rewrite import apply_rules, contents, register_pass, rule
 from irtool.rules.build.tfl import pseudo_constant
+from irtool.targets import litert
 
 
 @register_pass("tfl-quantize", rounds=True)
@@ -111,23 +111,17 @@ def _integer_form(op: Op) -> Op | None:
 
 
 def _has_kernel(op: Op) -> bool:
-    storages = {element.storage for operand in op.operands if (element := grid_of(operand))}
-    if isinstance(op, Quantizable) and not storages.isdisjoint(op.lacks_kernels_for):
-        return False
-    checks = [*op.verifiers, *runtime_verifiers(type(op))]  # type: ignore[arg-type]
-    if isinstance(op, tfl.Affine):
-        if not _can_accumulate(op):
-            return False
-        # Weights may be narrower than those of the builtin kernels, for a delegate.
-        checks = list(op.verifiers)
-    elif scaling(op) is not Scaling.SHARED and any(map(_has_channel_scales, (*op.operands, *op.results))):
-        return False
     try:
-        for check in checks:
-            check(op)
+        for verify in op.verifiers:
+            verify(op)
     except IRError:
         return False
-    return True
+    if isinstance(op, tfl.Affine):
+        # Weights may be narrower than those of the builtin kernels, for a delegate.
+        return _can_accumulate(op)
+    if scaling(op) is not Scaling.SHARED and any(map(_has_channel_scales, (*op.operands, *op.results))):
+        return False
+    return not litert.exceeds(op, litert.Limit.ELEMENT, litert.Limit.SHARED_SCALE)
 
 
 def _can_accumulate(op: tfl.Affine) -> bool:

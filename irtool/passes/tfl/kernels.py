@@ -1,8 +1,6 @@
 """The passes that hold a program to what LiteRT's kernels can do."""
 
-from collections.abc import Callable
-from functools import cache
-
+from irtool.dialects import tfl
 from irtool.dialects.func import Func
 from irtool.ir import IRError, Op
 from irtool.rewrite import apply_rules, register_pass
@@ -12,26 +10,31 @@ from irtool.rules.to_kernels.quirks import (
     copy_repeated_results,
     reverse_adjacent_axes,
 )
+from irtool.targets import litert
+from irtool.targets.litert.definitions import breach_of_definition
 
 
 @register_pass("tfl-runtime-verify")
-def runtime_verify(root: Op) -> None:
-    """Report each op whose types or shapes the LiteRT runtime does not support."""
+def runtime_verify(root: Op, *, strict: bool = False) -> bool:
+    """Report each tfl op that LiteRT cannot run, or would get wrong.
+
+    One that TFLite's op definitions allow all the same gets only a warning, unless `strict` is set.
+    """
     errors = []
-    for op in root.walk():
-        try:
-            for check in runtime_verifiers(type(op)):  # type: ignore[arg-type]
-                check(op)
-        except IRError as error:
-            errors.append(error)
+    for op in root.walk(tfl.TFLOp):
+        fault, breach = litert.fault_of(op), None if strict else breach_of_definition(op)
+        if breach or (fault and strict):
+            errors.append(op.error(_complaint(breach or fault)))
+        elif fault:
+            op.warn(_complaint(fault))
     if errors:
         raise IRError.of_all(errors)
+    return False
 
 
-@cache
-def runtime_verifiers(kind: type[Op]) -> list[Callable[[Op], None]]:
-    """Each `verify_runtime` along the bases, so none needs `super()`."""
-    return [vars(base)["verify_runtime"] for base in reversed(kind.__mro__) if "verify_runtime" in vars(base)]
+def _complaint(fault: litert.Fault | None) -> str:
+    assert fault
+    return f"may not run in LiteRT: its kernel {fault.reason}"
 
 
 @register_pass("tfl-avoid-kernel-quirks")

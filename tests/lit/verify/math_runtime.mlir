@@ -1,53 +1,27 @@
-// RUN: irtool opt %s --pass tfl-runtime-verify --split-input-file --verify-diagnostics
+// RUN: irtool opt %s --pass tfl-runtime-verify --verify-diagnostics
+// RUN: not irtool opt %s --pass tfl-runtime-verify=strict=true 2>&1 | FileCheck %s
 
-func.func @f(%a: tensor<6xi64>) {
-  // expected-error @+1 {{needs 'x' to be a tensor of f32}}
+func.func @undefined(%a: tensor<6xi64>, %b: tensor<6xf32>, %axis: tensor<i64>, %c: tensor<2x2x2x2x2xf32>, %d: tensor<2xf32>) {
+  // CHECK: error: 'tfl.ceil'
+  // expected-error @+1 {{its kernel takes no i64}}
   %0 = "tfl.ceil"(%a) : (tensor<6xi64>) -> tensor<6xi64>
+  // CHECK: error: 'tfl.sum'
+  // expected-error @+1 {{needs 'axes' to be of i32, not of i64}}
+  %1 = "tfl.sum"(%b, %axis) {keep_dims = false} : (tensor<6xf32>, tensor<i64>) -> tensor<f32>
+  // The kernel does more than its definition promises.
+  // CHECK-NOT: error: 'tfl.pow'
+  // expected-error @+1 {{does not broadcast at rank 5}}
+  %2 = "tfl.pow"(%c, %d) : (tensor<2x2x2x2x2xf32>, tensor<2xf32>) -> tensor<2x2x2x2x2xf32>
+  %3 = "tfl.pow"(%c, %c) : (tensor<2x2x2x2x2xf32>, tensor<2x2x2x2x2xf32>) -> tensor<2x2x2x2x2xf32>
   return
 }
 
-// -----
-
-func.func @f(%a: tensor<6xf32>, %b: tensor<i64>) {
-  // expected-error @+1 {{needs 'axes' to be a tensor of i32}}
-  %0 = "tfl.sum"(%a, %b) {keep_dims = false} : (tensor<6xf32>, tensor<i64>) -> tensor<f32>
-  return
-}
-
-// -----
-
-func.func @f(%a: tensor<2x2x2x2x2xf32>, %b: tensor<2xf32>) {
-  // expected-error @+1 {{broadcasts up to rank 4}}
-  %0 = "tfl.pow"(%a, %b) : (tensor<2x2x2x2x2xf32>, tensor<2xf32>) -> tensor<2x2x2x2x2xf32>
-  return
-}
-
-// -----
-
-func.func @f(%a: tensor<2x2x2x2x2xf32>, %b: tensor<2x2x2x2x2xf32>) {
-  %0 = "tfl.pow"(%a, %b) : (tensor<2x2x2x2x2xf32>, tensor<2x2x2x2x2xf32>) -> tensor<2x2x2x2x2xf32>
-  return
-}
-
-// -----
-
-func.func @f(%a: tensor<?x2x2x2x2xf32>, %b: tensor<?x2x2x2x2xf32>) {
-  // expected-error @+1 {{broadcasts up to rank 4}}
-  %0 = "tfl.pow"(%a, %b) : (tensor<?x2x2x2x2xf32>, tensor<?x2x2x2x2xf32>) -> tensor<?x2x2x2x2xf32>
-  return
-}
-
-// -----
-
-func.func @f(%a: tensor<6x!quant.uniform<i16:f32,0.5>>, %b: tensor<1x!quant.uniform<i16:f32,0.5>>) {
-  // expected-error @+1 {{does not broadcast}}
-  %0 = "tfl.add"(%a, %b) {fused_activation_function = "NONE"} : (tensor<6x!quant.uniform<i16:f32,0.5>>, tensor<1x!quant.uniform<i16:f32,0.5>>) -> tensor<6x!quant.uniform<i16:f32,0.5>>
-  return
-}
-
-// -----
-
-func.func @f(%a: tensor<6x!quant.uniform<i8:f32,0.5>>, %b: tensor<1x!quant.uniform<i8:f32,0.25>>) {
-  %0 = "tfl.add"(%a, %b) {fused_activation_function = "NONE"} : (tensor<6x!quant.uniform<i8:f32,0.5>>, tensor<1x!quant.uniform<i8:f32,0.25>>) -> tensor<6x!quant.uniform<i8:f32,0.5>>
+func.func @defined_but_wrong(%a: tensor<6xui8>, %b: tensor<6xf32>) {
+  // CHECK: error: 'tfl.equal'
+  // expected-warning @+1 {{its kernel takes no ui8}}
+  %0 = "tfl.equal"(%a, %a) : (tensor<6xui8>, tensor<6xui8>) -> tensor<6xi1>
+  // CHECK: error: 'tfl.add'
+  // expected-warning @+1 {{does not apply the activation TANH}}
+  %1 = tfl.add %b, %b {fused_activation_function = "TANH"} : tensor<6xf32>
   return
 }

@@ -11,8 +11,8 @@ from irtool.rules.from_tf.legalize.counterparts import counterpart
 from irtool.rules.from_tf.legalize.special import select
 
 _BINARY = """
-    Add AddV2 Div Equal FloorDiv FloorMod Greater GreaterEqual Less LessEqual LogicalAnd LogicalOr Maximum Minimum Mul
-    NotEqual Pow RealDiv SquaredDifference Sub
+    Add AddV2 Atan2 Div Equal FloorDiv FloorMod Greater GreaterEqual Less LessEqual LogicalAnd LogicalOr Maximum Minimum
+    Mul NotEqual Pow RealDiv SquaredDifference Sub
 """.split()  # noqa: SIM905
 
 

@@ -1,0 +1,131 @@
+"""Uses of an operator that LiteRT refuses or computes differently, though it has the types and ranks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, get_args
+
+import irtool.lazy_numpy as np
+from irtool.dialects import tfl
+from irtool.dialects.quant import UniformType
+from irtool.ir import Constant, FloatType, Op, Value, none
+from irtool.rewrite import contents, ints
+from irtool.targets.kernel import Fault, Limit, named_operands
+
+
+@dataclass(frozen=True)
+class Form:
+    """Called with an op, it tells whether the op has this form."""
+
+    kinds: tuple[type, ...]
+    fault: Fault
+    holds: Callable[[Any], object]
+
+    def __call__(self, op: Op) -> bool:
+        return isinstance(op, self.kinds) and bool(self.holds(op))
+
+
+FORMS: list[Form] = []
+
+
+def form(reason: str, limit: Limit = Limit.FORM) -> Callable[[Callable[[Any], object]], Form]:
+    """Declare a form of the ops that the function's annotation names."""
+
+    def declare(holds: Callable[[Any], object]) -> Form:
+        kind = holds.__annotations__["op"]
+        FORMS.append(Form(get_args(kind) or (kind,), Fault(limit, reason), holds))
+        return FORMS[-1]
+
+    return declare
+
+
+@form("needs a bias")
+def lacks_bias(op: tfl.Convolution2D) -> bool:
+    return op.bias.type is none
+
+
+@form("needs a bias of rank 1", Limit.RANK)
+def has_shaped_bias(op: tfl.Convolution2D) -> bool:
+    return op.bias.type is not none and op.bias.type.rank != 1
+
+
+@form("pads 5 axes at most", Limit.RANK)
+def pads_many_axes(op: tfl.Pad | tfl.PadV2) -> bool:
+    return ((op.padding.type.shape or (0,))[0] or 0) > 5
+
+
+@form("makes tensors up to rank 4", Limit.RANK)
+def has_many_coordinates(op: tfl.SparseToDense) -> bool:
+    shape = op.sparse_indices.type.shape or ()
+    return len(shape) > 2 or (len(shape) == 2 and (shape[1] or 0) > 4)
+
+
+@form("fails where a float divisor is 0")
+def may_floor_divide_by_zero(op: tfl.FloorDiv) -> bool:
+    divisors = contents(op.rhs)
+    return isinstance(op.type.element, FloatType) and (divisors is None or not divisors.all())
+
+
+@form("needs an axis to move elements along")
+def moves_nothing(op: tfl.Transpose | tfl.ReverseV2) -> bool:
+    return op.operands[0].type.rank == 0 or op.operands[1].type.size == 0
+
+
+@form("reverses only axes that are constant and adjacent")
+def reverses_separate_axes(op: tfl.ReverseV2) -> bool:
+    axes, rank = ints(op.axis), op.input.type.rank
+    if axes is None or not rank:
+        return axes is None and op.axis.type.size not in (0, 1)
+    return any(b - a != 1 for a, b in pairwise(sorted(axis % rank for axis in axes)))
+
+
+@form("takes no scalar")
+def searches_scalar(op: tfl.Where) -> bool:
+    return op.condition.type.rank == 0
+
+
+@form("lets an ellipsis cover an axis where none is left for it")
+def has_empty_ellipsis(op: tfl.StridedSlice) -> bool:
+    count, rank = op.begin.type.size, op.input.type.rank
+    if count is None or rank is None or not op.ellipsis_mask & ((1 << count) - 1):
+        return False
+    return count - ((op.ellipsis_mask | op.new_axis_mask) & ((1 << count) - 1)).bit_count() >= rank
+
+
+@form("counts an offset from where a negative or masked start falls")
+def has_unsafe_offset(op: tfl.StridedSlice) -> bool:
+    if not op.offset:
+        return False
+    starts, lengths = ints(op.begin), ints(op.end)
+    if starts is None or lengths is None or op.begin_mask:
+        return True
+    return any(start < 0 or start + length < 0 for start, length in zip(starts, lengths, strict=True))
+
+
+@form("needs segment ids that count up from 0 with no gap")
+def may_skip_segments(op: tfl.SegmentSum) -> bool:
+    ids = contents(op.segment_ids)
+    return ids is None or ids[:1].any() or (np.diff(ids) > 1).any()
+
+
+@form("needs a block size for each axis between the first and the last")
+def lacks_block_sizes(op: tfl.SpaceToBatchNd | tfl.BatchToSpaceNd) -> bool:
+    rank, count = op.input.type.rank, op.block_shape.type.size
+    return rank is not None and count not in (None, rank - 2)
+
+
+@form("needs lengths that are powers of two")
+def has_odd_length(op: tfl.RFFT2d) -> bool:
+    return any(length.bit_count() != 1 for length in ints(op.fft_length) or ())
+
+
+@form("starts from a state of zeros, and takes no other")
+def has_first_state(op: tfl.Recurrent) -> bool:
+    return not all(_starts_at_zero(value) for name, value in named_operands(op) if name.endswith("_state"))
+
+
+def _starts_at_zero(state: Value) -> bool:
+    if not isinstance(state, Constant):
+        return False
+    # The values of a quantized state only tell it from the others, as do those of one that is marked as a variable.
+    return state.contents is None or isinstance(state.type.element, UniformType) or not state.contents.any()
