@@ -43,6 +43,7 @@ class _TakesPassFlags(LLVMCommand):
 @per_argument("--input", "inputs", "DIMS", "First give an argument this shape, such as 0=4x224x224x3.")
 @function_option
 @click.option("--validate", is_flag=True, help="Run each function before and after each pass, and compare.")
+@per_argument("--sample", "sample_files", "FILE.npy", "Validate on these values of an argument too, one in each row.")
 @click.option("--split-input-file", is_flag=True, help="Treat the parts between '// -----' lines as files.")
 @click.option("--verify-diagnostics", is_flag=True, help="Check diagnostics against expected-error comments.")
 @click.option("--mlir-print-op-generic", "generic", is_flag=True, help="Print every op in the generic form.")
@@ -70,6 +71,7 @@ def command(
     inputs: dict[str, str],
     function: str | None,
     validate: bool,
+    sample_files: dict[str, str],
     split_input_file: bool,
     verify_diagnostics: bool,
     dump: bool,
@@ -85,6 +87,11 @@ def command(
     formats.check_writable(output)
     if not formats.is_text(output) and not dump and any(each or type(each) is int for each in printing.values()):
         raise click.UsageError("the --mlir-print-* and --mlir-elide-* flags need text as the output")
+    samples = None
+    if sample_files:
+        from irtool.analysis.arrays import load_array
+
+        samples = {which: load_array(path) for which, path in sample_files.items()}
 
     def transformed(module: Op) -> Op:
         if inputs:
@@ -92,7 +99,7 @@ def command(
 
             resize(module, inputs, function)
         with instrumented(*[_dumping(printing)] * dump, *[_timed] * timing):
-            opt(module, *steps, validate=validate)
+            opt(module, *steps, validate=validate, samples=samples, function=function)
         return module
 
     if not (split_input_file or verify_diagnostics):
