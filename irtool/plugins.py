@@ -22,7 +22,13 @@ class PluginError(Error):
         return super().render(self.place)
 
 
-_loaded: dict[str, object] = {}
+_loaded: dict[str, dict[str, object]] = {}
+"""The global names of each plug-in."""
+
+
+def plugin_members() -> list[object]:
+    load_installed_plugins()
+    return [member for names in _loaded.values() for member in names.values()]
 
 
 def load_plugin(path: StrPath) -> None:
@@ -51,8 +57,10 @@ def load_installed_plugins() -> None:
     from importlib.metadata import entry_points
 
     for entry in entry_points(group=ENTRY_POINTS):
-        if _loaded.setdefault(entry.value, entry) is entry:  # a plug-in may parse text, which leads back here
+        if entry.value not in _loaded:
+            _loaded[entry.value] = {}  # a plug-in may parse text, which leads back here
             try:
                 entry.load()
+                _loaded[entry.value] = vars(sys.modules[entry.module])
             except Exception as error:
                 raise PluginError(f"the plug-in '{entry.name}'", error) from error

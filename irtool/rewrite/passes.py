@@ -10,9 +10,10 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, TypeVar, get_args, get_origin
 
-from irtool.errors import UsageError, did_you_mean
+from irtool.errors import Error, UsageError, did_you_mean
 from irtool.ir import Op
 from irtool.plugins import load_installed_plugins
+from irtool.rewrite.rules import Rules
 
 Function = TypeVar("Function", bound=Callable[..., bool | None])
 
@@ -53,6 +54,8 @@ class Pass:
     """It only runs other passes."""
     rounds: bool = False
     """It changes where and how values are rounded, and so changes the results by design."""
+    rules: Rules = ()
+    """Those that it applies only to some programs. `irtool rules` finds the others by running it on an empty one."""
 
     @property
     def help(self) -> str:
@@ -77,7 +80,9 @@ _homes: dict[str, str] = {}
 _REGISTRATION = re.compile(r'@register_pass\(\s*"([^"]+)"')
 
 
-def register_pass(name: str, *, is_pipeline: bool = False, rounds: bool = False) -> Callable[[Function], Function]:
+def register_pass(
+    name: str, *, is_pipeline: bool = False, rounds: bool = False, rules: Rules = ()
+) -> Callable[[Function], Function]:
     """Make a pass of a function. Its docstring is the help text, and its keyword parameters are the options.
 
     It may return False to say that it rewrote nothing, which spares verifying the program again.
@@ -87,7 +92,9 @@ def register_pass(name: str, *, is_pipeline: bool = False, rounds: bool = False)
         anchor, *keywords = inspect.signature(function, eval_str=True).parameters.values()
         options = (Option(each.name.replace("_", "-"), each.annotation, each.default) for each in keywords)
         kind = Op if anchor.annotation is inspect.Parameter.empty else anchor.annotation
-        _passes[name] = Pass(name, function, kind, {option.name: option for option in options}, is_pipeline, rounds)
+        if name in _passes or _homes.get(name, function.__module__) != function.__module__:
+            raise Error(f"there already is a pass '{name}'")
+        _passes[name] = Pass(name, function, kind, {each.name: each for each in options}, is_pipeline, rounds, rules)
         return function
 
     return register
