@@ -8,7 +8,7 @@ from typing import NamedTuple
 from irtool.dialects import tf
 from irtool.dialects import tf_executor as executor
 from irtool.dialects.func import Func
-from irtool.ir import Block, Op, Region, TensorType, Value, clone, i1, place
+from irtool.ir import Block, Op, Region, TensorType, Value, clone, i1, i32, place
 from irtool.limits import MAX_NESTING
 from irtool.rewrite import register_pass
 
@@ -66,6 +66,18 @@ def _back_edge(node: Op) -> Value | None:
     return None
 
 
+def _origin(value: Value) -> Value:
+    """Where `value` is computed. The switches of one `cond` get their predicate along different paths."""
+    while True:
+        node = value.defining_op
+        if isinstance(node, executor.Island) and isinstance(node.wrapped, tf.Identity):
+            value = node.wrapped.input
+        elif isinstance(node, executor.Switch) or (isinstance(node, executor.Enter) and node.is_constant):
+            value = node.data
+        else:
+            return value
+
+
 def _copy_of(value: Value, copies: Copies, user: Op) -> Value:
     if value not in copies and value.defining_op and value.defining_op.parent is user.parent:
         raise user.error("uses a value from a branch or a loop that it is not part of")
@@ -107,7 +119,7 @@ class _Structure:
         self.scopes |= dict.fromkeys(node.results, outer)
         if isinstance(node, executor.Switch | executor.SwitchN):
             sides = enumerate(node.results[:-1])
-            self.scopes |= {result: (*home, _Step(node.operands[1], side)) for side, result in sides}
+            self.scopes |= {result: (*home, _Step(_origin(node.operands[1]), side)) for side, result in sides}
 
     def emit(self, nodes: Sequence[Op], depth: int, block: Block, copies: Copies) -> None:
         """Append to `block` what `nodes` do. They all lie in one scope of `depth` steps, or deeper within it."""
@@ -151,10 +163,13 @@ class _Structure:
         merges = [node for node in unit if isinstance(node, executor.Merge) and len(self.homes[node]) == depth + 1]
         sides = max([2, *(len(merge.data_inputs) for merge in merges)])
         regions, joins = [], set(merges)
+        telling = [merge for merge in merges if merge.results[1].uses]  # which input they took
         for side in range(sides):
             step, branch, inner = _Step(selector, side), Block(), copies.new_child()
             self.emit([n for n in unit if n not in joins and self.homes[n][depth] == step], depth + 1, branch, inner)
-            results = [_copy_of(self._input_from(merge, step, depth), inner, merge) for merge in merges]
+            taken = {merge: self._input_from(merge, step, depth) for merge in merges}
+            results = [_copy_of(value, inner, merge) for merge, value in taken.items()]
+            results += [tf.const(merge.operands.index(taken[merge]), i32) for merge in telling]
             regions.append(_yielding(branch, results, unit[0]))
         chosen = _copy_of(selector, copies, unit[0])
         conditional: Op
@@ -162,7 +177,7 @@ class _Structure:
             conditional = tf.IfRegion(_predicate(chosen), regions[1], regions[0], is_stateless=False)
         else:
             conditional = tf.CaseRegion(chosen, regions, is_stateless=False)
-        outputs = [merge.results[0] for merge in merges]
+        outputs = [*(merge.results[0] for merge in merges), *(merge.results[1] for merge in telling)]
         place([conditional.typed(*(each.type for each in outputs))], block, location=(merges or unit)[0].location)
         copies.update(zip(outputs, conditional.results, strict=True))
 
