@@ -8,6 +8,9 @@ from irtool.dialects.tf_type import FuncAttr
 from irtool.errors import Error, counted, did_you_mean
 from irtool.ir import Op, SymbolRef
 
+DEFAULT_SIGNATURE = "serving_default"
+EXPORTED_NAMES = "tf_saved_model.exported_names"
+
 
 def references_in(root: Op) -> Iterator[SymbolRef]:
     """Each symbol that `root`, or an op within it, names."""
@@ -28,19 +31,27 @@ def _references(attribute: Any) -> Iterator[SymbolRef]:
 
 
 def entry_function(module: Op, name: str | None = None) -> Func:
-    """The function `name`; without one, `@main` or the only public function."""
-    functions = {each.sym_name: each for each in module.walk(Func) if each.body.blocks}
+    """The function or signature `name`; without one, `@main`, the default signature or the only public function."""
+    defined = [each for each in module.walk(Func) if each.body.blocks]
+    functions = {key: each for each in defined for key in _signature_keys(each)} | {f.sym_name: f for f in defined}
     if name is not None:
         if (name := name.removeprefix("@")) not in functions:
             raise Error(f"there is no function @{name}{did_you_mean(name, functions)}")
         return functions[name]
-    candidates = [each for each in functions.values() if each.is_public] or list(functions.values())
-    if "main" in functions or len(candidates) == 1:
-        return functions.get("main") or candidates[0]
+    candidates = [each for each in defined if each.is_public] or defined
+    if default := functions.get("main") or functions.get(DEFAULT_SIGNATURE):
+        return default
+    if len(candidates) == 1:
+        return candidates[0]
     if not candidates:
         raise Error("there is no function with a body")
     listed = ", ".join(str(each.reference) for each in candidates[:8]) + (", ..." if candidates[8:] else "")
     raise Error(f"there is no @main; choose one of {listed} with --function")
+
+
+def _signature_keys(function: Func) -> list[str]:
+    keys = function.attributes.get(EXPORTED_NAMES)
+    return [key for key in keys if isinstance(key, str)] if isinstance(keys, tuple) else []
 
 
 def argument_names(function: Func, position: int) -> list[str]:

@@ -17,7 +17,7 @@ from irtool.semantics.state import is_running
 from irtool.symbolic import NotKnown
 
 
-class _MakesHandle(TFOp):
+class MakesHandle(TFOp):
     def meaning(self) -> Tensor:
         """Without a shared name, the resource is this op's own."""
         container, name = (getattr(self, field) for field in ("container", "shared_name"))
@@ -28,7 +28,7 @@ def _read(variable: Tensor) -> Tensor:
     return resources.read_variable(variable, held_type(variable.element))
 
 
-class VarHandleOp(_MakesHandle, name="tf.VarHandleOp"):
+class VarHandleOp(MakesHandle, name="tf.VarHandleOp"):
     container: str = always("")
     shared_name: str = always("")
 
@@ -143,13 +143,13 @@ class ResourceStridedSliceAssign(TFOp, name="tf.ResourceStridedSliceAssign"):
         return ()
 
 
-class HashTableV2(_MakesHandle, name="tf.HashTableV2"):
+class HashTableV2(MakesHandle, name="tf.HashTableV2"):
     key_dtype: Type
     value_dtype: Type
     shared_name: str = ""
 
 
-class MutableHashTableV2(_MakesHandle, name="tf.MutableHashTableV2"):
+class MutableHashTableV2(MakesHandle, name="tf.MutableHashTableV2"):
     pass
 
 
@@ -190,6 +190,16 @@ class LookupTableFindV2(TFOp, name="tf.LookupTableFindV2"):
         if default_value.rank:
             raise NotKnown("a default that is no scalar may be one value, or one for each key")
         return resources.look_up(table_handle, keys, default_value)
+
+
+class LookupTableExportV2(TFOp, name="tf.LookupTableExportV2"):
+    table_handle: Value
+
+    def meaning(self, table_handle: Tensor) -> Sequence[Tensor]:
+        """In the order of insertion, which is one of those that TensorFlow may give."""
+        entries = resources.table_entries(table_handle)
+        columns = zip((entries, entries.values()), self.result_types, strict=True)
+        return [Tensor.of(np.array(list(each), type.element.dtype), type.element) for each, type in columns]
 
 
 class LookupTableSizeV2(TFOp, name="tf.LookupTableSizeV2"):
