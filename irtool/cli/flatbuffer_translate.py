@@ -21,7 +21,7 @@ def command(file: str, exporting: bool, importing: bool, output: str, debug_info
     if exporting == importing:
         raise click.UsageError("give either --mlir-to-tflite-flatbuffer or --tflite-flatbuffer-to-mlir")
     if exporting:
-        tflite.write(formats.parse_source(formats.read_source(file)), output)
+        tflite.write(formats.parse_source(formats.read_source(file)), output, tflite.Settings(as_upstream=True))
     else:
-        module = importer.import_model(container.unpack_model(read_bytes(file)), {})
+        module = importer.import_model(container.unpack_model(read_bytes(file)), {}, as_upstream=True)
         write_text(output, to_text(module, debug_info=debug_info))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from irtool.errors import Error
+from irtool.formats.extras import is_from_model_file
 from irtool.ir import IRError, Op, Source, verify
 from irtool.plugins import load_installed_plugins
 from irtool.syntax import PrintOptions, parse_module, print_op
@@ -29,11 +30,6 @@ def parse_source(source: Source) -> Op:
         raise
     verify(module)
     return module
-
-
-def is_from_model_file(module: Op) -> bool:
-    """Whether it was read from a .tflite file, maybe by way of text. Its locations then hold part of the model."""
-    return module.location.label == "builtin.module"
 
 
 def to_text(

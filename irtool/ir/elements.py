@@ -19,7 +19,7 @@ from irtool.limits import MAX_RUN_ELEMENTS
 Array: TypeAlias = np.Array
 _MOST_SPELLED_ELEMENTS = 100
 _HASHED_BYTES = 1 << 12
-_PIECE = 1 << 16  # of digits; small enough to stay in the processor's cache
+_PIECE = 1 << 16  # of digits or elements; small enough to stay in the processor's cache
 
 
 class Elements(Attr):
@@ -186,6 +186,29 @@ class HexElements(DenseElements):
         return f'"0x{speller.bulk(self._digits)}"'
 
 
+class MappedElements(DenseElements):
+    """Weights that stay in a large file. No page of it is read until someone looks at their values."""
+
+    _idle_value = None
+
+    def __init__(self, type: Type, data: Array) -> None:
+        """`data` holds their bytes, with integers of 2 or 4 bits packed."""
+        self.type, self.data = type, data
+
+    @cached_property
+    def is_splat(self) -> bool:
+        return _all_alike(self.data) and _all_alike(self.array) if self.is_packed else _all_alike(self.array)
+
+    @property
+    def is_packed(self) -> bool:
+        return len(self.data) < (self.type.size or 0)
+
+    @cached_property
+    def array(self) -> Array:
+        array = unpack_bits(self.data, self.type) if self.is_packed else self.data.view(self.type.element.dtype)
+        return array.reshape(self.type.static_shape or ())
+
+
 @dataclass(frozen=True)
 class SparseElements(Elements):
     indices: DenseElements
@@ -264,6 +287,16 @@ def wrap_to_width(array: Array, element: Type) -> Array:
     return array
 
 
+def unpack_bits(data: Array, type: Type) -> Array:
+    """The integers of 2 or 4 bits that fill each byte of `data` from its low end, flat."""
+    element = type.element
+    assert isinstance(element, IntegerType)
+    shifts = np.arange(8 - element.width, -1, -element.width, dtype=np.uint8)
+    array = (data[:, None] << shifts).view(element.dtype).reshape(-1)[: type.size]
+    array >>= 8 - element.width
+    return array
+
+
 def _is_upper_hex(digits: str) -> bool:
     return not digits.encode("ascii", "replace").translate(None, b"0123456789ABCDEF")
 
@@ -273,8 +306,10 @@ def _all_alike(array: Array) -> bool:
         return True
     if array.dtype.hasobject:
         return bool((array == array.flat[0]).all())
-    first = array.flat[:1].tobytes()
-    return first == array.flat[-1:].tobytes() and array.tobytes() == first * array.size
+    if (first := array.flat[:1].tobytes()) != array.flat[-1:].tobytes():
+        return False
+    pieces = (array.flat[start : start + _PIECE] for start in range(0, array.size, _PIECE))
+    return all(piece.tobytes() == first * piece.size for piece in pieces)
 
 
 def _is_elided(type: Type, speller: Speller) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
-from irtool.ir.attributes import Attr, Attribute, Speller, quote
+from irtool.ir.attributes import Attr, Attribute, Speller, hash_key, quote
 
 
 @dataclass(eq=False)
@@ -114,7 +114,11 @@ class FusedLocation(Location):
         return next((part.label for part in reversed(self.parts) if part.label), None)
 
     def __hash__(self) -> int:
-        return hash(self.parts)
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.parts, hash_key(self.metadata)))
 
 
 class Place(Location):

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
+import operator
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import irtool.lazy_numpy as np
-from irtool.ir import Array, FloatType, IntegerType, Type, f32, f64
+from irtool.ir import Array, DenseElements, FloatType, IntegerType, Type, f16, f32, f64, i64
 from irtool.ir.elements import compact, wrap_to_width
 from irtool.ir.floats import spell_float
-from irtool.lazy_numpy import DTypeLike
+from irtool.lazy_numpy import ArrayLike, DTypeLike
 from irtool.syntax import Token, literals, reads, reads_quickly
 
 _PER_TENSOR = re.compile(r"([iu])(8|16|32):f32, (\d++\.\d*+(?:[eE][-+]?\d++)?)(?::(-?\d{1,9}))?", re.ASCII)
@@ -93,21 +95,74 @@ class UniformType(StoredType):
 
 
 class BlockwiseType(StoredType):
-    """One scale for each block. The scales are listed flat, and have the shape `grid`."""
+    """One scale for each block. Make one with `of`.
+
+    A language model has tens of millions of scales, so they are arrays, which have the shape of the grid of blocks.
+    """
 
     expressed: Type
-    scales: tuple[float, ...]
-    zero_points: tuple[int, ...]
-    grid: tuple[int, ...]
+    scales: DenseElements
+    zero_points: DenseElements
     block_sizes: tuple[tuple[int, int], ...]
-    """Pairs of an axis and the size of a block along it."""
+    """Pairs of an axis and the size of a block along it. Along the other axes a block spans the tensor."""
+
+    @staticmethod
+    def of(
+        storage: IntegerType,
+        scales: Array | DenseElements,
+        block_sizes: Iterable[tuple[int, int]],
+        zero_points: ArrayLike = 0,
+        *,
+        bounds: tuple[int, int] | None = None,
+        expressed: Type = f32,
+    ) -> BlockwiseType:
+        """Scales are held in the narrowest type that keeps them exact, so that equal ones give one type."""
+        if not (isinstance(scales, DenseElements) and scales.type.element is f16):
+            scales = DenseElements.of(_narrowest(scales.array if isinstance(scales, DenseElements) else scales))
+        zeros, signed = DenseElements(scales.type.with_element(i64), zero_points), storage.signedness != "u"
+        bounds = bounds or full_range(storage.width, signed)
+        return BlockwiseType(storage.width, signed, bounds, expressed, scales, zeros, tuple(block_sizes))
 
     def spell(self) -> str:
-        texts = list(map(_spell_scale, self.scales, self.zero_points))
-        for size in reversed(self.grid):
+        texts = list(map(_spell_scale, *(each.array.ravel().tolist() for each in (self.scales, self.zero_points))))
+        for size in reversed(self.scales.array.shape):
             texts = [f"{{{', '.join(texts[start : start + size])}}}" for start in range(0, len(texts), size)]
         blocks = ", ".join(f"{axis}:{size}" for axis, size in self.block_sizes)
         return f"!quant.uniform<{self.spell_storage()}:{self.expressed}:{{{blocks}}}, {texts[0]}>"
+
+    def block_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(dict(self.block_sizes).get(axis, size) for axis, size in enumerate(shape))
+
+    def fits(self, shape: tuple[int, ...]) -> bool:
+        """Whether the blocks tile a tensor of `shape`, with a scale for each."""
+        grid, blocks = self.scales.type.static_shape or (), self.block_shape(shape)
+        return len(grid) == len(shape) and tuple(map(operator.mul, grid, blocks)) == shape
+
+    def stored(self, real: Array) -> Array:
+        """The integers nearest to `real`, with halves rounded away from zero."""
+        blocks, scales, zero_points = self._by_block(real, slice(None))
+        exact = np.divide(blocks, scales, out=np.zeros(blocks.shape), where=scales != 0, dtype=float) + zero_points
+        return np.clip(np.trunc(exact + np.copysign(0.5, exact)), *self.bounds).astype(self.dtype).reshape(real.shape)
+
+    def real(self, stored: Array, rows: Array | None = None) -> Array:
+        """The numbers that `stored` stands for, in single precision. With `rows` it holds only those rows."""
+        grid_rows = slice(None) if rows is None else rows // dict(self.block_sizes).get(0, 1 << 30)
+        blocks, scales, zero_points = self._by_block(stored, grid_rows)
+        steps = np.subtract(blocks, zero_points, dtype=np.float32)
+        return np.multiply(steps, scales, out=steps, dtype=np.float32).reshape(stored.shape)
+
+    def _by_block(self, array: Array, rows: slice | Array) -> tuple[Array, Array, Array]:
+        """`array` with two axes for each, across the blocks and within one, and the parameters to match."""
+        scales, zero_points = self.scales.array[rows], self.zero_points.array[rows]
+        pairs = [(count, size // max(count, 1)) for count, size in zip(scales.shape, array.shape, strict=True)]
+        within = tuple(range(1, 2 * array.ndim, 2))
+        return array.reshape(sum(pairs, ())), np.expand_dims(scales, within), np.expand_dims(zero_points, within)
+
+
+def _narrowest(floats: Array) -> Array:
+    with np.errstate(over="ignore"):
+        narrowed = (floats.astype(dtype) for dtype in (np.float16, np.float32))
+        return next((each for each in narrowed if np.array_equal(each, floats, equal_nan=True)), floats)
 
 
 class CalibratedType(QuantizedType):
@@ -147,12 +202,6 @@ def _read_scales(scales: Any) -> tuple[tuple[int, ...], list[tuple[float, int]]]
     return (len(rows), *shapes[0]), [pair for row in rows for pair in row]
 
 
-def _valid_scale(scale: float) -> float:
-    if not 0 < scale < math.inf:
-        raise ValueError("a scale must be positive and finite")
-    return scale
-
-
 @reads_quickly("!quant.uniform")
 def _read_per_tensor(body: str) -> Type | None:
     if (found := _PER_TENSOR.fullmatch(body)) is None or not 0 < (scale := float(found[3])) < math.inf:
@@ -164,11 +213,18 @@ def _read_per_tensor(body: str) -> Type | None:
 @reads("!quant.uniform")
 def _read_uniform(name: str, storage: list[Any], expressed: Type, axes: Any, nested: Any) -> Type:
     grid, pairs = _read_scales(nested)
-    scales, zero_points = zip(*((_valid_scale(scale), zero_point) for scale, zero_point in pairs), strict=True)
+    scales, zero_points = zip(*pairs, strict=True)
     if not isinstance(expressed, FloatType):
         raise ValueError(f"a quantized type expresses floats, not {expressed}")
-    if isinstance(axes, list) and grid:
-        return BlockwiseType(*_read_storage(storage), expressed, scales, zero_points, grid, tuple(map(tuple, axes)))
+    if isinstance(axes, list) and grid:  # a block of zeros may have the scale 0, and some quantizers use its sign
+        width, signed, bounds = _read_storage(storage)
+        if max(map(abs, zero_points)) >> 63 or any(axis < 0 or size < 1 for axis, size in axes):
+            raise ValueError("blocks need axes from 0 up, positive sizes, and zero points of 64 bits")
+        stored, blocks = IntegerType(width, "" if signed else "u"), [(axis, size) for axis, size in axes]
+        zeros = np.reshape(zero_points, grid)
+        return BlockwiseType.of(stored, np.reshape(scales, grid), blocks, zeros, bounds=bounds, expressed=expressed)
+    if not all(0 < scale < math.inf for scale in scales):
+        raise ValueError("a scale must be positive and finite")
     if len(grid) != (axes is not None) or (axes or 0) < 0:
         raise ValueError("a quantized type takes one scale, or an axis from 0 up and a list of scales in braces")
     prefix = storage[0].text[:2] if storage[0].text.startswith(("si", "ui")) else ""

@@ -85,6 +85,18 @@ class _Operator(TFLOp, results="*outputs", effects=Effects.WRITES):
     inputs: Sequence[Value]
 
 
+class Opaque(_Operator, name="tfl.opaque"):
+    """An operator of a model file that fits no op, as the file has it. No pass looks into it.
+
+    `subgraphs` has the options that name functions.
+    """
+
+    code: str
+    version: I32
+    fields: dict
+    subgraphs: dict
+
+
 class CallSubgraph(_Operator, Call, name="tfl.call"):
     subgraph: SymbolRef
 

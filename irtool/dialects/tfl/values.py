@@ -14,6 +14,7 @@ from irtool.ir import (
     Array,
     Constant,
     DenseElements,
+    Effects,
     Elements,
     Flag,
     OpaqueAttr,
@@ -22,7 +23,7 @@ from irtool.ir import (
     always,
     none,
 )
-from irtool.ir.elements import compact, wrap_to_width
+from irtool.ir.elements import MappedElements, compact, wrap_to_width
 from irtool.semantics import Tensor, TensorConstant
 from irtool.semantics.elementwise import filled_like
 
@@ -34,8 +35,14 @@ class _ConstantOrState(TensorConstant, TFLOp):
     def contents(self) -> Array | None:
         return None if "tfl.is_variable" in self.attributes else super().contents
 
+    @property
+    def is_vast_splat(self) -> bool:
+        return not isinstance(getattr(self, "value", None), MappedElements) and super().is_vast_splat
+
     def meaning(self) -> Tensor:
         if "tfl.is_variable" not in self.attributes:
+            if isinstance(value := getattr(self, "value", None), MappedElements) and value.is_packed:
+                return Tensor(self.type.element, value.type.static_shape, lambda: self.contents)
             return super().meaning()
         element = self.type.element
         return filled_like(Tensor.of_type(self.type), element.zero_points[0] if isinstance(element, UniformType) else 0)
@@ -63,7 +70,11 @@ class QConst(_ConstantOrState, name="tfl.pseudo_qconst"):
         array, element = super().contents, self.qtype.element
         if array is None or not isinstance(element, StoredType) or element.signed or array.dtype.kind != "i":
             return array
-        return np.broadcast_to(wrap_to_width(compact(array).astype(element.dtype), element.storage), array.shape)
+        stored = compact(array)
+        stored = (
+            stored.view(element.dtype) if stored.itemsize == element.dtype.itemsize else stored.astype(element.dtype)
+        )
+        return np.broadcast_to(wrap_to_width(stored, element.storage), array.shape)
 
     def infer_types(self) -> Sequence[Type]:
         return [self.qtype]
@@ -107,6 +118,13 @@ class Densify(TFLOp, name="tfl.densify"):
 class ExternalConst(TFLOp, name="tfl.external_const"):
     buffer_index: I32 | None = None
     external_buffer: AnyAttribute = None
+
+
+class Uninitialized(TFLOp, name="tfl.uninitialized", effects=Effects.READS):
+    """A tensor that no operator makes and that holds no plain data, such as an accelerator's scratch memory."""
+
+    def meaning(self) -> Tensor:
+        return Tensor.of_type(self.type)
 
 
 class NoValue(Constant, TFLOp, name="tfl.no_value"):

@@ -4,14 +4,17 @@ from irtool.files import StrPath, replacing
 from irtool.formats.tflite.container import read_model, write_model
 from irtool.formats.tflite.exporter import export_module
 from irtool.formats.tflite.importer import import_model
+from irtool.formats.tflite.settings import Settings
 from irtool.ir import Op
+
+__all__ = ["Settings", "read", "write"]
 
 
 def read(path: StrPath) -> Op:
     return import_model(*read_model(path))
 
 
-def write(module: Op, path: StrPath) -> None:
-    model, attachments = export_module(module)
+def write(module: Op, path: StrPath, settings: Settings | None = None) -> None:
+    model, attachments = export_module(module, settings or Settings())
     with replacing(path) as file:
         write_model(model, attachments, file)

@@ -5,17 +5,20 @@ import mmap
 import struct
 import zipfile
 import zlib
+from collections.abc import Iterable
 from typing import Any, BinaryIO
 
 import irtool.lazy_numpy as np
 from irtool.errors import Error
 from irtool.files import StrPath
+from irtool.formats.tflite.linking import name_of
+from irtool.formats.tflite.metadata import OUTSIDE
 from irtool.formats.tflite.schema import flatbuffers, schema
+from irtool.ir import Array
 
 _IDENTIFIER = b"TFL3"
 _ALIGNMENT = 16
 _MOST_INLINE_BYTES = 2**31 - 2**27  # a flatbuffer holds 2 GB, and the tables need some of it
-_OUTSIDE = b"buffer_location"
 Attachments = dict[str, bytes]
 
 
@@ -59,38 +62,70 @@ class _AlignedBuffer(schema.BufferT):
         return int(super().Pack(builder))
 
 
+def is_too_large(contents: Iterable[Array]) -> bool:
+    """Whether they fit into no flatbuffer."""
+    return sum(map(len, contents)) > _MOST_INLINE_BYTES
+
+
 def write_model(model: Any, attachments: Attachments, file: BinaryIO) -> None:
-    """`model.buffers` holds arrays of bytes. They go after the flatbuffer if it says so, or if they must."""
-    contents, inline = model.buffers, {each.buffer for each in model.metadata or ()}
-    too_large = sum(map(len, contents)) > _MOST_INLINE_BYTES
-    moving = too_large or any(each.name == _OUTSIDE for each in model.metadata or ())
-    model.buffers = [_AlignedBuffer(data if len(data) else None) for data in contents]
-    outside = {
-        each: each.data for i, each in enumerate(model.buffers) if moving and i not in inline and each.data is not None
-    }
-    for buffer, data in outside.items():
-        buffer.data, buffer.offset, buffer.size = None, 1, len(data)
+    """`model.buffers` holds arrays of bytes, or None. They go after the flatbuffer if its metadata says so."""
+    moving, inline = any(name_of(each) == OUTSIDE for each in model.metadata), {each.buffer for each in model.metadata}
+    model.buffers = list(map(_AlignedBuffer, model.buffers))
+    outside = []
+    for number, buffer in enumerate(model.buffers):
+        if moving and number not in inline and buffer.data is not None:
+            outside.append((buffer, "offset", buffer.data))
+            buffer.data, buffer.offset, buffer.size = None, 1, len(buffer.data)
+    for operator in (each for subgraph in model.subgraphs for each in subgraph.operators):
+        if operator.largeCustomOptionsOffset:
+            outside.append((operator, "largeCustomOptionsOffset", data := operator.customOptions))
+            operator.customOptions, operator.largeCustomOptionsSize = None, len(data)
     packed = _packed(model)
     if outside:  # the offsets depend on the flatbuffer's size, but not the other way round
         position = len(packed)
-        for buffer in outside:
-            buffer.offset = position + -position % _ALIGNMENT
-            position = buffer.offset + buffer.size
+        for table, field, data in outside:
+            setattr(table, field, position := position + -position % _ALIGNMENT)
+            position += len(data)
         packed = _packed(model)
     position = file.write(packed)
-    for buffer, data in outside.items():
-        position += file.write(bytes(buffer.offset - position)) + file.write(data)
+    for table, field, data in outside:
+        position += file.write(bytes(getattr(table, field) - position)) + file.write(data)
     if attachments:
-        with zipfile.ZipFile(archive := io.BytesIO(), "w") as members:
-            archive.seek(position)
-            members.start_dir = position  # so that the archive's offsets count from the start of the model
-            for name, data in attachments.items():
-                members.writestr(zipfile.ZipInfo(name), data)
-        file.write(archive.getbuffer()[position:])
+        file.write(_archive(attachments, position))
+
+
+class _Appended(io.BytesIO):
+    """The end of a file, in which positions count from the file's start."""
+
+    start = 0
+
+    def tell(self) -> int:
+        return self.start + super().tell()
+
+    def seek(self, position: int, whence: int = io.SEEK_SET) -> int:
+        return self.start + super().seek(position - self.start if whence == io.SEEK_SET else position, whence)
+
+
+def _archive(attachments: Attachments, start: int) -> bytes:
+    (archive := _Appended()).start = start
+    with zipfile.ZipFile(archive, "w") as members:
+        for name, data in attachments.items():
+            members.writestr(zipfile.ZipInfo(name), data)
+    return archive.getvalue()
 
 
 def _packed(model: Any) -> memoryview:
     stored = sum(len(buffer.data) for buffer in model.buffers if buffer.data is not None)
     builder = flatbuffers.Builder(stored + (1 << 20))
-    builder.Finish(model.Pack(builder), _IDENTIFIER)
+    try:
+        builder.Finish(model.Pack(builder), _IDENTIFIER)
+    except (
+        struct.error,
+        TypeError,
+        ValueError,
+        OverflowError,
+        AttributeError,
+        flatbuffers.builder.BuilderSizeError,
+    ) as error:
+        raise Error(f"the format cannot hold one of the model's values: {error}") from None
     return memoryview(builder.Bytes)[builder.Head() :]

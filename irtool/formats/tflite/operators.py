@@ -4,15 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+import irtool.lazy_numpy as np
 from irtool.dialects import func, tfl
 from irtool.errors import Error
 from irtool.formats.tflite import options as builtin_options
-from irtool.formats.tflite.schema import flexbuffers, schema
+from irtool.formats.tflite.layout import code_key
+from irtool.formats.tflite.schema import case_name, case_number, flexbuffers, listed, schema
 from irtool.formats.tflite.versions import version_of
 from irtool.ir import Block, Constant, Op, Region, SymbolRef, Type, Value, create, op_class, place
 from irtool.ir.attributes import from_bytes, to_bytes
 from irtool.ir.editing import captured_values
+from irtool.rewrite.constants import ints
 
+_GREATEST_SHORT_CODE = 127
 _OPERATORS_OF = {"tfl.basic_lstm": "LSTM", "tf.If": "IF", "tfl.NumericVerify": "CUSTOM"}
 INTERMEDIATES = [
     *(f"input_to_{gate}_intermediate" for gate in ("input", "forget", "cell", "output")),
@@ -34,7 +38,7 @@ class Functions(Protocol):
     def function(self, index: int) -> func.Func: ...
 
     def body(self, index: int) -> Region:
-        """A copy of the subgraph's ops, to stand in the place of its function."""
+        """A copy of the subgraph's ops, to stand in the place of its function. Its terminator has the extras."""
 
 
 class Subgraphs(Protocol):
@@ -55,9 +59,30 @@ class Operator:
     custom_code: bytes | None = None
     custom_options: bytes | None = None
 
+    @staticmethod
+    def of(flat: Any) -> "Operator":
+        code = flat.opcodeIndex
+        name = case_name("BuiltinOperator", code_key(code)[0])
+        case_name("BuiltinOptions", flat.builtinOptionsType)  # the schema's classes skip a table that they do not know
+        case_name("BuiltinOptions2", flat.builtinOptions2Type)
+        wanted = type(builtin_options.empty_options(name))
+        options = next((each for each in (flat.builtinOptions, flat.builtinOptions2) if type(each) is wanted), None)
+        custom_options = b"" if flat.customOptions is None else flat.customOptions.tobytes()
+        return Operator(name, code.version, options, code.customCode, custom_options)
+
+    def flat(self) -> Any:
+        """As a linked table, with no tensors yet."""
+        number = case_number("BuiltinOperator", self.name)
+        code = schema.OperatorCodeT(min(number, _GREATEST_SHORT_CODE), self.custom_code, self.version, number)
+        builtin_options.attach_options(flat := schema.OperatorT(code), self.name, self.options)
+        flat.customOptions = np.frombuffer(self.custom_options, np.uint8) if self.custom_options else None
+        return flat
+
 
 def operator_name(op: Op) -> str | None:
     """The builtin operator that `op` is, if there is one."""
+    if isinstance(op, tfl.Opaque):
+        return op.code
     dialect, _, short = op.op_name.partition(".")
     name = _OPERATORS_OF.get(op.op_name) or {"tfl": "", "stablehlo": "STABLEHLO_"}.get(dialect, "no ") + short.upper()
     return name if hasattr(schema.BuiltinOperator, name) and op_class(op.op_name) else None
@@ -118,6 +143,17 @@ def inputs_of(op: Op) -> Sequence[Value]:
     if not isinstance(op, tfl.If):
         return op.operands
     return [*op.operands, *(each for each in captured_values(*op.regions) if not isinstance(each, Constant))]
+
+
+def states_shape(op: Op, options: Any) -> bool:
+    """Whether it is a reshape whose options tell just what its second operand does."""
+    return isinstance(op, tfl.Reshape) and ints(op.operands[1]) == tuple(listed(getattr(options, "newShape", None)))
+
+
+def has_other_shape(op: Op, options: Any) -> bool:
+    """Whether it is a reshape whose options contradict its second operand."""
+    is_stated = isinstance(op, tfl.Reshape) and len(listed(getattr(options, "newShape", None))) > 0
+    return is_stated and ints(op.operands[1]) is not None and not states_shape(op, options)
 
 
 def to_operator(op: Any, subgraphs: Subgraphs) -> Operator:

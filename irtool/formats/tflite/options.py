@@ -4,13 +4,15 @@ An operator's op and table of options follow from its name, and an option's attr
 here hold the exceptions.
 """
 
+import struct
 from collections.abc import Callable
 from enum import Enum
 from functools import cache
 from typing import Any
 
 from irtool.dialects import tfl
-from irtool.formats.tflite.schema import case_name, case_number, enumeration_of, listed, schema, snake_case
+from irtool.errors import Error
+from irtool.formats.tflite.schema import case_name, case_number, enumeration_of, flatbuffers, listed, schema, snake_case
 from irtool.formats.tflite.tensors import code_of, element_of, stored_element
 from irtool.ir import Op, Type, i16, none
 from irtool.ir.attributes import from_bytes, to_bytes
@@ -39,6 +41,10 @@ _DERIVED: dict[str, Callable[[Op], Any]] = {
     "potScaleInt16": lambda op: False,
     "quantizedBiasType": _bias_type,
 }
+
+
+def names_subgraphs(option: str) -> bool:
+    return "subgraph" in option.lower() or option == "calledComputations"
 
 
 @cache
@@ -77,6 +83,14 @@ def attributes_from(options: Any, cls: type[Op], *, only_required: bool) -> dict
             value = from_bytes(value or b"") if field.kind.accepts("") else listed(value)
         attributes[field.spelling] = field.kind.wrap(value)
     return attributes
+
+
+def check_options(options: Any) -> None:
+    """Raise now, at the op, what would otherwise come up when the whole model is packed."""
+    try:
+        options.Pack(flatbuffers.Builder(0))
+    except (struct.error, TypeError, ValueError, OverflowError) as error:
+        raise Error(f"the format cannot hold one of its attributes: {error}") from None
 
 
 def fill_options(options: Any, op: Op) -> None:

@@ -11,7 +11,7 @@ with needing_extra("tflite", ".tflite files"):
     from ai_edge_litert import schema_py_generated as schema
     from flatbuffers import flexbuffers
 
-__all__ = ["case_name", "case_number", "enumeration_of", "flatbuffers", "flexbuffers", "listed", "schema", "snake_case"]
+__all__ = ["flatbuffers", "flexbuffers", "schema"]
 
 _ENUMERATIONS = {
     "algorithm": "RngAlgorithm",
@@ -62,6 +62,10 @@ def case_number(enumeration: str, name: str) -> int:
 @cache
 def snake_case(field: str) -> str:
     return re.sub(r"(?<=.)([A-Z]|(?<=Options)2)", r"_\1", field).lower()
+
+
+def is_table(value: object) -> bool:
+    return hasattr(value, "Pack")
 
 
 def listed(vector: Any) -> list[Any]:

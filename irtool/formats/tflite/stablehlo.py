@@ -103,7 +103,7 @@ def _convolution_dimensions(options: Any) -> hlo.ConvDimensions:
 
 def _returning(region: Region) -> Region:
     end = region.entry.terminator
-    place([create("stablehlo.return", end.operands)], region.entry)
+    place([create("stablehlo.return", end.operands)], region.entry, location=end.location)
     end.erase()
     return region
 

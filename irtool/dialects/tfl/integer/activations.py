@@ -5,6 +5,7 @@ from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.dialects import tfl
+from irtool.dialects.quant.types import full_range
 from irtool.dialects.tfl.integer.kernel import (
     centered,
     kernel,
@@ -132,12 +133,12 @@ def _softmax_by_tables(op: tfl.Softmax, x: Tensor) -> Any:
 
 @kernel.register
 def _softmax(op: tfl.Softmax, x: Tensor) -> Any:
-    require_kinds(op, "qi8 qu8 qi16", x)
+    require_kinds(op, "qi8 qu8 qi16 qi8>qi16 qu8>qi16", x)
     if uniform(x).width == 16:
         return _softmax_by_tables(op, x)
-    require_output(op, 1 / 256, -128 if uniform(op).signed else 0)
+    require_output(op, 2.0 ** -uniform(op).width, full_range(uniform(op).width, uniform(op).signed)[0])
     powers = _exponentials(float(np.float32(op.beta)) * wide_scale(x))[1][_gaps(x)]
-    return store(op, reciprocal(_row_sums(powers), _SUM_BITS).shifted(8 - 31).times(powers))
+    return store(op, reciprocal(_row_sums(powers), _SUM_BITS).shifted(uniform(op).width - 31).times(powers))
 
 
 @kernel.register

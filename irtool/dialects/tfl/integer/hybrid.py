@@ -5,7 +5,7 @@ from typing import Any
 import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.tfl.base import has_scale
-from irtool.dialects.tfl.integer.kernel import real, require_kinds, scale, uniform, unsupported
+from irtool.dialects.tfl.integer.kernel import blockwise, real, require_kinds, scale, uniform, unsupported
 from irtool.dialects.tfl.integer.weights import channel_scales, exact_sums, with_bias
 from irtool.ir import f32, none
 from irtool.semantics import Tensor, TensorOp
@@ -71,6 +71,9 @@ def transposed_convolution(op: tfl.TransposeConv, shape: Tensor, filter: Tensor,
 
 
 def fully_connected(op: tfl.FullyConnected, rows: Tensor, filter: Tensor, bias: Tensor | None) -> Any:
+    if blockwise(filter) and op.results[0].type.element is f32:  # XNNPACK, which runs these, ignores the option
+        steps, step = _quantize_rows(rows.data, asymmetric=True)
+        return _finish(op, steps.astype(np.float32) @ real(filter).T * step, bias)
     _check(op, rows, filter)
     steps, step = _quantize_rows(rows.data, bool(op.asymmetric_quantize_inputs))
     return _finish(op, exact_sums(dense, steps, filter).astype(np.float32) * (step * channel_scales(filter, 0)), bias)

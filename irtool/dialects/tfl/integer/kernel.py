@@ -9,7 +9,7 @@ from functools import singledispatch
 from typing import Any
 
 import irtool.lazy_numpy as np
-from irtool.dialects.quant import UniformType
+from irtool.dialects.quant import BlockwiseType, UniformType
 from irtool.dialects.tfl.base import Activation, TFLOp
 from irtool.ir import Array, Type, none
 from irtool.semantics import Tensor
@@ -39,6 +39,8 @@ def unsupported(op: TFLOp) -> NotKnown:
 def _kind(element: Type) -> str:
     if isinstance(element, UniformType):
         return f"q{'i' if element.signed else 'u'}{element.width}"
+    if isinstance(element, BlockwiseType):
+        return f"blocks of {element.storage}"
     return str(element)
 
 
@@ -57,6 +59,8 @@ def require_kinds(op: TFLOp, kinds: str, *operands: Tensor) -> None:
 def uniform(x: Tensor | TFLOp) -> UniformType:
     """The element type of an operand, or of an op's result."""
     element = x.element if isinstance(x, Tensor) else x.results[0].type.element
+    if isinstance(element, BlockwiseType):
+        raise NotKnown("its kernel takes no scales for blocks")
     if not isinstance(element, UniformType):
         raise NotKnown(f"its kernel needs a scale and a zero point, which {element} lacks")
     return element
@@ -97,7 +101,17 @@ def centered(x: Tensor) -> Any:
     return raw(x) - zero_point(x)
 
 
+def blockwise(x: Tensor) -> BlockwiseType | None:
+    if not isinstance(x.element, BlockwiseType):
+        return None
+    if not x.element.fits(x.data.shape):
+        raise NotKnown(f"its blocks and their scales do not tile the shape {list(x.data.shape)}")
+    return x.element
+
+
 def real(x: Tensor) -> Any:
+    if blocks := blockwise(x):
+        return blocks.real(x.data)
     scales, zero_points = along_axis(uniform(x), x.data.shape)
     return ((raw(x) - zero_points) * scales).astype(np.float32)
 

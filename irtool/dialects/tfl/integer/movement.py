@@ -9,6 +9,7 @@ from irtool.dialects.tfl.array_base import MovesElements
 from irtool.dialects.tfl.base import has_scale, storage_of
 from irtool.dialects.tfl.integer.kernel import (
     along_axis,
+    blockwise,
     clamp_bounds,
     kernel,
     raw,
@@ -25,7 +26,7 @@ from irtool.symbolic import NotKnown
 
 
 def _by_meaning(op: tfl.TFLOp, *operands: Tensor) -> list[Any]:
-    plain = [Tensor.of(each.data, storage_of(each.element)) for each in operands]
+    plain = [Tensor(storage_of(each.element), each.data.shape, each.data) for each in operands]
     return [each.data for each in TensorOp.evaluate(op, plain)]
 
 
@@ -63,6 +64,8 @@ def _move(
     | tfl.Densify,
     *operands: Tensor,
 ) -> Any:
+    if any(map(blockwise, operands)):
+        raise unsupported(op)
     if not any(getattr(each.element, "scales", ())[1:] for each in operands):
         _require_one_scale(op, *operands)
     elif isinstance(op, MovesElements | tfl.Densify):
@@ -134,6 +137,8 @@ def _embedding_lookup(op: tfl.EmbeddingLookup, ids: Tensor, table: Tensor) -> An
     if op.type.element is not f32:
         _require_one_scale(op, table)
         return _by_meaning(op, ids, table)
+    if blocks := blockwise(table):
+        return blocks.real(_by_meaning(op, ids, table)[0], ids.data)
     scales, zero_points = along_axis(uniform(table), table.data.shape)
     if zero_points.any() or not uniform(table).signed:
         raise NotKnown("its kernel needs a table of signed values with zero points of 0")
