@@ -104,13 +104,13 @@ def test_validation_names_a_wrong_rule_its_op_and_the_error(command):
     ended = command("opt", "residual.mlir", "-cse", "-test-apply=name=wrong_for_large_numbers", "--validate")
     assert (ended.status, ended.output) == (1, "")
     assert ended.errors.startswith("residual.mlir:8:15: error: the pass 'test-apply' changes what @main computes")
-    assert "by the rule 'wrong_for_large_numbers' on 'tfl.tanh': result 0 is off by up to" in ended.errors
+    assert "by the rule 'test_commands.wrong_for_large_numbers' on 'tfl.tanh': result 0 is off by up to" in ended.errors
 
 
 def test_validation_fails_if_a_function_ran_only_before_the_pass(command):
     ended = command("opt", "residual.mlir", "-test-apply=name=out_of_range", "--validate")
     assert ended.status == 1
-    assert "by the rule 'out_of_range' on 'tfl.tanh': it no longer runs" in ended.errors
+    assert "by the rule 'test_commands.out_of_range' on 'tfl.tanh': it no longer runs" in ended.errors
 
 
 def test_a_pass_that_leaves_an_invalid_op_is_named(command):
