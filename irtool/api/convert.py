@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from irtool import formats
 from irtool.api.opt import opt
 from irtool.errors import UsageError, counted
-from irtool.files import StrPath
+from irtool.files import StrPath, replacing
 from irtool.ir import Constant, Op, Symbol, Terminator
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ def convert(
     *,
     function: str | None = None,
     validate: bool = False,
+    samples: Mapping[Any, Any] | None = None,
     quantize: str | None = None,
     calibration: Mapping[Any, Any] | None = None,
     io_type: str = "float",
@@ -33,7 +34,8 @@ def convert(
     """Write `module` in the format of `output`. For a .tflite file it is first lowered, in place, if it needs that.
 
     `inputs` gives arguments other shapes, as in `{0: "1x224x224x3"}`. With `validate`, each pass is checked by running
-    the model. If ops are left that TFLite lacks, the error lists them all and nothing is written.
+    the model, on `samples` too, and a .tflite file is run in LiteRT before it is put in place. If ops are left that
+    TFLite lacks, the error lists them all and nothing is written.
 
     `quantize` is "int8", "dynamic-range" or "float16". The first needs `calibration`, an array for each argument with
     a sample in each row, and makes the inputs and outputs `io_type`. With `report`, the result lists each layer's error
@@ -41,6 +43,8 @@ def convert(
     """
     formats.check_writable(output)
     check_quantization(quantize, bool(calibration), io_type, report)
+    if samples and not validate:
+        raise UsageError("--sample needs --validate")
     if inputs:
         from irtool.passes.shapes.resize import resize
 
@@ -50,14 +54,32 @@ def convert(
         from irtool.passes.pipelines import lowering_steps
 
         if passes := lowering_steps(module, is_exportable):
-            opt(module, *passes, validate=validate)
+            opt(module, *passes, validate=validate, samples=samples, function=function)
     errors = []
     if quantize:
         from irtool.api.quantize import quantize_model
 
         errors = quantize_model(module, quantize, calibration, io_type, function, report=report, validate=validate)
-    formats.save(module, output)
+    if validate and formats.is_tflite(output):
+        _save_if_litert_agrees(module, output, samples if io_type == "float" else None, function)
+    else:
+        formats.save(module, output)
     return errors
+
+
+def _save_if_litert_agrees(
+    module: Op, output: StrPath, samples: Mapping[Any, Any] | None, function: str | None
+) -> None:
+    import tempfile
+    from pathlib import Path
+
+    from irtool.analysis.validation.litert import check_in_litert
+
+    with tempfile.TemporaryDirectory() as folder:
+        formats.save(module, draft := Path(folder, "model.tflite"))
+        check_in_litert(draft, module, samples, function)
+        with replacing(output) as file:
+            file.write(draft.read_bytes())
 
 
 def check_quantization(mode: str | None, is_calibrated: bool, io_type: str, report: bool) -> None:

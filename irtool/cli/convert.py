@@ -22,7 +22,8 @@ _NAME_WIDTH = 60
 @click.option("-o", "--output", required=True, metavar="OUT", help="A .tflite or .mlir file.")
 @per_argument("--input", "inputs", "DIMS", "Give an argument this shape, such as 0=1x224x224x3.")
 @function_option
-@click.option("--validate", is_flag=True, help="Run the model before and after each pass, and compare.")
+@click.option("--validate", is_flag=True, help="Run the model around each pass and in LiteRT, and compare.")
+@per_argument("--sample", "sample_files", "FILE.npy", "Validate on these values of an argument too, one in each row.")
 @click.option("--quantize", type=click.Choice(MODES), help="int8 for all values; the others for weights alone.")
 @per_argument("--calibration", "calibration", "FILE.npy", "Samples of an argument, one in each row. int8 needs them.")
 @click.option("--io-type", type=click.Choice(IO_TYPES), default="float", help="Of an int8 model's inputs and outputs.")
@@ -33,6 +34,7 @@ def command(
     inputs: dict[str, str],
     function: str | None,
     validate: bool,
+    sample_files: dict[str, str],
     quantize: str | None,
     calibration: dict[str, str],
     io_type: str,
@@ -55,6 +57,7 @@ def command(
         inputs,
         function=function,
         validate=validate,
+        samples={which: load_array(path) for which, path in sample_files.items()},
         quantize=quantize,
         calibration=samples,
         io_type=io_type,
