@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import ClassVar
 
 from irtool.dialects.quant.types import UniformType
-from irtool.ir import IntegerType, Op
+from irtool.ir import Op
 
 
 class Scaling(Enum):
@@ -24,9 +24,6 @@ class Quantizable(Op):
 
     output_range: ClassVar[tuple[float, float] | None] = None
     """The range that the kernel spreads its results over, whatever the data. The upper end is excluded."""
-
-    lacks_kernels_for: ClassVar[tuple[IntegerType, ...]] = ()
-    """The storage types of quantized activations that the op is valid with, but that LiteRT refuses."""
 
     input_steps: ClassVar[tuple[float, float]] = (0, math.inf)
     """The scales that its input may have. The kernel fails below them, and above them its result is mostly noise."""

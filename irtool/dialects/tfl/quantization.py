@@ -4,8 +4,7 @@ from dataclasses import KW_ONLY
 from typing import Annotated, Any
 
 from irtool.dialects.permutation import Order, Permutable, rearranged_type
-from irtool.dialects.tf_type import quint8
-from irtool.dialects.tfl.base import KeepsShape, TFLOp, qi2, qi4, qi8, qi16, qui4, qui8
+from irtool.dialects.tfl.base import KeepsShape, TFLOp
 from irtool.dialects.tfl.operands import AnyTensor, OptionalTensor
 from irtool.ir import (
     F32,
@@ -20,8 +19,6 @@ from irtool.ir import (
     Value,
     always,
     any_tensor,
-    bf16,
-    f16,
     f32,
     i32,
     kinds,
@@ -32,16 +29,12 @@ from irtool.semantics import Tensor
 from irtool.semantics.elementwise import cast, elementwise
 from irtool.semantics.fake_quantization import fake_quantize_from_start, levels
 
-_QUANTIZED = qi2, qi4, qui4, qi8, qui8, qi16, quint8
 _BLOCK_VALUES = TensorOf(*map(IntegerType, (2, 4, 8, 16)))
-_BLOCK_SCALES = TensorOf(f32, f16, bf16, FloatType("f8E8M0FNU"))
 
 
 class Quantize(KeepsShape, Permutable, name="tfl.quantize"):
     input: AnyTensor
     qtype: Annotated[Type, kinds.instance_of(TensorType)]
-
-    runtime_types = {"input": TensorOf(f32, *_QUANTIZED), "output": TensorOf(*_QUANTIZED)}
 
     def meaning(self, input: Tensor) -> Tensor:
         return Tensor(self.qtype.element, input.shape)
@@ -52,11 +45,6 @@ class Quantize(KeepsShape, Permutable, name="tfl.quantize"):
 
 class Dequantize(TFLOp, Permutable, name="tfl.dequantize"):
     input: AnyTensor
-
-    runtime_types = {
-        "input": TensorOf(*_QUANTIZED, f16, FloatType("f8E4M3FN"), FloatType("f8E5M2")),
-        "output": TensorOf(f32),
-    }
 
     def meaning(self, input: Tensor) -> Tensor:
         element = self.result_element(getattr(input.element, "expressed", f32))
@@ -72,8 +60,6 @@ class FakeQuant(TFLOp, Permutable, name="tfl.fake_quant"):
     max: F32
     num_bits: Annotated[int, kinds.integer(i32).where("from 2 to 16", lambda bits: 2 <= bits <= 16)]
     narrow_range: Annotated[bool, kinds.instance_of(bool).where("that is false", lambda narrow: not narrow)]
-
-    runtime_types = {"input output": TensorOf(f32)}
 
     def meaning(self, input: Tensor) -> Tensor:
         stored = levels(self.num_bits, self.narrow_range)
@@ -111,8 +97,6 @@ class BlockwiseQuantize(
     scale_type: Type
     range_dilation: F32 = always(0.0)
 
-    runtime_types = {"input": TensorOf(f32), "scale": _BLOCK_SCALES}
-
     def verify(self) -> None:
         _, scale, zero_point = self.results
         self._verify_grid(self.input, scale=scale, zero_point=zero_point)
@@ -125,8 +109,6 @@ class BlockwiseDequantize(_Blockwise, name="tfl.blockwise_dequantize"):
     scales: AnyTensor
     zero_points: OptionalTensor
 
-    runtime_types = {"scales": _BLOCK_SCALES, "output": TensorOf(f32)}
-
     def verify(self) -> None:
         self._verify_grid(self.input, scales=self.scales, zero_points=self.zero_points)
 
@@ -136,8 +118,6 @@ class NumericVerify(TFLOp, name="tfl.NumericVerify", effects=Effects.WRITES):
     ref: AnyTensor
     tolerance: F32 = 0.1
     log_if_failed: bool = False
-
-    runtime_types = {"input": TensorOf(qi8, qui8, qi16, f16, quint8), "ref output": TensorOf(f32)}
 
     def verify(self) -> None:
         if not shapes_compatible(self.input.type.shape, self.ref.type.shape):
