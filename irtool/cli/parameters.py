@@ -94,13 +94,19 @@ def _reading_option(flag: str, keyword: str, **settings: Any) -> Callable[[Any],
 _output_nodes_option = _reading_option(
     "--output-node", "outputs", multiple=True, metavar="NAME", help="A result of a GraphDef; else its last nodes."
 )
+_signatures_option = _reading_option(
+    "--signature", "signatures", multiple=True, metavar="NAME", help="A signature of a SavedModel; else all."
+)
+_tags_option = _reading_option(
+    "--tags", "tags", multiple=True, metavar="TAG,...", help="Which graph of a SavedModel; else the one to serve."
+)
 
 
 def model_argument(command: Any) -> Any:
     """FILE, with the options that say how to read it. The command gets `file`, and gives it to `load_model`."""
     if "output_nodes" in inspect.signature(inner := command).parameters:
         command = wraps(inner)(lambda **given: inner(output_nodes=reading_options().get("outputs", ()), **given))
-    return file_argument(_output_nodes_option(load_option(command)))
+    return file_argument(_output_nodes_option(_signatures_option(_tags_option(load_option(command)))))
 
 
 def reading_options() -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from irtool.errors import UsageError
+from irtool.errors import Error, UsageError
 from irtool.files import StrPath, read_text, write_text
 from irtool.formats.text import parse_source
 from irtool.ir import Op, Source
@@ -11,17 +11,28 @@ from irtool.plugins import load_installed_plugins
 from irtool.syntax import PrintOptions, print_pieces
 
 _GRAPHDEF = (".pb", ".pbtxt")
+_KERAS = (".keras", ".h5", ".hdf5")
 _TFLITE = (".tflite", ".lite")
 _TEXT = (".mlir", ".txt", "")
 
 
-def load(path: StrPath, *, outputs: Sequence[str] = ()) -> Op:
-    """The verified module in a file. `-` is text on standard input.
+def load(path: StrPath, *, outputs: Sequence[str] = (), signatures: Sequence[str] = (), tags: Sequence[str] = ()) -> Op:
+    """The verified module in a file or in a SavedModel's folder. `-` is text on standard input.
 
-    `outputs` names the results of a GraphDef; by default they are the nodes that nothing uses.
+    `outputs` names the results of a GraphDef; by default they are the nodes that nothing uses. Of a SavedModel, `tags`
+    chooses a graph and `signatures` some of its signatures; by default they are all that it serves.
     """
     load_installed_plugins()
-    if _extension(path) in _GRAPHDEF:
+    if _is_saved_model(path) and not outputs:
+        from irtool.formats import saved_model
+
+        return saved_model.read(path, signatures, tags)
+    if signatures or tags:
+        raise UsageError("only a SavedModel takes a choice of signatures or tags; --function chooses in other models")
+    if _extension(path) in _KERAS:
+        export = f"keras.saving.load_model({os.fspath(path)!r}).export('folder')"
+        raise Error(f"irtool reads a Keras model once it is exported: {export}")
+    if _extension(path) in _GRAPHDEF and not _is_saved_model(path):
         from irtool.formats.graphdef import read
 
         return read(path, outputs, as_text=_extension(path) == ".pbtxt")
@@ -60,11 +71,19 @@ def read_source(path: StrPath) -> Source:
 
 
 def is_text(path: StrPath) -> bool:
-    return _extension(path) not in (*_GRAPHDEF, *_TFLITE)
+    return _extension(path) not in (*_GRAPHDEF, *_KERAS, *_TFLITE) and not os.path.isdir(path)
 
 
 def is_tflite(path: StrPath) -> bool:
     return _extension(path) in _TFLITE
+
+
+def _is_saved_model(path: StrPath) -> bool:
+    """Some frozen graphs have a SavedModel's name, but they start with a node."""
+    if os.path.basename(path) not in ("saved_model.pb", "saved_model.pbtxt"):
+        return os.path.isdir(path)
+    with open(path, "rb") as file:
+        return not file.read(4).startswith((b"\n", b"node"))
 
 
 def _extension(path: StrPath) -> str:
