@@ -10,7 +10,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 import irtool.lazy_numpy as np
 from irtool.errors import did_you_mean
-from irtool.ir import Attr, DenseElements, Speller, TensorType, Type, i1, i64
+from irtool.ir import Attr, DenseElements, OpaqueAttr, Speller, TensorType, Type, i1, i64
 from irtool.ir.kinds import Kind, array_of, dense_array
 from irtool.limits import MAX_RANK
 from irtool.syntax import reads
@@ -77,6 +77,17 @@ class FftType(Keyword):
     IRFFT = "IRFFT"
 
 
+class Transposition(Keyword):
+    TRANSPOSE_INVALID = "TRANSPOSE_INVALID"
+    NO_TRANSPOSE = "NO_TRANSPOSE"
+    TRANSPOSE = "TRANSPOSE"
+    ADJOINT = "ADJOINT"
+
+    @classmethod
+    def mnemonic(cls) -> str:
+        return "transpose"
+
+
 class DimensionNumbers:
     """Written `#stablehlo.mnemonic<name = [0, 1], ...>`, without the fields that are empty or zero."""
 
@@ -107,6 +118,14 @@ class DotDimensions(DimensionNumbers):
     @property
     def contracting(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
         return self.lhs_contracting_dimensions, self.rhs_contracting_dimensions
+
+
+@dataclass(frozen=True)
+class RaggedDotDimensions(DotDimensions):
+    mnemonic = "ragged_dot"
+
+    lhs_ragged_dimensions: tuple[int, ...] = ()
+    rhs_group_dimensions: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -219,10 +238,10 @@ class _Spelled(Attr):
 
 
 _KEYWORDS = {each.mnemonic(): each for each in Keyword.__subclasses__()}
-_NUMBERS = {each.mnemonic: each for each in (DotDimensions, GatherDimensions, ScatterDimensions, ConvDimensions)}
+_NUMBERS = {each.mnemonic: each for each in DimensionNumbers.__subclasses__()}
 
 
-@reads(*(f"#{dialect}" for dialect in DIALECTS))
+@reads("#chlo", *(f"#{dialect}" for dialect in DIALECTS))
 def _read_keyword(name: str, body: str | None) -> Attr | None:
     mnemonic, _, case = " ".join((body or "").split()).partition(" ")
     return _Spelled(name[1:], _KEYWORDS[mnemonic].read(case)) if mnemonic in _KEYWORDS else None
@@ -234,12 +253,34 @@ def _read_numbers(name: str, body: str | None) -> Attr:
     return _Spelled(dialect, _NUMBERS[mnemonic].read(re.sub(r"//.*", "", body or "")))
 
 
+@reads("#chlo.ragged_dot")
+def _read_ragged_numbers(name: str, body: str | None) -> Attr:
+    return _Spelled("chlo", RaggedDotDimensions.read(body or ""))
+
+
+@reads(*(f"#{dialect}.dot_algorithm" for dialect in DIALECTS))
+def read_algorithm(name: str, body: str | None) -> OpaqueAttr:
+    """Only its spacing is settled."""
+    return OpaqueAttr(f"{name}<{''.join((body or '').split()).replace('=', ' = ').replace(',', ', ')}>")
+
+
+@reads("#stablehlo.bounds", *(f"#{dialect}.type_extensions" for dialect in DIALECTS))
+def _read_bounds(name: str, body: str | None) -> Attr:
+    """A tensor type's encoding. Types are compared by its text, so each has one spelling."""
+    sizes = r"((?:\d{1,18}|\?)(?:,(?:\d{1,18}|\?))*+)?"
+    form = sizes if name.endswith("bounds") else rf"bounds=\[{sizes}\]"
+    if not (found := re.fullmatch(form, "".join((body or "").split()))):
+        raise ValueError("bounds are written like #stablehlo.bounds<4, ?>")
+    listed = (found[1] or "").replace(",", ", ")
+    return OpaqueAttr(f"{name}<bounds = [{listed}]>" if name.startswith("#mhlo") else f"#stablehlo.bounds<{listed}>")
+
+
 def _in_both(kind_in: Callable[[str], Kind]) -> Kind:
     kind, MHLO_KINDS[kind] = map(kind_in, DIALECTS)
     return kind
 
 
-def _spelled_in(dialect: str, cls: Any) -> Kind:
+def spelled_in(dialect: str, cls: Any) -> Kind:
     form = f"<{cls.mnemonic()} ...>" if issubclass(cls, Keyword) else f".{cls.mnemonic}<...>"
     return Kind(
         f"#{dialect}{form}",
@@ -251,7 +292,7 @@ def _spelled_in(dialect: str, cls: Any) -> Kind:
 
 def spelled(cls: type[Keyword | DimensionNumbers]) -> Kind:
     """The kind of a field that holds a `cls`."""
-    return _in_both(lambda dialect: _spelled_in(dialect, cls))
+    return _in_both(lambda dialect: spelled_in(dialect, cls))
 
 
 def _table(element: Type, *row: int) -> Kind:
@@ -277,4 +318,4 @@ def _per_axis(element: Type) -> Kind:
 Numbers = Annotated[tuple[int, ...], _per_axis(i64)]
 Flags = Annotated[tuple[bool, ...], _per_axis(i1)]
 Edges = Annotated[Pairs, _table(i64, 2)]
-Precisions = Annotated[tuple[Precision, ...], _in_both(lambda dialect: array_of(_spelled_in(dialect, Precision)))]
+Precisions = Annotated[tuple[Precision, ...], _in_both(lambda dialect: array_of(spelled_in(dialect, Precision)))]

@@ -80,7 +80,7 @@ class Computes(HloOp, ShapeChecked, effects=Effects.NONE):
         return [as_element(tensor, type.element) for tensor, type in zip(results, self.result_types, strict=True)]
 
     def constant(self, value: DenseElements, type: Type) -> Value | None:
-        const = op_class(f"{self.op_name.partition('.')[0]}.constant")
+        const = op_class("mhlo.constant" if self.is_mhlo else "stablehlo.constant")
         return const(value) if const and value.type is type and not is_quantized(type) else None
 
     def declared_shape(self) -> Dims:

@@ -9,11 +9,11 @@ from irtool.dialects.hlo.attributes import (
     ConvDimensions,
     DotDimensions,
     Edges,
-    FftType,
     Flags,
     Numbers,
     Precision,
     Precisions,
+    read_algorithm,
     spelled,
 )
 from irtool.dialects.hlo.base import Computes, Operand, distinct_axes
@@ -30,7 +30,6 @@ from irtool.dialects.hlo.syntax import (
     set_fields,
     spell_clauses,
     spell_rest,
-    text,
 )
 from irtool.dialects.quant import is_quantized
 from irtool.ir import I64, FunctionType, OpaqueAttr, Type
@@ -71,7 +70,7 @@ class Dot(Listed, _Product, name="stablehlo.dot"):
 def _algorithm(setting: Any) -> OpaqueAttr:
     if not isinstance(setting, Token):
         raise ValueError("expected <...>")
-    return OpaqueAttr(f"#stablehlo.dot_algorithm{' '.join(setting.text.split())}")
+    return read_algorithm("#stablehlo.dot_algorithm", setting.text[1:-1])
 
 
 class DotGeneral(Listed, _Product, name="stablehlo.dot_general"):
@@ -194,30 +193,3 @@ class DynamicConv(_Convolves, name="stablehlo.dynamic_conv"):
     def meaning(self, lhs: Tensor, rhs: Tensor, d_padding: Tensor) -> Tensor:
         edges = reshape(d_padding, (-1, 2)).dim_array().tolist()
         return self._convolve(lhs, rhs, changed(self.window, padding=edges))
-
-
-# irtool reads and prints the ops below, but does not run them.
-
-
-class Einsum(Listed, Computes, name="stablehlo.einsum"):
-    lhs: Operand
-    rhs: Operand
-    einsum_config: str
-
-    clauses = (Clause("config", "einsum_config", text),)
-
-
-class Cholesky(Listed, Computes, name="stablehlo.cholesky"):
-    a: Operand
-    lower: bool | None = None
-
-    clauses = (Clause("lower", "lower", flag),)
-    one_type = True
-
-
-class Fft(Listed, Computes, name="stablehlo.fft"):
-    operand: Operand
-    fft_type: Annotated[FftType, spelled(FftType)]
-    fft_length: Numbers
-
-    clauses = (Clause("type", "fft_type", FftType.read), Clause("length", "fft_length"))

@@ -9,7 +9,6 @@ from irtool.dialects.hlo.base import HloOp
 from irtool.dialects.hlo.syntax import Attributes, spell_rest
 from irtool.ir import (
     I32,
-    AnyAttribute,
     Effects,
     FunctionType,
     Op,
@@ -24,7 +23,6 @@ from irtool.ir import (
     i32,
     quote,
 )
-from irtool.ir.kinds import array_of, instance_of
 from irtool.ir.types import spell_types
 from irtool.semantics import Tensor, TensorOp
 from irtool.syntax import CustomSyntax, ParsedArgument, ParsedOp, ParsedRegion, Printer, Returns, Token
@@ -157,17 +155,28 @@ class Composite(CustomSyntax, HloOp, semantics.Call, name="stablehlo.composite",
     decomposition: SymbolRef
     composite_attributes: dict[str, Any] = _NO_ATTRIBUTES
     version: I32 = 0
+    bodies: Sequence[Region] = ()
 
     def target(self) -> Region:
         return callee_of(self, self.decomposition).body
 
     @classmethod
-    def parse(cls, op: ParsedOp, callee: list[Any], attributes: Attributes, signature: FunctionType) -> None:
-        op.set_signature(callee[1], signature)
-        op.add_attributes(attributes, name=callee[0])
+    def parse(
+        cls,
+        op: ParsedOp,
+        name: str,
+        values: list[Token] | None,
+        regions: list[ParsedRegion] | None,
+        attributes: Attributes,
+        signature: FunctionType,
+    ) -> None:
+        op.set_signature(values, signature)
+        op.add_attributes(attributes, name=name)
+        op.regions = regions or ()
 
     def print(self, printer: Printer) -> str:
-        return f" {quote(self.name)} {printer.values(self.inputs)}{spell_rest(self, printer, ['name'])}"
+        bodies = f" ({', '.join(map(printer.region, self.regions))})" if self.regions else ""
+        return f" {quote(self.name)} {printer.values(self.inputs)}{bodies}{spell_rest(self, printer, ['name'])}"
 
     def verify(self) -> None:
         if "." not in self.name:
@@ -178,27 +187,3 @@ class Composite(CustomSyntax, HloOp, semantics.Call, name="stablehlo.composite",
         )
         if own is not declared:
             raise self.error(f"has the type {own}, but its decomposition {self.decomposition} has {declared}")
-
-
-class CustomCall(CustomSyntax, HloOp, name="stablehlo.custom_call", results="*results"):
-    inputs: Sequence[Value]
-    call_target_name: str
-    has_side_effect: bool = False
-    api_version: I32 = 1
-    called_computations: Annotated[tuple[SymbolRef, ...], array_of(instance_of(SymbolRef))] = ()
-    backend_config: AnyAttribute = None
-    operand_layouts: AnyAttribute = None
-    result_layouts: AnyAttribute = None
-    output_operand_aliases: tuple[Any, ...] = ()
-
-    def side_effects(self) -> Effects:
-        return Effects.WRITES if self.has_side_effect else Effects.NONE
-
-    @classmethod
-    def parse(cls, op: ParsedOp, callee: list[Any], attributes: Attributes, signature: FunctionType) -> None:
-        op.set_signature(callee[1], signature)
-        op.add_attributes(attributes, call_target_name=getattr(callee[0], "name", callee[0]))
-
-    def print(self, printer: Printer) -> str:
-        rest = spell_rest(self, printer, ["call_target_name"])
-        return f" {SymbolRef(self.call_target_name)}({printer.values(self.inputs)}){rest}"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated, Any, ClassVar
 
 import irtool.lazy_numpy as np
@@ -17,24 +18,28 @@ from irtool.ir import (
     Constraint,
     FloatType,
     FunctionType,
+    IntegerType,
     TensorOf,
     Type,
     Value,
     any_float,
     any_integer,
+    f64,
     i1,
 )
 from irtool.ir.types import spell_types
 from irtool.semantics import Kernel, ShapeError, Tensor, bits, kernels
-from irtool.semantics.elementwise import elementwise
+from irtool.semantics.elementwise import cast, clamp, compare, elementwise, select
+from irtool.semantics.ledger import unify
 from irtool.semantics.shaping import bitcast
+from irtool.semantics.tensor import derive, product
 from irtool.syntax import ParsedOp
 
 _REAL = any_float | Constraint("quantized numbers", is_quantized)
 _INEXACT = _REAL | Constraint("complex numbers", lambda type: isinstance(type, ComplexType))
-_Real = Annotated[Value, TensorOf(_REAL)]
-_Inexact = Annotated[Value, TensorOf(_INEXACT)]
-_Integers = Annotated[Value, TensorOf(any_integer)]
+Reals = Annotated[Value, TensorOf(_REAL)]
+Inexact = Annotated[Value, TensorOf(_INEXACT)]
+Integers = Annotated[Value, TensorOf(any_integer)]
 
 
 class Elementwise(Listed, Computes):
@@ -61,19 +66,19 @@ class Binary(Elementwise):
 
 
 class _OfInexact(Unary):
-    operand: _Inexact
+    operand: Inexact
 
 
 class _OfReal(Unary):
-    operand: _Real
+    operand: Reals
 
 
 class _OfIntegers(Unary):
-    operand: _Integers
+    operand: Integers
 
 
 class _Bitwise(Binary):
-    lhs: _Integers
+    lhs: Integers
 
 
 class _GivesReal(Unary):
@@ -82,15 +87,15 @@ class _GivesReal(Unary):
 
 
 class Add(Binary, Commutative, name="stablehlo.add"):
-    kernel = np.add
+    kernel = np.later.add
 
 
 class Subtract(Binary, name="stablehlo.subtract"):
-    kernel = np.subtract
+    kernel = np.later.subtract
 
 
 class Multiply(Binary, Commutative, name="stablehlo.multiply"):
-    kernel = np.multiply
+    kernel = np.later.multiply
 
 
 class Divide(Binary, name="stablehlo.divide"):
@@ -98,15 +103,15 @@ class Divide(Binary, name="stablehlo.divide"):
 
 
 class Remainder(Binary, name="stablehlo.remainder"):
-    kernel = np.fmod
+    kernel = kernels.truncate_mod
 
 
 class Maximum(Binary, Commutative, name="stablehlo.maximum"):
-    kernel = np.maximum
+    kernel = np.later.maximum
 
 
 class Minimum(Binary, Commutative, name="stablehlo.minimum"):
-    kernel = np.minimum
+    kernel = np.later.minimum
 
 
 class Power(Binary, name="stablehlo.power"):
@@ -118,77 +123,108 @@ class Power(Binary, name="stablehlo.power"):
 
 
 class Atan2(Binary, name="stablehlo.atan2"):
-    lhs: _Real
+    lhs: Inexact
 
-    kernel = np.arctan2
-
-
-class And(_Bitwise, Commutative, name="stablehlo.and"):
-    kernel = np.bitwise_and
+    @staticmethod
+    def kernel(y: Array, x: Array) -> Array:
+        return -1j * np.log((x + 1j * y) / np.sqrt(x * x + y * y)) if y.dtype.kind == "c" else np.arctan2(y, x)
 
 
-class Or(_Bitwise, Commutative, name="stablehlo.or"):
-    kernel = np.bitwise_or
+class _Connective(_Bitwise):
+    decisive: ClassVar[bool]
+    """The truth value that settles the result alone, as it must where the other compares sizes that are open."""
+
+    def meaning(self, *operands: Tensor) -> Tensor:
+        result = super().meaning(*operands)
+        if result.is_concrete or result.element is not i1 or result.shape != ():
+            return result
+        return next((x for x in operands if x.is_concrete and x.item() is self.decisive), result)
+
+
+class And(_Connective, Commutative, name="stablehlo.and"):
+    kernel, decisive = np.later.bitwise_and, False
+
+
+class Or(_Connective, Commutative, name="stablehlo.or"):
+    kernel, decisive = np.later.bitwise_or, True
 
 
 class Xor(_Bitwise, Commutative, name="stablehlo.xor"):
-    kernel = np.bitwise_xor
+    kernel = np.later.bitwise_xor
 
 
 class ShiftLeft(_Bitwise, name="stablehlo.shift_left"):
-    kernel = np.left_shift
+    kernel = np.later.left_shift
 
 
-class ShiftRightArithmetic(_Bitwise, name="stablehlo.shift_right_arithmetic"):
-    kernel = staticmethod(lambda x, y: bits.signed(x) >> bits.signed(y))
+class _CountsFromTheTop(Elementwise):
+    """Its kernel also takes how many high bits of NumPy's storage the type leaves spare, as i4 does four."""
+
+    def meaning(self, *operands: Tensor) -> Tensor:
+        require_one_element(*operands)
+        stored = 8 * operands[0].element.dtype.itemsize
+        return elementwise(
+            partial(type(self).kernel, stored - getattr(operands[0].element, "width", stored)), *alike(*operands)
+        )
 
 
-class ShiftRightLogical(_Bitwise, name="stablehlo.shift_right_logical"):
-    kernel = staticmethod(lambda x, y: bits.unsigned(x) >> bits.unsigned(y))
+def _own_bits(spare: int, x: Array) -> Array:
+    return bits.unsigned(x) << spare >> spare
+
+
+class ShiftRightArithmetic(_CountsFromTheTop, _Bitwise, name="stablehlo.shift_right_arithmetic"):
+    kernel = staticmethod(lambda spare, x, y: bits.signed(x) << spare >> spare >> bits.signed(y))
+
+
+class ShiftRightLogical(_CountsFromTheTop, _Bitwise, name="stablehlo.shift_right_logical"):
+    kernel = staticmethod(lambda spare, x, y: _own_bits(spare, x) >> bits.unsigned(y))
 
 
 class Not(_OfIntegers, name="stablehlo.not"):
-    kernel = np.invert
+    kernel = np.later.invert
 
 
-class Popcnt(_OfIntegers, name="stablehlo.popcnt"):
-    kernel = staticmethod(lambda x: np.bitwise_count(bits.unsigned(x)))
+class Popcnt(_CountsFromTheTop, _OfIntegers, name="stablehlo.popcnt"):
+    kernel = staticmethod(lambda spare, x: np.bitwise_count(_own_bits(spare, x)))
 
 
-class CountLeadingZeros(_OfIntegers, name="stablehlo.count_leading_zeros"):
-    kernel = bits.leading_zeros
+class CountLeadingZeros(_CountsFromTheTop, _OfIntegers, name="stablehlo.count_leading_zeros"):
+    kernel = staticmethod(lambda spare, x: bits.leading_zeros(_own_bits(spare, x)) - spare)
 
 
 class Negate(Unary, name="stablehlo.negate"):
-    kernel = np.negative
+    kernel = np.later.negative
 
 
 class Sign(Unary, name="stablehlo.sign"):
     kernel = staticmethod(lambda x: np.where(x == 0, x, np.sign(x)))
 
+    def meaning(self, operand: Tensor) -> Tensor:
+        return clamp(operand, -1, 1) if operand.is_symbolic else super().meaning(operand)
+
 
 class Abs(_GivesReal, name="stablehlo.abs"):
-    kernel = np.abs
+    kernel = np.later.abs
 
 
 class Real(_GivesReal, _OfInexact, name="stablehlo.real"):
-    kernel = staticmethod(np.real)
+    kernel = np.later.real
 
 
 class Imag(_GivesReal, _OfInexact, name="stablehlo.imag"):
-    kernel = staticmethod(np.imag)
+    kernel = np.later.imag
 
 
 class Ceil(_OfReal, name="stablehlo.ceil"):
-    kernel = np.ceil
+    kernel = np.later.ceil
 
 
 class Floor(_OfReal, name="stablehlo.floor"):
-    kernel = np.floor
+    kernel = np.later.floor
 
 
 class RoundNearestEven(_OfReal, name="stablehlo.round_nearest_even"):
-    kernel = np.rint
+    kernel = np.later.rint
 
 
 class RoundNearestAfz(_OfReal, name="stablehlo.round_nearest_afz"):
@@ -196,7 +232,7 @@ class RoundNearestAfz(_OfReal, name="stablehlo.round_nearest_afz"):
 
 
 class IsFinite(_OfReal, name="stablehlo.is_finite"):
-    kernel = np.isfinite
+    kernel = np.later.isfinite
     one_type = False
 
     def element_for(self, operand: Type) -> Type:
@@ -204,19 +240,19 @@ class IsFinite(_OfReal, name="stablehlo.is_finite"):
 
 
 class Exponential(_OfInexact, name="stablehlo.exponential"):
-    kernel = np.exp
+    kernel = np.later.exp
 
 
 class ExponentialMinusOne(_OfInexact, name="stablehlo.exponential_minus_one"):
-    kernel = np.expm1
+    kernel = np.later.expm1
 
 
 class Log(_OfInexact, name="stablehlo.log"):
-    kernel = np.log
+    kernel = np.later.log
 
 
 class LogPlusOne(_OfInexact, name="stablehlo.log_plus_one"):
-    kernel = np.log1p
+    kernel = np.later.log1p
 
 
 class Logistic(_OfInexact, name="stablehlo.logistic"):
@@ -224,7 +260,7 @@ class Logistic(_OfInexact, name="stablehlo.logistic"):
 
 
 class Sqrt(_OfInexact, name="stablehlo.sqrt"):
-    kernel = np.sqrt
+    kernel = np.later.sqrt
 
 
 class Rsqrt(_OfInexact, name="stablehlo.rsqrt"):
@@ -236,19 +272,19 @@ class Cbrt(_OfInexact, name="stablehlo.cbrt"):
 
 
 class Sine(_OfInexact, name="stablehlo.sine"):
-    kernel = np.sin
+    kernel = np.later.sin
 
 
 class Cosine(_OfInexact, name="stablehlo.cosine"):
-    kernel = np.cos
+    kernel = np.later.cos
 
 
 class Tan(_OfInexact, name="stablehlo.tan"):
-    kernel = np.tan
+    kernel = np.later.tan
 
 
 class Tanh(_OfInexact, name="stablehlo.tanh"):
-    kernel = np.tanh
+    kernel = np.later.tanh
 
 
 class Erf(_OfReal, name="mhlo.erf"):
@@ -256,7 +292,7 @@ class Erf(_OfReal, name="mhlo.erf"):
 
 
 class Complex(Binary, name="stablehlo.complex"):
-    lhs: _Real
+    lhs: Reals
 
     @staticmethod
     def kernel(real: Array, imaginary: Array) -> Array:
@@ -280,11 +316,16 @@ class Convert(Unary, name="stablehlo.convert"):
     converts = True
 
     def meaning(self, operand: Tensor) -> Tensor:
-        return operand
+        """A float that an integer cannot hold gives the nearest one, as in XLA."""
+        element = self.result_element(operand.element)
+        if not (isinstance(operand.element, FloatType) and isinstance(element, IntegerType) and 1 < element.width < 32):
+            return operand
+        least = 0 if element.signedness == "u" else -1 << element.width - 1
+        return clamp(cast(operand, f64), least, least + (1 << element.width) - 1)
 
 
 class UniformQuantize(Convert, name="stablehlo.uniform_quantize"):
-    operand: _Real
+    operand: Reals
 
     def verify(self) -> None:
         if not is_quantized(self.type):
@@ -303,9 +344,18 @@ class BitcastConvert(Unary, name="stablehlo.bitcast_convert"):
 
     def meaning(self, operand: Tensor) -> Tensor:
         element = self.result_element()
-        if any(getattr(each, "width", 8) % 8 for each in (operand.element, element)):
-            return Tensor(element, Tensor.of_type(self.type).shape)  # NumPy does not pack such elements
-        return bitcast(operand, element)
+        if not any(getattr(each, "width", 8) % 8 for each in (operand.element, element)):
+            return bitcast(operand, element)
+        old, new = (getattr(each, "width", 8 * each.dtype.itemsize) for each in (operand.element, element))
+        shape = operand.dims if old == new else (*operand.dims, old // new) if old > new else operand.dims[:-1]
+        unify(operand.size * old, product(shape) * new, "the numbers of bits in its operand and its result")
+
+        def kernel(array: Array) -> Array:
+            stored = np.ascontiguousarray(array).reshape(-1, 1).view(np.uint8)
+            digits = np.unpackbits(stored, 1, old, "little").reshape(-1, new)
+            return np.packbits(digits, 1, "little").view(element.dtype).reshape(shape)  # type: ignore[arg-type]
+
+        return derive(element, shape, kernel, operand)
 
 
 class ReducePrecision(_OfReal, name="stablehlo.reduce_precision"):
@@ -333,12 +383,12 @@ class ReducePrecision(_OfReal, name="stablehlo.reduce_precision"):
 
 
 _COMPARISONS: dict[str, Kernel] = {
-    "EQ": np.equal,
-    "NE": np.not_equal,
-    "GE": np.greater_equal,
-    "GT": np.greater,
-    "LE": np.less_equal,
-    "LT": np.less,
+    "EQ": np.later.equal,
+    "NE": np.later.not_equal,
+    "GE": np.later.greater_equal,
+    "GT": np.later.greater,
+    "LE": np.later.less_equal,
+    "LT": np.later.less,
 }
 
 
@@ -350,10 +400,10 @@ class Compare(Binary, name="stablehlo.compare"):
 
     def meaning(self, lhs: Tensor, rhs: Tensor) -> Tensor:
         require_one_element(lhs, rhs)
-        compare = _COMPARISONS[self.comparison_direction]
+        kernel = _COMPARISONS[self.comparison_direction]
         if self.compare_type is ComparisonType.TOTALORDER and isinstance(lhs.element, FloatType):
-            return elementwise(lambda *arrays: compare(*map(bits.total_order, arrays)), *alike(lhs, rhs), element=i1)
-        return elementwise(compare, *alike(lhs, rhs), element=i1)
+            return elementwise(lambda *arrays: kernel(*map(bits.total_order, arrays)), *alike(lhs, rhs), element=i1)
+        return compare(kernel, *alike(lhs, rhs))
 
     @classmethod
     def read_parts(cls, op: ParsedOp, parts: Parts) -> dict[str, Any]:
@@ -379,9 +429,9 @@ class Select(Elementwise, name="stablehlo.select"):
     def meaning(self, pred: Tensor, on_true: Tensor, on_false: Tensor) -> Tensor:
         require_one_element(on_true, on_false)
         like = _with_scalars([on_true, on_false], pred)
-        if not all(each.is_concrete for each in (pred, on_true, on_false)):
+        if not (pred.is_concrete and on_true.is_static and on_false.is_static):
             return like.without_contents()
-        return elementwise(np.where, pred, on_true, on_false, element=like.element)
+        return select(pred, on_true, on_false)
 
     @classmethod
     def read_types(cls, types: list[Type], operands: int) -> FunctionType:
@@ -401,6 +451,6 @@ class Clamp(Elementwise, name="stablehlo.clamp"):
     def meaning(self, min: Tensor, operand: Tensor, max: Tensor) -> Tensor:
         require_one_element(min, operand, max)
         like = _with_scalars([operand], min, max)
-        if not all(each.is_concrete for each in (min, operand, max)):
+        if not all(each.is_concrete or each.is_symbolic for each in (min, operand, max)):
             return like.without_contents()
         return elementwise(np.minimum, elementwise(np.maximum, operand, min), max)

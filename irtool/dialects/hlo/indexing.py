@@ -7,9 +7,10 @@ from typing import Annotated
 from irtool.dialects.hlo.attributes import GatherDimensions, Numbers, ScatterDimensions, spelled
 from irtool.dialects.hlo.base import Computes, Operand, alike
 from irtool.dialects.hlo.bodies import AppliesBody
-from irtool.ir import Region, TensorOf, Value, any_integer, index
+from irtool.ir import I64, Region, TensorOf, Value, any_integer, index
 from irtool.semantics import ShapeError, Tensor
 from irtool.semantics.blocks import Blocks, gather_blocks, scatter_blocks
+from irtool.semantics.indexing import gather
 from irtool.semantics.tensor import as_sizes
 
 _Indices = Annotated[Value, TensorOf(any_integer, index)]
@@ -37,6 +38,16 @@ class DynamicGather(Computes, name="stablehlo.dynamic_gather"):
     def meaning(self, operand: Tensor, start_indices: Tensor, slice_sizes: Tensor) -> Tensor:
         sizes = as_sizes(slice_sizes.elements())
         return gather_blocks(operand, start_indices, sizes, Blocks(*astuple(self.dimension_numbers)))
+
+
+class TorchIndexSelect(Computes, name="stablehlo.torch_index_select"):
+    operand: Operand
+    index: _Indices
+    dim: I64
+    batch_dims: I64
+
+    def meaning(self, operand: Tensor, index: Tensor) -> Tensor:
+        return gather(operand, index, self.dim, self.batch_dims)
 
 
 class Scatter(AppliesBody, name="stablehlo.scatter", equal_groups=True):

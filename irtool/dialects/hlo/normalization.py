@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY
 
 import irtool.lazy_numpy as np
-from irtool.dialects.hlo.base import Computes, Operand, distinct_axes
+from irtool.dialects.hlo.base import Computes, Operand, alike, distinct_axes
 from irtool.ir import F32, I64, Array
 from irtool.semantics import Tensor
 from irtool.semantics.contraction import widened
+from irtool.semantics.elementwise import elementwise, filled_like
 from irtool.semantics.ledger import unify
 from irtool.semantics.reduction import reduce
 from irtool.semantics.tensor import derive
@@ -59,5 +60,16 @@ class BatchNormGrad(_BatchNorm, name="stablehlo.batch_norm_grad", results="grad_
     variance: Operand
     grad_output: Operand
 
-    def meaning(self, operand: Tensor, scale: Tensor, *rest: Tensor) -> Sequence[Tensor]:
-        return operand.without_contents(), scale.without_contents(), scale.without_contents()
+    def meaning(
+        self, operand: Tensor, scale: Tensor, mean: Tensor, variance: Tensor, gradient: Tensor
+    ) -> Sequence[Tensor]:
+        (operand, gradient), others = alike(operand, gradient), self._other_axes(operand)
+        unit = self._normalized(operand, filled_like(scale, 1), filled_like(scale, 0), mean, variance)
+
+        def kernel(dy: Array, x: Array, *vectors: Array) -> Array:
+            dy, (factor, spread) = widened(dy), (np.expand_dims(widened(each), others) for each in vectors)
+            centred = dy - dy.mean(others, keepdims=True) - x * (dy * x).mean(others, keepdims=True)
+            return centred * factor / np.sqrt(spread + self.epsilon)
+
+        of_operand = derive(operand.element, operand.shape, kernel, gradient, unit, scale, variance)
+        return of_operand, *(reduce(np.sum, x, others) for x in (elementwise(np.multiply, gradient, unit), gradient))

@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from irtool.dialects.hlo.attributes import Edges, Numbers
-from irtool.dialects.hlo.base import Operand, alike, distinct_axes
-from irtool.dialects.hlo.bodies import AppliesBody
+from irtool.dialects.hlo.base import Computes, Operand, alike, distinct_axes
+from irtool.dialects.hlo.bodies import AppliesBody, combiner, in_types_of
 from irtool.dialects.hlo.syntax import Attributes, Clause, read_clauses, set_fields, spell_clauses, spell_rest
 from irtool.ir import I64, Commutative, FunctionType, Region
 from irtool.semantics import ShapeError, Tensor
+from irtool.semantics.blocks import Blocks, scatter_blocks
 from irtool.semantics.combining import Combiner, derive_each, fold_axes, fold_windows, sort_by
+from irtool.semantics.selecting import chosen_in_windows
+from irtool.semantics.shaping import broadcast_to, reshape
 from irtool.semantics.window import Window
 from irtool.syntax import CustomSyntax, ParsedArgument, ParsedBlock, ParsedOp, Printer, Token
 
@@ -96,6 +99,31 @@ class ReduceWindow(_Folds, name="stablehlo.reduce_window", equal_groups=True):
 
     def meaning(self, inputs: Sequence[Tensor], init_values: Sequence[Tensor]) -> Sequence[Tensor]:
         return fold_windows(*self._prepared(inputs, init_values), self.window_dimensions, self.window)
+
+
+class SelectAndScatter(Computes, name="stablehlo.select_and_scatter"):
+    """Each window picks an element by `select`, and `scatter` combines the window's `source` into that place."""
+
+    operand: Operand
+    source: Operand
+    init_value: Operand
+    select: Region
+    scatter: Region
+    window_dimensions: Numbers | None = None
+    window_strides: Numbers | None = None
+    padding: Edges | None = None
+
+    converts = True
+
+    def meaning(self, operand: Tensor, source: Tensor, init_value: Tensor) -> Tensor:
+        ones = (1,) * operand.rank
+        window = Window(self.window_strides or ones, self.padding or ((0, 0),) * len(ones))
+        keeps, combine = combiner(self.select, 2, 1), combiner(self.scatter, 2, 1)
+        places = chosen_in_windows(keeps, operand, self.window_dimensions or ones, window)
+        places, source = alike(places, *in_types_of(self.scatter, [source]), what="windows and its source")
+        (initial,) = in_types_of(self.scatter, [init_value.with_rank(0, "an initial value")])
+        flat, blocks = broadcast_to(initial, [operand.size]), Blocks((), (0,), (), (), (0,), places.rank)
+        return reshape(scatter_blocks(combine, [flat], places, [source], blocks)[0], operand.dims)
 
 
 class Sort(AppliesBody, name="stablehlo.sort"):

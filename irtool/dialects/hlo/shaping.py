@@ -11,6 +11,7 @@ from irtool.ir import I64, Array, DenseElements, Type, Value, i32
 from irtool.semantics import ShapeError, Tensor, shaping
 from irtool.semantics.ledger import require_one_of
 from irtool.semantics.slicing import Span, take_spans
+from irtool.semantics.state import is_running
 from irtool.semantics.tensor import as_sizes, derive, rearrange, spell
 from irtool.symbolic import Dim, ceil_div, maximum, minimum, provably_differ, provably_le, unknown
 from irtool.syntax import ParsedOp
@@ -252,9 +253,20 @@ class GetDimensionSize(_Moves, name="stablehlo.get_dimension_size"):
 
 
 class SetDimensionSize(_Moves, name="stablehlo.set_dimension_size"):
-    """Its result's type gives a bound on the size, which irtool does not follow."""
+    """An axis that grows again gets zeros."""
 
     size: Operand
     dimension: I64
 
     clauses = (Clause("dim", "dimension", number),)
+
+    def meaning(self, operand: Tensor, size: Tensor) -> Tensor:
+        distinct_axes([self.dimension], operand.rank, "dimension")
+        (wanted,) = as_sizes(size.with_rank(0, "a size").elements())
+        edges = [(0, wanted - dim if axis == self.dimension else 0) for axis, dim in enumerate(operand.dims)]
+        if is_running():
+            return shaping.pad(operand, edges)
+        # The type may state the bound in place of the size.
+        return Tensor(
+            operand.element, (unknown() if axis == self.dimension else dim for axis, dim in enumerate(operand.dims))
+        )

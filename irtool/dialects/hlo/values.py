@@ -1,15 +1,15 @@
-"""Constants, counting, random numbers, tuples and tokens."""
+"""Constants, counting, tuples and tokens."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Any
 
 import irtool.lazy_numpy as np
-from irtool.dialects.hlo.attributes import RngAlgorithm, RngDistribution, spelled
 from irtool.dialects.hlo.base import Computes, HloOp, Operand, distinct_axes
 from irtool.dialects.hlo.syntax import Clause, Listed, Parts, number, numbers
 from irtool.dialects.quant import is_quantized
 from irtool.ir import I32, I64, Effects, Elements, FunctionType, IntegerType, TupleType, Type, Value
-from irtool.semantics import Tensor, TensorConstant
+from irtool.semantics import Tensor, TensorConstant, TensorOp
+from irtool.semantics.state import is_running
 from irtool.semantics.tensor import as_sizes, derive
 from irtool.syntax import CustomSyntax, NamesResult, ParsedOp, Printer
 
@@ -69,30 +69,22 @@ class DynamicIota(_Counts, name="stablehlo.dynamic_iota"):
         return self._counting(as_sizes(output_shape.elements()), self.iota_dimension)
 
 
-class Rng(Listed, Computes, name="stablehlo.rng", effects=Effects.READS):
-    a: Operand
-    b: Operand
-    shape: Operand
-    rng_distribution: Annotated[RngDistribution, spelled(RngDistribution)]
-
-    clauses = (Clause("distribution", "rng_distribution", RngDistribution.read),)
-
-    def meaning(self, a: Tensor, b: Tensor, shape: Tensor) -> Tensor:
-        return Tensor(a.element, as_sizes(shape.elements()))
+def _holding(type: Type, members: Sequence[Tensor]) -> Tensor:
+    """A tuple or a token, as one object. It has contents only in a run."""
+    if not is_running():
+        return Tensor.of_type(type)
+    held = np.empty((), object)
+    held[()] = members
+    return Tensor(type, (), held)
 
 
-class RngBitGenerator(Listed, Computes, name="stablehlo.rng_bit_generator", results="output_state output"):
-    initial_state: Operand
-    rng_algorithm: Annotated[RngAlgorithm, spelled(RngAlgorithm)]
-
-    clauses = (Clause("algorithm", "rng_algorithm", RngAlgorithm.read),)
-
-    def meaning(self, initial_state: Tensor) -> Sequence[Tensor]:
-        return initial_state.without_contents(), Tensor.of_type(self.result_types[1])
-
-
-class Tuple(Listed, name="stablehlo.tuple", effects=Effects.NONE):
+class Tuple(Listed, TensorOp, name="stablehlo.tuple", effects=Effects.NONE):
     val: Sequence[Value]
+
+    honours_scales = True
+
+    def meaning(self, val: Sequence[Tensor]) -> Tensor:
+        return _holding(self.type, val)
 
     @classmethod
     def read_types(cls, types: list[Type], operands: int) -> FunctionType:
@@ -108,9 +100,12 @@ class Tuple(Listed, name="stablehlo.tuple", effects=Effects.NONE):
             raise self.error(f"gives {made}, but declares {self.type}")
 
 
-class GetTupleElement(Listed, name="stablehlo.get_tuple_element", effects=Effects.NONE):
+class GetTupleElement(Listed, TensorOp, name="stablehlo.get_tuple_element", effects=Effects.NONE):
     operand: Value
     index: I32
+
+    def meaning(self, operand: Tensor) -> Tensor:
+        return operand.data[()][self.index] if operand.is_concrete else Tensor.of_type(self.type)
 
     @classmethod
     def read_parts(cls, op: ParsedOp, parts: Parts) -> dict[str, Any]:
@@ -129,21 +124,16 @@ class GetTupleElement(Listed, name="stablehlo.get_tuple_element", effects=Effect
             raise self.error(f"gives {type.members[self.index]}, but declares {self.type}")
 
 
-class _OfOneType(Listed, effects=Effects.NONE):
+class _GivesToken(Listed, TensorOp, effects=Effects.NONE):
     one_type = True
 
+    def meaning(self, *_: Sequence[Tensor]) -> Tensor:
+        return _holding(self.type, ())
 
-class CreateToken(_OfOneType, name="stablehlo.create_token"):
+
+class CreateToken(_GivesToken, name="stablehlo.create_token"):
     """A token, by which ops with side effects are ordered."""
 
 
-class AfterAll(_OfOneType, name="stablehlo.after_all"):
+class AfterAll(_GivesToken, name="stablehlo.after_all"):
     inputs: Sequence[Value]
-
-
-class ReplicaId(_OfOneType, name="stablehlo.replica_id"):
-    """The number of the replica that runs it."""
-
-
-class PartitionId(_OfOneType, name="stablehlo.partition_id"):
-    """The number of the partition that runs it."""
