@@ -84,11 +84,13 @@ class Printer(Speller):
         parts = [f"({self.values(op.operands)})"]
         if op.successors:
             parts.append(f"[{', '.join(map(self.label, op.successors))}]")
-        parts.append(self._spelled_properties(op))
+        has_properties = getattr(op, "has_properties", True)
+        if has_properties:
+            parts.append(self._spelled_properties(op))
         if op.regions:
             parts.append(f" ({', '.join([self.region(region, show_empty_entry=True) for region in op.regions])})")
-        if op.attributes:
-            parts.append(f" {self.dictionary(op.attributes)}")
+        if attributes := op.attributes if has_properties else all_attributes(op):
+            parts.append(f" {self.dictionary(attributes)}")
         parts.append(f" : {self.signature(op)}")
         return "".join(parts)
 
