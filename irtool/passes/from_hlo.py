@@ -6,7 +6,7 @@ from irtool.dialects.func import Func
 from irtool.errors import counted
 from irtool.ir import Diagnostic, Op
 from irtool.ir.diagnostics import report
-from irtool.rewrite import RuleSet, apply_rules, erase_dead_ops, register_pass, run_steps
+from irtool.rewrite import RuleSet, apply_rules, erase_dead_ops, fold, register_pass, run_steps
 from irtool.rewrite.rules import Rules
 from irtool.rules.from_hlo import (
     activations,
@@ -15,9 +15,11 @@ from irtool.rules.from_hlo import (
     counterparts,
     dynamic,
     elementwise,
+    idioms,
     indexing,
     normalization,
     products,
+    rearrangements,
     reductions,
     scatters,
     sorting,
@@ -36,7 +38,7 @@ def stablehlo_to_tf(module: Module) -> None:
         [
             *("composite-lowering=call-others=true", "inline=default-pipeline=", "stablehlo-lower-marks"),
             *("stablehlo-simplify", "cse", "stablehlo-recognize-kernels", "tf-legalize-hlo"),
-            "stablehlo-drop-shape-assertions",
+            *("stablehlo-drop-shape-assertions", "canonicalize", "cse", "tf-recognize-exported-idioms"),
         ],
     )
 
@@ -79,6 +81,12 @@ def legalize_hlo(function: Func) -> None:
 
 
 _DYNAMIC = tuple(kind for each in RuleSet(dynamic) for kind in each.kinds)
+
+
+@register_pass("tf-recognize-exported-idioms")
+def recognize_idioms(function: Func) -> None:
+    """Make one op of the slices that pad by reflection, the gathers that resize, and JAX's floor division."""
+    apply_rules(function, [fold, idioms, rearrangements])
 
 
 def _lowerings(*rules: Rules) -> RuleSet:

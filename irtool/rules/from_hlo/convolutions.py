@@ -1,30 +1,29 @@
-"""Convolutions of one to three spatial axes, in any layout."""
+"""Convolutions of up to three spatial axes, in any layout."""
 
 from dataclasses import dataclass, replace
-from functools import reduce
 from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.dialects import hlo, tf
-from irtool.ir import Op, Value, i32, place
+from irtool.ir import Op, Value, editing, place
 from irtool.rewrite import rule
 from irtool.rules.from_hlo.building import (
     after_spreading,
     cropped,
     indices,
+    joined,
     padded,
     relayout,
     reshaped,
     shape,
     sizes_from,
+    sliced,
     spread,
     with_rank,
     with_unit_axes,
 )
 from irtool.rules.from_hlo.products import widened_operands
-from irtool.rules.hlo.query import constant_pattern, dims, implicit_padding, is_sound
-from irtool.rules.query import is_float
-from irtool.semantics.shaping import dilated
+from irtool.rules.hlo.query import dims, implicit_padding, is_sound
 from irtool.semantics.window import Padding, Window
 
 
@@ -74,14 +73,16 @@ def _on_all_axes(edges: Any) -> list[Any]:
 
 @rule
 def convolution(op: hlo.Convolution) -> Value | None:
-    """convolution(x, w) -> Conv2D, Conv3D, their depthwise and transposed kin or a resize, between transposes"""
+    """convolution(x, w) -> Conv2D, Conv3D, or their depthwise and transposed kin, between transposes"""
     layouts, window, count = op.dimension_numbers, op.window, len(op.dimension_numbers.spatial)
-    if not 1 <= count <= 3 or op.batch_group_count != 1 or op.rhs.type.static_shape is None:
+    if count > 3 or op.batch_group_count != 1 or op.rhs.type.static_shape is None:
+        return None
+    if count == 3 and op.feature_group_count != 1:
         return None
     if (operands := widened_operands(op)) is None or 0 in (*shape(op.lhs), *shape(op.rhs), *shape(op)):
         return None
-    added = "1" if count == 1 else ""  # tf has no convolution along one axis
-    x, kernel = (with_unit_axes(each, [3] if added else []) for each in operands)
+    added = "01"[count:]  # tf has no convolution along fewer than two axes
+    x, kernel = (with_unit_axes(each, range(count + 2, 4)) for each in operands)
     channels_last = f"b{layouts.spatial}{added}f"
 
     def extended(values: Any, idle: Any) -> tuple[Any, ...]:
@@ -98,7 +99,7 @@ def convolution(op: hlo.Convolution) -> Value | None:
         extended(window.dilations, 1),
         extended(window.input_dilations, 1),
     )
-    y = _resize(conv, op) or _transposed(conv, op) or _forward(conv)
+    y = _transposed(conv, op) or _forward(conv)
     return with_rank(relayout(y, channels_last, layouts.output + added), count + 2)
 
 
@@ -151,21 +152,24 @@ def _transposed(conv: _Convolution, op: hlo.Convolution) -> Value | None:
     return padded(y, np.negative(_on_all_axes(cuts)).tolist())
 
 
-def _resize(conv: _Convolution, op: hlo.Convolution) -> Value | None:
-    """Sliding a tent over each channel of a dilated input interpolates linearly, from corner to corner."""
-    sizes, steps = shape(conv.x)[1:-1], conv.input_dilations
-    if len(op.dimension_numbers.spatial) != 2 or max(steps) == 1 or max(conv.dilations) > 1 or not is_float(op):
+@rule
+def convolve_groups_apart(op: hlo.Convolution) -> Value | None:
+    """A convolution for each group, where tf has none in groups: of the batch, or along three axes"""
+    layouts, label = op.dimension_numbers, "b" if op.batch_group_count > 1 else "f"
+    count = op.batch_group_count * op.feature_group_count
+    if count == 1 or (label == "f" and len(layouts.spatial) != 3):
         return None
-    if conv.kernel_size("i") != 1 or conv.kernel_size("o") != conv.groups or conv.extent != [2 * n - 1 for n in steps]:
+    sides = (op.lhs, layouts.input.index(label)), (op.rhs, layouts.kernel.index("o"))
+    if any(shape(x)[axis] is None for x, axis in sides):
         return None
-    if None in sizes or conv.edges != tuple((step - 1, step - 1) for step in steps):
-        return None
-    spans: list[Any] = [dilated(size or 0, step) - 1 for size, step in zip(sizes, steps, strict=True)]
-    if np.mod(spans, conv.strides).any() or (weights := constant_pattern(op.rhs)) is None:
-        return None
-    tent = reduce(np.multiply.outer, (1 - abs(np.arange(1 - step, step)) / step for step in steps))
-    if not np.allclose(weights.transpose([conv.layout.index(label) for label in "io01"]), tent, rtol=1e-6, atol=0):
-        return None
-    size = tf.const(np.floor_divide(spans, conv.strides) + 1, i32)
-    resized = tf.ResizeBilinear(conv.x, size, align_corners=True, half_pixel_centers=False)
-    return resized if resized.type.element is op.type.element else None
+    parts = [
+        [sliced(x, axis, n * (size := (shape(x)[axis] or 0) // count), size) for n in range(count)] for x, axis in sides
+    ]
+    along = layouts.output.index("f")
+    type = op.type.with_shape(
+        shape(parts[1][0])[sides[1][1]] if axis == along else size for axis, size in enumerate(shape(op))
+    )
+    ungrouped = {"batch_group_count": 1, "feature_group_count": 1}
+    return joined(
+        [editing.replace(op, lhs=x, rhs=w, **ungrouped).typed(type) for x, w in zip(*parts, strict=True)], along
+    )

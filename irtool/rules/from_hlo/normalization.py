@@ -7,8 +7,9 @@ from irtool.dialects import hlo, tf
 from irtool.ir import OpResult, Value
 from irtool.rewrite import rule
 from irtool.rules.build.tf import scalar_like
-from irtool.rules.from_hlo.building import aligned, indices, shape, without_axes
+from irtool.rules.from_hlo.building import aligned, indices, reshaped, shape, without_axes
 from irtool.rules.hlo.query import uniform
+from irtool.rules.query import is_determined
 
 
 @rule
@@ -40,17 +41,16 @@ def batch_norm_of_batch(op: hlo.BatchNormTraining) -> Sequence[Value]:
 
 @rule
 def layer_norm(op: hlo.Reshape | hlo.DynamicReshape) -> Value | None:
-    """reshape(batch_norm_training(reshape(x, [1, rows, ...]))) -> x standardized along its last axes"""
+    """reshape(batch_norm_training(x of [1, rows, ...])) -> reshape(x), standardized along its last axes"""
     output, sizes = op.operand, shape(op)
     if not isinstance(output, OpResult) or output.position or not isinstance(norm := output.op, hlo.BatchNormTraining):
         return None
     rows = shape(norm.operand)
     if rows[:1] != (1,) or norm.feature_index != 1 or (uniform(norm.scale), uniform(norm.offset)) != (1, 0):
         return None
-    x = norm.operand.operand if isinstance(norm.operand, hlo.Reshape | hlo.DynamicReshape) else norm.operand
-    if x.type is not op.type or sizes.count(None) > 1 or None in rows[2:] or 0 in sizes:
+    if not is_determined(sizes) or None in rows[2:] or 0 in sizes:
         return None
     for first in reversed(range(len(sizes))):
         if None not in sizes[first:] and math.prod(sizes[first:]) == math.prod(rows[2:]):  # type: ignore[arg-type]
-            return _standardized(x, range(first, len(sizes)), norm.epsilon)[0]
+            return _standardized(reshaped(norm.operand, sizes), range(first, len(sizes)), norm.epsilon)[0]
     return None

@@ -8,7 +8,7 @@ from irtool.dialects import hlo, tf
 from irtool.ir import Value, i1, i32
 from irtool.rewrite import rule
 from irtool.rules.build.tf import cast, scalar_like
-from irtool.rules.from_hlo.building import Size, as_scalar, relayout, shape, sizes_of
+from irtool.rules.from_hlo.building import Size, as_scalar, indices, relayout, shape, sizes_of
 from irtool.rules.from_hlo.comparators import every_combination, only_compares, ordered_values
 from irtool.rules.hlo.query import counts_along
 from irtool.rules.query import is_float
@@ -31,6 +31,10 @@ def sort(op: hlo.Sort) -> Sequence[Value] | None:
     def arranged(x: Value, order: Value | None) -> Value:
         return x if order is None else tf.GatherV2(x, order, tf.const(axes[-1], i32), batch_dims=axes[-1]).typed(x.type)
 
+    if len(rows) == 1:  # equal elements may change places
+        descending = top(_as_numbers(rows[0]), sizes_of(rows[0])[-1])[0]
+        ordered = tf.ReverseV2(descending, indices(axes[-1:])) if keys[0][1] else descending
+        return [relayout(cast(ordered, op.type.element), moved, axes)]
     order = None
     for position, ascends in reversed(keys):
         flip = _reversed_order if ascends else lambda x: x

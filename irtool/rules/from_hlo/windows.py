@@ -1,22 +1,34 @@
-"""Reductions over windows: pools and running totals."""
+"""Reductions over windows: pools, running totals, and any other."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.dialects import hlo, tf
 from irtool.ir import Value
 from irtool.rewrite import rule
-from irtool.rules.build.tf import scalar_like
-from irtool.rules.from_hlo.building import indices, padded, relayout, shape, with_rank, with_unit_axes
-from irtool.rules.from_hlo.reductions import starts_neutral
+from irtool.rules.from_hlo.building import (
+    after_spreading,
+    indices,
+    padded,
+    relayout,
+    shape,
+    sliced,
+    spread,
+    with_rank,
+    with_unit_axes,
+)
+from irtool.rules.from_hlo.reductions import combined, in_body_types, starts_neutral
+from irtool.rules.from_hlo.scatters import body_of, kernel_op
 from irtool.rules.hlo.query import constant_pattern, dims, implicit_padding
 from irtool.rules.query import is_float
 from irtool.semantics import Tensor
 from irtool.semantics.combining import fold_windows
 from irtool.semantics.window import Padding
+from irtool.targets import litert
 
+_MOST_OVERLAP = 64
 _FORMATS = {4: ("NHWC", "NCHW"), 5: ("NDHWC", "NCDHW")}
 
 
@@ -56,7 +68,7 @@ def running_total(op: hlo.ReduceWindow) -> Value | None:
 @rule
 def max_pool(op: hlo.ReduceWindow) -> Value | None:
     """reduce_window(x, max) -> MaxPool(x)"""
-    if not _slides(op, hlo.Maximum):
+    if not _slides(op, hlo.Maximum) or not is_float(op) or _overlaps_much(op):
         return None
     return _pool(op, {4: tf.MaxPool, 5: tf.MaxPool3D}, _implicit_padding(op))
 
@@ -76,10 +88,68 @@ def average_pool(op: hlo.Divide) -> Value | None:
 
 @rule
 def sum_pool(op: hlo.ReduceWindow) -> Value | None:
-    """reduce_window(x, add) -> AvgPool(x) * (the size of the window)"""
-    if not _slides(op, hlo.Add) or not (averages := _averages(op, None)):
+    """reduce_window(x, add) -> a depthwise convolution with ones. An average times its count would not be exact."""
+    if not _slides(op, hlo.Add) or not is_float(op) or _overlaps_much(op):
         return None
-    return tf.Mul(averages, scalar_like(math.prod(op.window_dimensions), op))
+    return _pool(op, {4: _window_sums}, _implicit_padding(op))
+
+
+def _window_sums(x: Value, *, ksize: tuple[int, ...], **fields: Any) -> Value | None:
+    layout = fields["data_format"]
+    if (channels := shape(x)[layout.index("C")]) is None:
+        return None
+    ones = np.broadcast_to(1, (ksize[layout.index("H")], ksize[layout.index("W")], channels, 1))
+    return tf.DepthwiseConv2dNative(x, tf.const(ones, x.type.element), **fields)
+
+
+def _overlaps_much(op: hlo.ReduceWindow) -> bool:
+    """Whether each element lies in so many windows that they had better share their work, as a running maximum's."""
+    axes = zip(op.window_dimensions, op.window.strides, op.results[0].type.shape or (), strict=True)
+    return any(min(extent // stride, count or 0) > _MOST_OVERLAP for extent, stride, count in axes)
+
+
+@rule
+def fold_in_kernel(op: hlo.ReduceWindow) -> Value | None:
+    """reduce_window(x, or) -> reduce_window(x, max), and any other body of one op as LiteRT's own kernel takes it"""
+    if len(op.inputs) != 1 or litert.runs(op) or not (kind := kernel_op(op.body)):
+        return None
+    fields = {name: getattr(op, name) for name in op.written_fields()}
+    respelled = hlo.ReduceWindow(op.inputs, op.init_values, body_of(kind, op.type.element, op), **fields).typed(op.type)
+    return respelled if litert.runs(respelled) else None
+
+
+@rule
+def fold_slices(op: hlo.ReduceWindow) -> Sequence[Value] | None:
+    """With any other body or type, shifted slices are combined, each step doubling the length that they cover."""
+    window, counts = op.window, shape(op.results[0])
+    if 0 in counts or 0 in shape(op.inputs[0]) or (litert.runs(op) and not _overlaps_much(op)):
+        return None
+    initial, edges = in_body_types(op, op.init_values), after_spreading(_edges(op), window.input_dilations)
+    inputs = zip(in_body_types(op, op.inputs), initial, strict=True)
+    folded: list[Value] | None = [padded(spread(x, window.input_dilations, fill), edges, fill) for x, fill in inputs]
+    for axis in reversed(range(len(counts))):
+        extent, stride, count = op.window_dimensions[axis], window.strides[axis], counts[axis]
+        if folded and (extent, stride) != (1, 1):
+            folded = _fold_along(op, folded, axis, extent, stride, count) if count else None
+    return folded if not folded or starts_neutral(op) else combined(op, [*initial, *folded])
+
+
+def _fold_along(
+    op: hlo.ReduceWindow, inputs: list[Value], axis: int, extent: int, stride: int, count: int
+) -> list[Value] | None:
+    gap = op.window.dilations[axis]
+
+    def taps(values: list[Value], tap: int) -> list[Value]:
+        return [sliced(x, axis, tap * gap, count, stride) for x in values]
+
+    if extent == 1:
+        return taps(inputs, 0)
+    if extent % 2:
+        first = _fold_along(op, inputs, axis, extent - 1, stride, count)
+        return first and combined(op, first + taps(inputs, extent - 1))
+    half = extent // 2
+    halves = inputs if half == 1 else _fold_along(op, inputs, axis, half, 1, (count - 1) * stride + half * gap + 1)
+    return halves and combined(op, taps(halves, 0) + taps(halves, half))
 
 
 def _averages(op: hlo.ReduceWindow, padding: Padding | None) -> Value | None:
@@ -98,7 +168,7 @@ def _counts(op: hlo.ReduceWindow) -> Any:
     return fold_windows(lambda a, b: [a + b], [ones], [Tensor.of(0)], op.window_dimensions, op.window)[0].data
 
 
-def _pool(op: hlo.ReduceWindow, kinds: dict[int, Callable[..., Value]], padding: Padding | None) -> Value | None:
+def _pool(op: hlo.ReduceWindow, kinds: dict[int, Callable[..., Value | None]], padding: Padding | None) -> Value | None:
     """The pool of `op`'s window. Without `padding`, the input is padded first."""
     x, edges, rank = op.inputs[0], _edges(op), len(op.window_dimensions)
     if padding is None:
@@ -120,4 +190,4 @@ def _pool(op: hlo.ReduceWindow, kinds: dict[int, Callable[..., Value]], padding:
         "data_format": _FORMATS[len(axes)][channels_first],
     }
     pooled = kinds[len(axes)](relayout(with_unit_axes(x, axes[rank:]), axes, order), **fields)
-    return with_rank(relayout(pooled, order, axes), rank)
+    return pooled and with_rank(relayout(pooled, order, axes), rank)

@@ -77,6 +77,35 @@ def choose_known_side(op: hlo.Select) -> Value | None:
 
 
 @rule
+def multiply_in_batches(op: hlo.Reshape) -> Value | None:
+    """reshape(reshape(x) @ reshape(y)) -> x @ y, where the reshapes only merge the batch axes, as for torch.bmm"""
+    match op.operand:
+        case hlo.DotGeneral(hlo.Reshape(x) as left, hlo.Reshape(y) as right) as product if product.has_one_use:
+            pairs = [
+                (outer.type.static_shape, inner.type.static_shape)
+                for outer, inner in ((op, product), (x, left), (y, right))
+            ]
+            if product.dot_dimension_numbers != hlo.DotDimensions((0,), (0,), (2,), (1,)):
+                return None
+            batch = (op.type.shape or ())[:-2]
+            if all(inner and len(inner) == 3 and outer == batch + inner[1:] for outer, inner in pairs):
+                axes = tuple(range(len(batch)))
+                numbers = hlo.DotDimensions(axes, axes, (len(axes) + 1,), (len(axes),))
+                return replace(product, lhs=x, rhs=y, dot_dimension_numbers=numbers).typed(op.type)
+    return None
+
+
+@rule
+def merge_reshapes(op: hlo.Reshape) -> Value | None:
+    """reshape(reshape(x)) -> reshape(x), or x if it has the shape already"""
+    if op.type.static_shape is None:
+        return None
+    if op.operand.type is op.type:
+        return op.operand
+    return replace(op, operand=op.operand.operand).typed(op.type) if isinstance(op.operand, hlo.Reshape) else None
+
+
+@rule
 def fold_patterns(op: hlo.Computes) -> Sequence[Value] | None:
     """f(broadcast(c)) -> broadcast(f(c)), and f(c) -> a constant
 
