@@ -1,7 +1,4 @@
 import sys
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 
@@ -9,6 +6,7 @@ import click
 
 from irtool import formats
 from irtool.api.opt import opt
+from irtool.cli.debugging import debugging_options, start_debugging
 from irtool.cli.parameters import (
     LLVMCommand,
     function_option,
@@ -24,7 +22,7 @@ from irtool.ir import Diagnostic, IRError, Op, Source, collect_diagnostics
 from irtool.ir.crashes import naming_crashes
 from irtool.ir.locations import Place
 from irtool.progress import progress
-from irtool.rewrite.pipeline import Instrument, Step, instrumented, parse_steps
+from irtool.rewrite.pipeline import parse_steps
 from irtool.syntax import PrintOptions, print_pieces
 from irtool.syntax.expectations import unmet_expectations
 
@@ -61,8 +59,7 @@ class _TakesPassFlags(LLVMCommand):
     metavar="N",
     help="Leave out constants of more than N elements.",
 )
-@click.option("--mlir-print-ir-after-all", "dump", is_flag=True, help="Print the IR to standard error after each pass.")
-@click.option("--mlir-timing", "timing", is_flag=True, help="Print each pass's time to standard error.")
+@debugging_options
 @click.option("--allow-unregistered-dialect", "--mlir-disable-threading", is_flag=True, hidden=True, expose_value=False)
 def command(
     file: str,
@@ -74,8 +71,6 @@ def command(
     sample_files: dict[str, str],
     split_input_file: bool,
     verify_diagnostics: bool,
-    dump: bool,
-    timing: bool,
     **printing: Any,
 ) -> None:
     """Run passes on FILE and print the result.
@@ -85,6 +80,7 @@ def command(
     """
     steps = parse_steps(passes)
     formats.check_writable(output)
+    dump = start_debugging(**printing)
     if not formats.is_text(output) and not dump and any(each or type(each) is int for each in printing.values()):
         raise click.UsageError("the --mlir-print-* and --mlir-elide-* flags need text as the output")
     samples = None
@@ -98,8 +94,7 @@ def command(
             from irtool.passes.shapes.resize import resize
 
             resize(module, inputs, function)
-        with instrumented(*[_dumping(printing)] * dump, *[_timed] * timing):
-            opt(module, *steps, validate=validate, samples=samples, function=function)
+        opt(module, *steps, validate=validate, samples=samples, function=function)
         return module
 
     if not (split_input_file or verify_diagnostics):
@@ -139,19 +134,3 @@ def command(
     if output == "-" or not any(failures):
         write_text(output, f"{SPLIT_MARKER}\n".join(texts))
     sys.exit(int(any(failures)))
-
-
-def _dumping(printing: dict[str, Any]) -> Instrument:
-    @contextmanager
-    def dump(step: Step, root: Op) -> Iterator[None]:
-        yield
-        click.echo(f"// -----// IR Dump After {step.pass_.name} //----- //\n{to_text(root, **printing)}", err=True)
-
-    return dump
-
-
-@contextmanager
-def _timed(step: Step, root: Op) -> Iterator[None]:
-    start = time.perf_counter()
-    yield
-    click.echo(f"{time.perf_counter() - start:9.4f} s  {step.pass_.name}", err=True)

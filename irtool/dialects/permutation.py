@@ -12,6 +12,7 @@ from typing import Any, ClassVar, TypeAlias
 import irtool.lazy_numpy as np
 from irtool.dialects.quant.types import BlockwiseType, UniformType
 from irtool.ir import Array, DenseElements, Op, Type, Value, replace
+from irtool.ir.declarations import FieldNames
 from irtool.rewrite.constants import contents
 from irtool.semantics import TensorOp
 
@@ -92,15 +93,15 @@ class Permutable(TensorOp):
     all results, are tensors that get permuted.
     """
 
-    axis_lists: ClassVar[str] = ""
+    axis_lists: ClassVar[FieldNames] = ""
     """The fields that have an entry, or a row of them, for each axis."""
-    axis_numbers: ClassVar[str] = ""
+    axis_numbers: ClassVar[FieldNames] = ""
     """The fields that hold the number of an axis, or several."""
-    axis_masks: ClassVar[str] = ""
+    axis_masks: ClassVar[FieldNames] = ""
     """The fields that have a bit for each axis."""
     fixed_axes: ClassVar[tuple[int, ...]] = ()
     """The axes that must stay where they are."""
-    unpermuted: ClassVar[str] = ""
+    unpermuted: ClassVar[FieldNames] = ""
     """The operands that have nothing to do with the layout."""
 
     def lacking_axes(self) -> Collection[int] | None:

@@ -39,6 +39,9 @@ class Diagnostic:
 class IRError(Error):
     """One or more faults in a program."""
 
+    op: object = None
+    """The op that has the first, if one does."""
+
     def __init__(self, message: str, location: Location = UNKNOWN) -> None:
         super().__init__(message)
         self.diagnostics = [Diagnostic("error", message, location)]

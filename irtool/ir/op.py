@@ -16,9 +16,10 @@ from typing import Any, ClassVar, Self, TypeVar, dataclass_transform, overload
 
 from irtool.ir.attributes import Attribute
 from irtool.ir.constraints import Constraint
+from irtool.ir.declarations import check_field_names, check_traits
 from irtool.ir.diagnostics import Diagnostic, IRError, report
 from irtool.ir.locations import UNKNOWN, Location
-from irtool.ir.registry import dialect
+from irtool.ir.registry import dialect, note_definer
 from irtool.ir.signature import REQUIRED, Arity, Field, Role, Signature, declared_fields, declared_results, group_sizes
 from irtool.ir.types import Type
 
@@ -99,6 +100,8 @@ class Op(Value):
     class's default otherwise. Each `verify` along the bases is called, so none needs `super()`.
     """
 
+    __slots__ = ("verified_state",)  # outside `vars`, of which it is a record
+
     op_name: str
     signature: ClassVar[Signature] = Signature({}, declared_results("output"))
     verifiers: ClassVar[tuple[Callable[[Any], None], ...]] = ()
@@ -126,6 +129,8 @@ class Op(Value):
         effects: Effects | None = None,
         equal_groups: bool = False,
     ) -> None:
+        check_traits(cls)
+        note_definer(cls.__module__)
         cls._own_fields = declared_fields(cls, _ROLES)  # type: ignore[attr-defined]
         if results is not None:
             cls._results = declared_results(results)  # type: ignore[attr-defined]
@@ -137,7 +142,8 @@ class Op(Value):
         if name:
             cls.op_name = name
             cls.complete_declaration()
-            dialect(name.partition(".")[0]).ops[name] = cls
+            check_field_names(cls)
+            dialect(name.partition(".")[0]).add(cls)
         cls.verifiers = tuple(base["verify"] for base in bases if "verify" in base)
         cls.__match_args__ = cls.signature.positional  # type: ignore[misc, attr-defined]
         _install_accessors(cls)
@@ -337,7 +343,9 @@ class Op(Value):
 
     def error(self, message: str) -> IRError:
         """An error to raise. `message` goes on from the op's name: "needs a rank of 4, but ..."."""
-        return IRError(f"'{self.op_name}' {message}", self.location)
+        error = IRError(f"'{self.op_name}' {message}", self.location)
+        error.op = self
+        return error
 
     def warn(self, message: str) -> None:
         report(Diagnostic("warning", f"'{self.op_name}' {message}", self.location))
@@ -350,6 +358,8 @@ class Block:
     def __init__(self, argument_types: Iterable[Type] = (), ops: Iterable[Op] = ()) -> None:
         self.arguments = [BlockArgument(self, type) for type in argument_types]
         self.parent: Region | None = None
+        self.symbols: dict[str, Op] = {}
+        """What a symbol table last found here."""
         self.first_op: Op | None = None
         self.last_op: Op | None = None
         for op in ops:

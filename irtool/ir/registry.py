@@ -9,6 +9,8 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+from irtool.errors import Error
+
 if TYPE_CHECKING:
     from irtool.ir.op import Op
 
@@ -25,12 +27,31 @@ class Dialect:
     attribute_verifiers: list[Callable[[Op], None]] = field(default_factory=list)
     """Called for each op, of any dialect, that has an attribute whose name starts with this dialect's."""
 
+    def add(self, cls: type[Op]) -> None:
+        """A plug-in may give a class to an op that has only a row in a table."""
+        if (taken := self.ops.get(cls.op_name)) and not (is_plugin(cls.__module__) and taken.__module__ == "types"):
+            raise Error(f"there already is an op '{cls.op_name}'")
+        self.ops[cls.op_name] = cls
+
     def op_names(self) -> list[str]:
         return sorted({*self.ops, *self.table_names()})
 
 
 _dialects: dict[str, Dialect] = {}
 _SHARED_MODULES = {"stablehlo": "hlo", "mhlo": "hlo", "quantfork": "quant"}
+
+
+_plugins: set[str] = set()
+
+
+def note_definer(module: str) -> None:
+    """`module` defines an op, a rule or a pass. Unless it is irtool's own, that makes it a plug-in."""
+    if module.partition(".")[0] not in ("irtool", "types"):
+        _plugins.add(module)
+
+
+def is_plugin(module: str) -> bool:
+    return module in _plugins
 
 
 def dialect(name: str) -> Dialect:

@@ -88,16 +88,15 @@ class Symbol(Op, results=""):
 class SymbolTable(Op):
     """The symbols in its one block have distinct names, by which the ops within refer to them."""
 
-    _index: ClassVar[dict[str, Op]] = {}
-
     def symbols(self) -> dict[str, Op]:
         return {name: op for op in self.regions[0].entry if (name := symbol_name(op)) is not None}
 
     def lookup(self, name: str) -> Op | None:
-        found = self._index.get(name)
+        block = self.regions[0].entry
+        found = block.symbols.get(name)
         if found is None or found.parent_op is not self or symbol_name(found) != name:
-            vars(self)["_index"] = self.symbols()
-            return self._index.get(name)
+            block.symbols = self.symbols()
+            return block.symbols.get(name)
         return found
 
     def verify(self) -> None:

@@ -1,7 +1,8 @@
 """The checks that hold for every dialect: signatures, terminators and dominance. Each op's `verify` does the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Container, Sequence
 
+from irtool.ir.changes import state_of
 from irtool.ir.diagnostics import IRError
 from irtool.ir.dominance import dominator_tree
 from irtool.ir.editing import defining_block
@@ -9,18 +10,34 @@ from irtool.ir.generic import UnknownOp
 from irtool.ir.op import Block, Op, Region, Value
 from irtool.ir.registry import load_dialect
 from irtool.ir.signature import Field, group_sizes
-from irtool.ir.traits import Isolated, SymbolTable, Terminator, Unordered
+from irtool.ir.traits import Isolated, Symbol, SymbolTable, Terminator, Unordered
 
 
 def verify(root: Op) -> None:
-    """Raise IRError with the first fault of each function, if there is any."""
-    verifier = _Verifier()
+    """Raise IRError with the first fault of each function, if there is any.
+
+    An op is checked again only if it, an operand's producer or a symbol has changed since it last passed.
+    """
+    states = {op: state_of(op) for op in root.walk()}
+    changed = {op: state for op, state in states.items() if state != getattr(op, "verified_state", None)}
+    if any(isinstance(op, Symbol | SymbolTable) for op in changed):
+        verifier = _Verifier(states)
+    else:
+        verifier = _Verifier(_affected(changed))
     # An op's own checks look at its neighbours' fields, so every op must fit its signature first.
-    for op in root.walk():
+    for op in changed:
         verifier.check_signature(op)
     verifier.check(root, set())
     if verifier.errors:
         raise IRError.of_all(verifier.errors)
+    for op, state in changed.items():
+        op.verified_state = state  # type: ignore[attr-defined]
+
+
+def _affected(changed: Collection[Op]) -> set[Op]:
+    affected = {user for op in changed for result in op.results for user in result.uses}
+    affected.update(changed, (nested for op in changed if op.regions for nested in op.walk()))
+    return affected
 
 
 def check_signature(op: Op) -> None:
@@ -46,7 +63,8 @@ def check_types(op: Op) -> None:
 
 
 class _Verifier:
-    def __init__(self) -> None:
+    def __init__(self, suspects: Container[Op]) -> None:
+        self.suspects = suspects
         self.errors: list[IRError] = []
         self.accepted: set[object] = set()
 
@@ -95,7 +113,8 @@ class _Verifier:
             try:
                 if not visible.issuperset(op.operands):
                     raise _invisible_operand(op, visible)
-                self.check(op, visible)
+                if op.regions or op in self.suspects or op.next_op is None:
+                    self.check(op, visible)
             except IRError as error:
                 if not isinstance(owner, SymbolTable):
                     raise

@@ -9,6 +9,8 @@ from irtool.rewrite.observers import observers
 from irtool.rewrite.rules import Rule, Rules, RuleSet
 
 _REWRITES_PER_OP = 100
+_REACH = 16
+"""How many ops deep a rule is taken to look. It bounds how far from a rewrite the next sweep tries again."""
 
 
 def apply_rules(root: Op, rules: Rules, *, hoist: bool = True, erase_dead: bool = True) -> bool:
@@ -17,14 +19,7 @@ def apply_rules(root: Op, rules: Rules, *, hoist: bool = True, erase_dead: bool 
     With `hoist`, equal constants are merged and moved to the start of their function, which counts as no change.
     Without `erase_dead`, unused ops stay and are rewritten too, as in a conversion.
     """
-    driver = _Driver(root, rules if isinstance(rules, RuleSet) else RuleSet(rules), erase_dead)
-    changed = False
-    while True:
-        if hoist:
-            hoist_constants(root)
-        if not driver.sweep():
-            return changed
-        changed = True
+    return Driver(root, rules, hoist=hoist, erase_dead=erase_dead).run()
 
 
 def is_dead(op: Op) -> bool:
@@ -44,34 +39,69 @@ def can_retype(value: Value, type: Type) -> bool:
     )
 
 
-class _Driver:
-    def __init__(self, root: Op, rules: RuleSet, erase_dead: bool) -> None:
-        self.erase_dead = erase_dead
-        self.root = root
+class Driver:
+    def __init__(
+        self, root: Op, rules: Rules, *, hoist: bool = True, erase_dead: bool = True, top_down: bool = True
+    ) -> None:
+        self.root, self.hoist, self.erase_dead, self.top_down = root, hoist, erase_dead, top_down
+        self.rules = rules if isinstance(rules, RuleSet) else RuleSet(rules)
         self.observers = observers.get()
         for observer in self.observers:
-            rules = observer.select(rules)
-        self.rules = rules
+            self.rules = observer.select(self.rules)
         self.worklist: dict[Op, None] = {}
-        self.allowance = 1000 + _REWRITES_PER_OP * len(root.walk())
+        self.touched: set[Op] | None = None
+        """The ops next to this sweep's rewrites; None if one may have changed anything."""
+        self.allowance = 0
+        self.has_converged = False
 
-    def sweep(self) -> bool:
-        self.worklist = dict.fromkeys(reversed(self.root.walk()[1:]))
+    def run(self, most_sweeps: int = -1, most_rewrites: int = -1) -> bool:
+        """Sweep until nothing changes, or a bound is reached. Tells whether anything changed."""
         changed = False
-        while self.worklist:
-            op, _ = self.worklist.popitem()
+        while True:
+            if self.hoist:
+                hoist_constants(self.root)
+            if most_sweeps == 0:
+                return changed
+            ops = self.root.walk()[1:]
+            if not changed:
+                self.allowance = 1000 + _REWRITES_PER_OP * len(ops)
+            if not self._sweep(self._affected(ops), most_rewrites):
+                self.has_converged = True
+                return changed
+            changed, most_sweeps = True, most_sweeps - 1
+
+    def _affected(self, ops: list[Op]) -> list[Op]:
+        """Those of `ops` on which the last sweep may have let a rule match: all, before the first."""
+        if self.touched is None or len(self.touched) > len(ops) // 2:
+            return ops
+        near = front = self.touched
+        for _ in range(_REACH):
+            front = {user for op in front for result in op.results for user in result.uses} - near
+            near = near | front
+        return [op for op in ops if op in near or op.regions]
+
+    def _sweep(self, ops: list[Op], most_rewrites: int) -> bool:
+        worklist = self.worklist = dict.fromkeys(reversed(ops) if self.top_down else ops)
+        self.touched = set()
+        changed, rules_for = False, self.rules.for_op
+        while worklist:
+            op, _ = worklist.popitem()
             if op.parent is None:
                 continue
-            if self.erase_dead and is_dead(op):
+            if self.erase_dead and not op.uses and is_dead(op):
                 self._erase(op)
                 changed = True
                 continue
-            for rule in self.rules.for_op(op):
+            for rule in rules_for(op):
                 if rule.guards and not all(guard(op) for guard in rule.guards):
                     continue
                 if (replacement := rule.function(op)) is not None and self._apply(rule, op, replacement):
-                    changed = True
+                    changed, most_rewrites = True, most_rewrites - 1
+                    if most_rewrites == 0 or replacement is op or op.regions:
+                        self.touched = None
                     break
+            if most_rewrites == 0:
+                break
         return changed
 
     def _apply(self, rule: Rule, op: Op, replacement: Value | Sequence[Value]) -> bool:
@@ -121,6 +151,8 @@ class _Driver:
         for op in ops:
             if op and op is not self.root and self.root.contains(op):
                 self.worklist[op] = None
+                if self.touched is not None:
+                    self.touched.add(op)
 
 
 def _values_for(op: Op, replacement: Value | Sequence[Value], rule: Rule) -> tuple[Sequence[Value], Sequence[Value]]:

@@ -12,6 +12,7 @@ from typing import Any, TypeVar, get_args, get_origin
 
 from irtool.errors import Error, UsageError, did_you_mean
 from irtool.ir import Op
+from irtool.ir.registry import note_definer
 from irtool.plugins import load_installed_plugins
 from irtool.rewrite.rules import Rules
 
@@ -94,6 +95,7 @@ def register_pass(
         kind = Op if anchor.annotation is inspect.Parameter.empty else anchor.annotation
         if name in _passes or _homes.get(name, function.__module__) != function.__module__:
             raise Error(f"there already is a pass '{name}'")
+        note_definer(function.__module__)
         _passes[name] = Pass(name, function, kind, {each.name: each for each in options}, is_pipeline, rounds, rules)
         return function
 

@@ -6,13 +6,16 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from irtool.errors import UsageError
 from irtool.ir import IRError, Op, verify
 from irtool.ir.crashes import naming_crashes
 from irtool.limits import MAX_NESTING
 from irtool.progress import showing
+from irtool.rewrite.observers import Observer, observed
 from irtool.rewrite.passes import Pass, find_pass
+from irtool.rewrite.rules import Rule
 
 _OPTION = re.compile(r"""\s*([^\s=]+)(?:=(?:"([^"]*)"|'([^']*)'|\{([^{}]*)\}|(\S*)))?\s*""")
 _SINGLE_STEP = re.compile(r"\s*([\w.-]+)(?:=(.*))?", re.DOTALL)
@@ -85,16 +88,35 @@ def run_steps(root: Op, steps: Sequence[Step | str]) -> None:
             for instrument in _instruments.get():
                 stack.enter_context(instrument(step, root))
             with naming_crashes(f"the pass '{step.pass_.name}'"):
-                if step.run(root):
-                    _verify_after(step, root)
+                with observed(makers := _Makers()):
+                    changed = step.run(root)
+                if changed:
+                    _verify_after(step, root, makers)
 
 
-def _verify_after(step: Step, root: Op) -> None:
+class _Makers(Observer):
+    """Remembers which rule made each op."""
+
+    def __init__(self) -> None:
+        self.rules: WeakKeyDictionary[Op, Rule] = WeakKeyDictionary()
+
+    def rewrote(self, rule: Rule, op: Op, made: Sequence[Op]) -> None:
+        for each in made:
+            self.rules[each] = rule
+
+    def culprit(self, op: Op) -> Rule | None:
+        suspects = (op, *(operand.defining_op or op for operand in op.operands))
+        return next((self.rules[each] for each in suspects if each in self.rules), None)
+
+
+def _verify_after(step: Step, root: Op, makers: _Makers) -> None:
     try:
         verify(root)
     except IRError as error:
         first = error.diagnostics[0]
-        raise IRError(f"after the pass '{step.pass_.name}', {first.message}", first.location) from None
+        rule = makers.culprit(error.op) if isinstance(error.op, Op) else None
+        culprit = f"the rule '{rule.name}' of " if rule else ""
+        raise IRError(f"after {culprit}the pass '{step.pass_.name}', {first.message}", first.location) from None
 
 
 @contextmanager

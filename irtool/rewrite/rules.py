@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, get_args, overload
 
 from irtool.errors import Error
 from irtool.ir import Op, Value
+from irtool.ir.registry import note_definer
 
 if TYPE_CHECKING:
     from irtool.rewrite.equations.equation import Equation
@@ -45,6 +46,9 @@ class Rule:
     equation: Equation | None = None
     guards: tuple[Callable[[Any], bool], ...] = ()
     reviews: tuple[Review, ...] = ()
+
+    def __post_init__(self) -> None:
+        note_definer(self.definition.__module__)
 
     def __call__(self, op: Any, **options: Any) -> Replacement:
         return self.function(op, **options)

@@ -5,7 +5,7 @@ Import a primitive from its own module. This one offers what every meaning needs
 
 from irtool.semantics.checks import ShapeChecked
 from irtool.semantics.control import Branch, Call, ControlFlow, Loop
-from irtool.semantics.tensor import Dims, Kernel, ShapeError, Tensor
+from irtool.semantics.tensor import Dims, Kernel, ShapeError, Tensor, derive
 from irtool.semantics.tensor_op import TensorConstant, TensorOp
 
 __all__ = [
@@ -20,4 +20,5 @@ __all__ = [
     "Tensor",
     "TensorConstant",
     "TensorOp",
+    "derive",
 ]

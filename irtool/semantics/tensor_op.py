@@ -1,6 +1,7 @@
 """Ops that have a meaning. Their verifier, shape rule, folder, interpreter and cost all come from it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from traceback import walk_tb
 from typing import Any, ClassVar
 
 import irtool.lazy_numpy as np
@@ -25,6 +26,7 @@ from irtool.ir import (
 )
 from irtool.ir.elements import compact
 from irtool.ir.op import from_group
+from irtool.ir.registry import is_plugin
 from irtool.ir.signature import Field
 from irtool.ir.types import element_of_dtype
 from irtool.limits import MAX_RUN_ELEMENTS
@@ -32,6 +34,10 @@ from irtool.semantics.tensor import ShapeError, Tensor, blame_elements
 from irtool.symbolic import NotKnown
 
 NUMERIC_TYPES = (FloatType, IntegerType, IndexType, ComplexType)
+_READS_DATA = (
+    "its meaning reads `.data`, which only constants have; to give a shape too, write"
+    " `derive(x.element, shape, lambda array: ..., x)` with `derive` from irtool.semantics"
+)
 
 
 class TensorOp(Op):
@@ -65,9 +71,14 @@ class TensorOp(Op):
         except Exception as error:
             if "NoneType" in str(error) and any(each.element is none for each in operands):
                 raise ShapeError("has a value of type none for an operand that it needs") from error
+            if isinstance(error, NotKnown) and _is_from_reading_data(error):
+                raise NotKnown(_READS_DATA) from error
             blame_elements(error, operands)
             raise
-        return [results] if isinstance(results, Tensor) else list(results)
+        if isinstance(results, Tensor):
+            return [results]
+        results = list(results) if isinstance(results, list | tuple | Iterator) else [results]
+        return [each if isinstance(each, Tensor) else Tensor.of(each) for each in results]
 
     def evaluate_locally(self) -> list[Tensor]:
         """What the operands' types, and the contents of those that are constants, tell of the results."""
@@ -117,6 +128,11 @@ class TensorOp(Op):
             raise Error(f"'{self.op_name}' is given numbers that {element} cannot hold")
         own = self.constant(value, value.type)
         return own or create("arith.constant", (), [value.type], {"value": value})
+
+
+def _is_from_reading_data(error: Exception) -> bool:
+    *_, (caller, _), (frame, _) = [*walk_tb(error.__traceback__)] * 2
+    return frame.f_code.co_name == "data" and is_plugin(caller.f_globals.get("__name__", ""))
 
 
 def _own_element(numbers: Any, array: Array) -> Type:
