@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from irtool.analysis.defaults import with_defaults_fed
 from irtool.analysis.names import as_written, find_value, value_names
 from irtool.analysis.shapes import Facts, infer_symbolically
 from irtool.analysis.shapes.explain import explain
@@ -104,6 +105,7 @@ def shapes(module: Op, inputs: Inputs | None = None, *, function: str | None = N
     a symbol of its own. With `function`, only it and what it calls are looked at. With `strict`, shapes that do not
     add up are an error.
     """
+    module = with_defaults_fed(module, function, inputs or ())
     entry = entry_function(module, function) if inputs or function else None
     facts = infer_symbolically(module, inputs, entry, confined=bool(function))
     if strict and facts.contradictions:
