@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import irtool.lazy_numpy as np
 from irtool.analysis.arrays import as_array, as_tensor
+from irtool.analysis.defaults import with_defaults_fed
 from irtool.analysis.interpreter import interpret
 from irtool.analysis.names import find_value, result_names, value_names
 from irtool.analysis.samples import random_tensor
@@ -29,6 +30,7 @@ def run(
     `inputs` is keyed by an argument's position, SSA name or signature name. The other arguments are random, from
     `seed`, with the sizes that `shapes` gives or else 1 for each unknown one.
     """
+    module = with_defaults_fed(module, function, [*(inputs or ()), *(shapes or ())])
     entry, rng = entry_function(module, function), np.random.default_rng(seed)
     given = {argument_position(entry, which): array for which, array in (inputs or {}).items()}
     sizes = {argument_position(entry, which): tuple(dims) for which, dims in (shapes or {}).items()}
