@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import irtool.lazy_numpy as np
 from irtool.ir import ComplexType, DenseElements, FloatType, IndexType, IntegerType, SparseElements, TensorType, Type
 from irtool.ir.attributes import from_bytes, to_bytes
-from irtool.ir.elements import HexElements, SplatElements
+from irtool.ir.elements import HexElements, SplatElements, compact
 from irtool.ir.floats import from_bits, rounded
 from irtool.ir.types import i1, i64
 from irtool.limits import MAX_INTEGER_WIDTH
@@ -14,6 +14,7 @@ from irtool.syntax.parsed import Token
 
 Literal: TypeAlias = "Token | str | bool | tuple[Any, Any] | list[Any]"
 _ESCAPE = re.compile(rb"\\([0-9a-fA-F]{2}|.)")
+_HEX_PIECE = 1 << 16
 _NAMED_ESCAPES = {b"n": b"\n", b"t": b"\t", b'"': b'"', b"\\": b"\\"}
 
 
@@ -33,6 +34,14 @@ def hex_bytes(quoted: str) -> bytes:
     except ValueError:
         pass
     raise ValueError('expected a string of "0x" and pairs of hexadecimal digits')
+
+
+def long_hex_bytes(text: str, start: int, end: int) -> memoryview:
+    """Of the digits from `start` to `end`, decoded in pieces so that the text is not copied."""
+    data = bytearray()
+    for at in range(start, end, _HEX_PIECE):
+        data += hex_bytes(f'"0x{text[at : min(at + _HEX_PIECE, end)]}"')
+    return memoryview(data).toreadonly()
 
 
 def integer(text: str) -> int:
@@ -66,7 +75,7 @@ def scalar(literal: Literal, type: Type) -> Any:
 
 
 def dense(literal: "Literal | None", type: Type) -> DenseElements:
-    element = _element_of(type)
+    element = element_of(type)
     if isinstance(literal, Token) and literal.text[0] == '"' and not element.dtype.hasobject:
         return DenseElements.from_buffer(type, hex_bytes(literal.text))
     if isinstance(literal, str | Token) and isinstance(element, FloatType | IntegerType) and type.size:
@@ -79,23 +88,29 @@ def dense(literal: "Literal | None", type: Type) -> DenseElements:
 
 def hex_dense(text: str, start: int, end: int, type: Type) -> DenseElements:
     """Of the long quoted string from `start` to `end`. Where it can, it leaves the string as it is."""
-    _element_of(type)
+    element_of(type)
     return HexElements.at(text, start + len('"0x'), end - 1, type) or dense(Token("TEXT", text[start:end], start), type)
 
 
 def sparse(indices: "Literal | None", values: "Literal | None", type: Type) -> SparseElements:
-    element, rank = _element_of(type), type.rank or 0
+    element, rank = element_of(type), type.rank or 0
     shape, flat = _flatten([] if indices is None else indices)
     shape = (0, rank) if not flat else shape or (1, rank)
-    positions = dense(indices, TensorType(shape, i64))
-    if shape[1:] != (rank,) and (shape[1:], rank) != ((), 1):
-        raise ValueError(f"each index into {type} needs {rank} coordinates")
-    if ((positions.array < 0) | (positions.array >= type.shape)).any():
+    return checked_sparse(type, dense(indices, TensorType(shape, i64)), dense(values, TensorType(shape[:1], element)))
+
+
+def checked_sparse(type: Type, positions: DenseElements, values: DenseElements) -> SparseElements:
+    shape = positions.array.shape
+    if positions.type.element is not i64 or values.type is not TensorType(shape[:1], element_of(type)):
+        raise ValueError(f"a sparse {type} needs a value for each index")
+    if not shape or (shape[1:] != (type.rank,) and (shape[1:], type.rank) != ((), 1)):
+        raise ValueError(f"each index into {type} needs {type.rank} coordinates")
+    if ((compact(positions.array) < 0) | (compact(positions.array) >= type.shape)).any():
         raise ValueError(f"a sparse index lies outside {type}")
-    return SparseElements(positions, dense(values, TensorType(shape[:1], element)), type)
+    return SparseElements(positions, values, type)
 
 
-def _element_of(type: Type) -> Type:
+def element_of(type: Type) -> Type:
     if type.static_shape is None:
         raise ValueError(f"a constant needs a tensor type of static shape, not {type}")
     if isinstance(type.element, IntegerType) and type.element.width > MAX_INTEGER_WIDTH:

@@ -129,12 +129,16 @@ class Reader:
 
     def resources(self, children: Children) -> None:
         builtin = dict(dict(children[0] or ()).get("dialect_resources") or ()).get("builtin")
-        for name, token in builtin if isinstance(builtin, list) else ():
-            data = literals.hex_bytes(token.text) if isinstance(token, Token) else b""
-            if len(data) < 4:
+        for name, given in builtin if isinstance(builtin, list) else ():
+            data = memoryview(literals.hex_bytes(given.text)) if isinstance(given, Token) else given
+            if not isinstance(data, memoryview) or len(data) < 4:
                 raise ValueError(f"the resource '{name}' needs a hex string that starts with 4 bytes of alignment")
             blob = self.blobs.setdefault(name, Blob(name))
-            blob.alignment, blob.data = int.from_bytes(data[:4], "little"), data[4:]
+            blob.alignment, blob.data = int.from_bytes(data[:4], "little"), data[4:]  # type: ignore[assignment]
+
+    def hex_resource(self, children: Children) -> memoryview:
+        start, end = children
+        return literals.long_hex_bytes(self.source.text, start.start_pos + len('"0x'), end.start_pos)
 
     # Ops
 
@@ -192,7 +196,7 @@ class Reader:
 
     def SCALAR_TYPE(self, token: Token) -> Type:
         try:
-            return _scalar_type(token.text)
+            return scalar_type(token.text)
         except ValueError as error:
             raise self.fault(str(error), token.start_pos) from None
 
@@ -201,10 +205,7 @@ class Reader:
 
     def tensor_type(self, children: Children) -> Type:
         dimensions, element, encoding = children
-        if isinstance(element, types.TensorType | FunctionType | types.TupleType | types.NoneType):
-            raise ValueError(f"a tensor cannot hold elements of type {element}")
-        shape = read_shape(dimensions.text.rstrip()[:-1]) if dimensions else ()
-        return types.TensorType(shape, element, None if encoding is None else attributes.Speller().attribute(encoding))
+        return tensor_of(read_shape(dimensions.text.rstrip()[:-1]) if dimensions else (), element, encoding)
 
     def complex_type(self, children: Children) -> Type:
         return types.ComplexType(children[0])
@@ -285,10 +286,8 @@ class Reader:
 
     def dense(self, children: Children) -> attributes.Attr:
         literal, type = children
-        if isinstance(type, types.OpaqueType) and (vector := _VECTOR.fullmatch("".join(type.text.split()))):
-            as_tensor = types.TensorType(read_shape(vector[1][:-1]) if vector[1] else (), _scalar_type(vector[2]))
-            return VectorElements(literals.dense(literal, as_tensor), type)
-        return literals.dense(literal, type)
+        elements = literals.dense(literal, as_tensor(type))
+        return elements if elements.type is type else VectorElements(elements, type)
 
     def hex_dense(self, children: Children) -> attributes.Attr:
         start, end, type = children
@@ -348,6 +347,19 @@ def read_shape(text: str) -> types.Shape | None:
     return shape
 
 
+def tensor_of(shape: types.Shape | None, element: Type, encoding: Any = None) -> Type:
+    if isinstance(element, types.TensorType | FunctionType | types.TupleType | types.NoneType):
+        raise ValueError(f"a tensor cannot hold elements of type {element}")
+    return types.TensorType(shape, element, None if encoding is None else attributes.Speller().attribute(encoding))
+
+
+def as_tensor(type: Type) -> Type:
+    """The tensor type that holds what a vector type does. Any other type stays."""
+    if isinstance(type, types.OpaqueType) and (vector := _VECTOR.fullmatch("".join(type.text.split()))):
+        return types.TensorType(read_shape(vector[1][:-1]) if vector[1] else (), scalar_type(vector[2]))
+    return type
+
+
 def _quick_tensor_type(text: str) -> Type | None:
     if (found := _DIALECT_TENSOR.fullmatch(text)) and (read := quick_readers.get(found[2])):
         element = read(found[3])
@@ -356,7 +368,7 @@ def _quick_tensor_type(text: str) -> Type | None:
 
 
 @cache
-def _scalar_type(text: str) -> Type:
+def scalar_type(text: str) -> Type:
     signedness, _, width = text.partition("i")
     if width.isdigit() and len(width) < 6:
         return types.IntegerType(int(width), signedness)

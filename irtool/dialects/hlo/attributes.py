@@ -158,6 +158,12 @@ _NAMED_AXES = {
     "kernel": {"i": "input_feature", "o": "output_feature"},
     "output": {"b": "batch", "f": "feature"},
 }
+RAW_CONV_FIELDS: dict[str, Any] = {
+    f"{role}_{name}": () if name.endswith("s") else 0
+    for role, named in _NAMED_AXES.items()
+    for name in (*(f"{each}_dimension" for each in named.values()), "spatial_dimensions")
+}
+"""The names and defaults of a convolution's dimension numbers, where they are listed one by one."""
 
 
 @dataclass(frozen=True)
@@ -182,17 +188,16 @@ class ConvDimensions(DimensionNumbers):
     @classmethod
     def read(cls, text: str) -> Self:
         if text.lstrip().startswith("raw"):
-            return cls._read_raw(text.lstrip().removeprefix("raw"))
+            return cls.of_raw(RAW_CONV_FIELDS | _read_entries(text.lstrip().removeprefix("raw"), RAW_CONV_FIELDS))
         layout = r"\[(\w(?:,\w)*)\]"
         if not (found := re.fullmatch(f"{layout}x{layout}->{layout}", "".join(text.split()))):
             raise ValueError("a convolution's axes are written like [b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f]")
         return cls(*(each.replace(",", "") for each in found.groups()))
 
     @classmethod
-    def _read_raw(cls, text: str) -> Self:
-        defaults: dict[str, Any] = {f"{role}_spatial_dimensions": () for role in _NAMED_AXES}
-        defaults |= {f"{role}_{name}_dimension": 0 for role, named in _NAMED_AXES.items() for name in named.values()}
-        entries, layouts = defaults | _read_entries(text, defaults), []
+    def of_raw(cls, entries: dict[str, Any]) -> Self:
+        """From the number of each axis, by the names in `RAW_CONV_FIELDS`."""
+        layouts = []
         for role, named in _NAMED_AXES.items():
             axes = dict(zip(entries[f"{role}_spatial_dimensions"], _DIGITS, strict=False))
             axes |= {entries[f"{role}_{name}_dimension"]: label for label, name in named.items()}

@@ -34,7 +34,6 @@ class _Collective(HloOp, ShapeChecked, results="*results"):
     inputs: Sequence[Operand]
     _: KW_ONLY
     replica_groups: AnyAttribute
-    channel_handle: AnyAttribute = None
 
     def meaning(self, inputs: Sequence[Tensor]) -> Sequence[Tensor]:
         if len(inputs) != len(self.results):
@@ -55,6 +54,11 @@ class _Collective(HloOp, ShapeChecked, results="*results"):
         return 1 if is_running() and isinstance(groups, DenseElements) else unknown()
 
 
+class _OnChannel(_Collective):
+    _: KW_ONLY
+    channel_handle: AnyAttribute = None
+
+
 def _joined(dims: list[Dim], axis: int, parts: Dim, name: str) -> list[Dim]:
     distinct_axes([axis], len(dims), name)
     return [*dims[:axis], dims[axis] * parts, *dims[axis + 1 :]]
@@ -66,7 +70,7 @@ def _split(dims: list[Dim], axis: int, parts: Dim, name: str) -> list[Dim]:
     return [*dims[:axis], share, *dims[axis + 1 :]]
 
 
-class AllGather(_Collective, name="stablehlo.all_gather"):
+class AllGather(_OnChannel, name="stablehlo.all_gather"):
     all_gather_dim: I64
     use_global_device_ids: Flag = False
 
@@ -76,12 +80,12 @@ class AllGather(_Collective, name="stablehlo.all_gather"):
         return _joined(dims, self.all_gather_dim, unknown() if spans_partitions else self._group_size, "all_gather_dim")
 
 
-class AllReduce(_Collective, name="stablehlo.all_reduce"):
+class AllReduce(_OnChannel, name="stablehlo.all_reduce"):
     computation: Region
     use_global_device_ids: Flag = False
 
 
-class ReduceScatter(_Collective, name="stablehlo.reduce_scatter"):
+class ReduceScatter(_OnChannel, name="stablehlo.reduce_scatter"):
     computation: Region
     scatter_dimension: I64
     use_global_device_ids: Flag = False
@@ -93,7 +97,7 @@ class ReduceScatter(_Collective, name="stablehlo.reduce_scatter"):
         )
 
 
-class AllToAll(_Collective, name="stablehlo.all_to_all"):
+class AllToAll(_OnChannel, name="stablehlo.all_to_all"):
     split_dimension: I64
     concat_dimension: I64
     split_count: I64
@@ -105,7 +109,7 @@ class AllToAll(_Collective, name="stablehlo.all_to_all"):
         return _joined(parts, self.concat_dimension, self.split_count, "concat_dimension")
 
 
-class CollectiveBroadcast(_Collective, name="stablehlo.collective_broadcast"):
+class CollectiveBroadcast(_OnChannel, name="stablehlo.collective_broadcast"):
     """Each process gets the operand of the first in its group."""
 
 
@@ -141,17 +145,17 @@ class Outfeed(_Transfers, name="stablehlo.outfeed"):
     outfeed_config: str | None = None
 
 
-class _OverChannel(_Transfers):
+class _PointToPoint(_Transfers):
     channel_handle: AnyAttribute
     is_host_transfer: bool | None = None
     source_target_pairs: DenseElements | None = None
 
 
-class Send(_OverChannel, name="stablehlo.send"):
+class Send(_PointToPoint, name="stablehlo.send"):
     """Its last operand and its result are tokens."""
 
 
-class Recv(_OverChannel, name="stablehlo.recv"):
+class Recv(_PointToPoint, name="stablehlo.recv"):
     """Its operand and its last result are tokens."""
 
 
