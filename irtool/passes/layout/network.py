@@ -13,6 +13,7 @@ from irtool.ir import Block, BlockArgument, Op, Value, insert_before
 from irtool.passes.layout import views
 from irtool.passes.layout.views import View, memory_order, own_view
 from irtool.rewrite import contents
+from irtool.targets import litert
 
 Allows: TypeAlias = Callable[[Order], bool]
 Place: TypeAlias = BlockArgument | tuple[Op, int]
@@ -94,7 +95,7 @@ class Net:
     @property
     def may_be_transposed(self) -> bool:
         """Whether LiteRT can, or the block asked for it anyway."""
-        return self.transposes > 0 or tfl.Transpose.runtime_types["input"].accepts(self.origin.type)
+        return self.transposes > 0 or litert.takes(tfl.Transpose, self.origin.type.element)
 
     def produced_as(self, value: Value) -> None:
         self._values = {self.pins[0].view: value}
