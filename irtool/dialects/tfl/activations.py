@@ -5,9 +5,8 @@ from typing import Annotated, ClassVar
 import irtool.lazy_numpy as np
 from irtool.dialects.permutation import Permutable
 from irtool.dialects.quant import Scaling
-from irtool.dialects.tf_type import quint8
-from irtool.dialects.tfl.base import Activation, Broadcasts, FusesActivation, KeepsShape, q8, qi16, qui16
-from irtool.ir import F32, I32, TensorOf, Value, f16, f32, i8, i16
+from irtool.dialects.tfl.base import Activation, Broadcasts, FusesActivation, KeepsShape
+from irtool.ir import F32, I32, TensorOf, Value
 from irtool.semantics import Tensor, kernels
 from irtool.semantics.checks import OperandsChecked
 from irtool.semantics.elementwise import clamp, elementwise
@@ -34,28 +33,22 @@ class Fusable(_Pointwise):
 
 class Relu(Fusable, name="tfl.relu"):
     activation = Activation.RELU
-    runtime_elements = f32, q8, qi16
 
 
 class Relu6(Fusable, name="tfl.relu6"):
     activation = Activation.RELU6
-    runtime_elements = f32, q8
 
 
 class ReluN1To1(Fusable, name="tfl.relu_n1_to_1"):
     activation = Activation.RELU_N1_TO_1
-    runtime_elements = f32, q8
 
 
 class Relu0To1(_Pointwise, name="tfl.relu_0_to_1"):
-    runtime_elements = f32, q8
-
     def meaning(self, x: Tensor) -> Tensor:
         return clamp(x, 0, 1)
 
 
 class Tanh(_Pointwise, name="tfl.tanh"):
-    runtime_elements = f32, f16, q8, qi16, quint8
     output_range = -1, 1
 
     def meaning(self, x: Tensor) -> Tensor:
@@ -63,7 +56,6 @@ class Tanh(_Pointwise, name="tfl.tanh"):
 
 
 class Logistic(_Pointwise, name="tfl.logistic"):
-    runtime_elements = f32, q8, qi16, quint8
     output_range = 0, 1
 
     def meaning(self, x: Tensor) -> Tensor:
@@ -71,7 +63,6 @@ class Logistic(_Pointwise, name="tfl.logistic"):
 
 
 class Elu(_Pointwise, name="tfl.elu"):
-    runtime_elements = f32, i8
     scaling = Scaling.NONE
 
     def meaning(self, x: Tensor) -> Tensor:
@@ -79,8 +70,6 @@ class Elu(_Pointwise, name="tfl.elu"):
 
 
 class HardSwish(_Pointwise, name="tfl.hard_swish"):
-    runtime_elements = f32, q8
-
     def meaning(self, x: Tensor) -> Tensor:
         return elementwise(kernels.hard_swish, x)
 
@@ -91,16 +80,12 @@ class HardSwish(_Pointwise, name="tfl.hard_swish"):
 class LeakyRelu(_Pointwise, name="tfl.leaky_relu"):
     alpha: F32
 
-    runtime_elements = f32, q8, qi16, quint8
-
     def meaning(self, x: Tensor) -> Tensor:
         return elementwise(lambda array: kernels.leaky_relu(array, alpha=self.alpha), x)
 
 
 class Gelu(_Pointwise, name="tfl.gelu"):
     approximate: bool = False
-
-    runtime_elements = f32, f16, q8
 
     def meaning(self, x: Tensor) -> Tensor:
         return elementwise(kernels.gelu_by_tanh if self.approximate else kernels.gelu, x)
@@ -112,7 +97,6 @@ class PRelu(Broadcasts, Permutable, name="tfl.prelu"):
 
     fixed_axes = (0,)
     same_element = "x alpha output"
-    runtime_elements = f32, q8, quint8
     scaling = Scaling.OWN
     symmetric_operand = "alpha"
 
@@ -137,7 +121,6 @@ class Softmax(OperandsChecked, KeepsShape, Permutable, name="tfl.softmax"):
 
     fixed_axes = (-1,)
     same_element = "input output"
-    runtime_elements = f32, f16, q8, qi16, quint8
     scaling = Scaling.OWN
     output_range = 0, 1
     input_steps = 2**-24, 2
@@ -151,7 +134,6 @@ class LogSoftmax(KeepsShape, Permutable, name="tfl.log_softmax"):
 
     fixed_axes = (-1,)
     same_element = "input output"
-    runtime_elements = f32, q8, quint8
     scaling = Scaling.OWN
     output_range = -255 / 16, 1 / 16
     input_steps = 2**-24, 2
@@ -164,10 +146,8 @@ class L2Normalization(FusesActivation, Permutable, name="tfl.l2_normalization"):
     input: Value
 
     fixed_axes = (-1,)
-    runtime_types = {"input output": TensorOf(f32, i8, q8, qi16, qui16)}
     scaling = Scaling.OWN
     output_range = -1, 1
-    lacks_kernels_for = (i16,)
 
     def meaning(self, input: Tensor) -> Tensor:
         return self.fused_activation_function(l2_normalize(input, _LEAST_NORM))
@@ -182,7 +162,6 @@ class LocalResponseNormalization(KeepsShape, Permutable, name="tfl.local_respons
 
     fixed_axes = (-1,)
     same_element = "input output"
-    runtime_elements = (f32,)
 
     def meaning(self, input: Tensor) -> Tensor:
         return local_response_normalize(input, self.radius, self.bias, self.alpha, self.beta)

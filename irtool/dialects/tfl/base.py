@@ -1,6 +1,6 @@
 """What all tfl ops share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import KW_ONLY
 from enum import StrEnum
 from functools import cache
@@ -18,14 +18,12 @@ from irtool.ir import (
     DenseElements,
     Effects,
     FunctionType,
-    TensorOf,
     Type,
     Value,
     none,
     op_class,
     shapes_compatible,
 )
-from irtool.ir.constraints import Allowed
 from irtool.semantics import Tensor, TensorOp
 from irtool.semantics.checks import verify_broadcast
 from irtool.semantics.elementwise import clamp, elementwise
@@ -77,19 +75,10 @@ class Activation(StrEnum):
 
 
 class TFLOp(TensorOp, Quantizable, effects=Effects.NONE):
-    """Besides `verify`, an op has `verify_runtime`: what LiteRT's kernels need. Only `tfl-runtime-verify` calls it."""
+    """It is valid for any element type and rank that its meaning takes. `targets.litert` tells which of them run."""
 
     same_element: ClassVar[str] = ""
     """The names of the operands and results that must be stored alike: `"input output"`."""
-
-    runtime_elements: ClassVar[tuple[Allowed, ...]] = ()
-    """The element types that the kernel takes as its first operand."""
-
-    runtime_types: ClassVar[Mapping[str, Constraint]] = {}
-    """What the kernel takes, by the names of operands and results: `{"input output": TensorOf(f32, qi8, rank=4)}`."""
-
-    runtime_same_element: ClassVar[str] = ""
-    """The names of the operands and results that the kernel needs to be stored alike: `"input output"`."""
 
     on_stored_values: ClassVar[bool] = False
     """Its meaning takes quantized tensors as they are."""
@@ -123,13 +112,6 @@ class TFLOp(TensorOp, Quantizable, effects=Effects.NONE):
     def verify(self) -> None:
         if self.same_element and len({each.element for each in (*self.operand_types, *self.result_types)}) > 1:
             self.require_same_element(self.same_element)
-
-    def verify_runtime(self) -> None:
-        if self.runtime_elements:
-            self.require_types(self.signature.operands[0].spelling, TensorOf(*self.runtime_elements))
-        for names, constraint in self.runtime_types.items():
-            self.require_types(names, constraint)
-        self.require_same_element(self.runtime_same_element)
 
     def evaluate(self, operands: Sequence[Tensor]) -> list[Tensor]:
         """A meaning speaks of real numbers, so of quantized tensors it tells the shapes, and a kernel the contents."""
@@ -171,6 +153,10 @@ class FusesActivation(TFLOp):
 
     implied_attributes = {"fused_activation_function": Activation.NONE}
 
+    def constant(self, value: DenseElements, type: Type) -> Value | None:
+        """LiteRT ignores an activation that is no clamp, so a fold would decide what a model's op computes."""
+        return super().constant(value, type) if self.fused_activation_function.bounds else None
+
 
 class KeepsShape(TFLOp):
     """Its result has the shape of its first operand."""
@@ -183,28 +169,8 @@ class KeepsShape(TFLOp):
 class Broadcasts(TFLOp):
     """Its operands broadcast to the shape of its result."""
 
-    max_broadcast_rank: ClassVar[int] = 4
-    """Past this rank the kernel needs operands of one shape."""
-
     def verify(self) -> None:
         verify_broadcast(self)
-
-    def verify_runtime(self) -> None:
-        self.require_broadcast_within(self.max_broadcast_rank)
-
-    def require_broadcast_within(self, limit: int) -> None:
-        rank = max(each.rank or 0 for each in self.operand_types)
-        if rank > limit and len(set(map(_shape_source, self.operands))) > 1:
-            types = " and ".join(map(str, self.operand_types))
-            raise self.error(f"broadcasts up to rank {limit}, so it needs operands of one shape, but has {types}")
-
-
-def _shape_source(value: Value) -> object:
-    """Equal for two values only if their shapes are."""
-    if value.type.static_shape is not None:
-        return value.type.static_shape
-    producer = value.defining_op
-    return ("to", producer.operands[1]) if producer and producer.op_name == "tfl.broadcast_to" else value
 
 
 class BinarySyntax(CustomSyntax):

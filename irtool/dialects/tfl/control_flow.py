@@ -6,7 +6,7 @@ from irtool.dialects.func import callee_of
 from irtool.dialects.tf_type import verify_compatible
 from irtool.dialects.tfl.attributes import ConstBytes, ControlType
 from irtool.dialects.tfl.base import TFLOp
-from irtool.ir import Effects, Isolated, Op, Region, SymbolRef, TensorOf, Terminator, Type, Value, i1, shapes_compatible
+from irtool.ir import Effects, Isolated, Op, Region, SymbolRef, Terminator, Type, Value, shapes_compatible
 from irtool.semantics import Branch, Call, Loop
 from irtool.syntax import Wraps
 
@@ -28,8 +28,6 @@ class If(TFLOp, Branch, name="tfl.if", results="*results", effects=Effects.NESTE
     cond: Value
     then_region: Region
     else_region: Region
-
-    runtime_types = {"cond": TensorOf(i1)}
 
     def alternatives(self) -> Sequence[Region]:
         return self.regions

@@ -5,17 +5,15 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, ClassVar
 
 from irtool.dialects.quant import Scaling
-from irtool.dialects.tfl.base import FusesActivation, qi2, qi4, qi8, qi16, qui8
+from irtool.dialects.tfl.base import FusesActivation
 from irtool.dialects.tfl.operands import AnyTensor, OptionalTensor, Positive, Rank4, Vector
-from irtool.ir import I32, TensorOf, Type, Value, f32, i16, i32, none
+from irtool.ir import I32, Type, Value
 from irtool.semantics import Dims, Tensor
 from irtool.semantics.checks import checks_shapes, dims_of, require_declared
 from irtool.semantics.elementwise import add_bias
 from irtool.semantics.ledger import unify
 from irtool.semantics.window import Padding, Window, conv, conv_transpose, requested_sizes
 from irtool.symbolic import provably_differ
-
-_ACTIVATIONS = TensorOf(f32, qi8, qui8, qi16)
 
 
 class Affine(FusesActivation):
@@ -77,12 +75,6 @@ class Convolution2D(Convolution):
     dilation_h_factor: Positive
     dilation_w_factor: Positive
 
-    runtime_types = {"input output": _ACTIVATIONS, "filter": TensorOf(f32, qi2, qi4, qi8, qui8)}
-
-    def verify_runtime(self) -> None:
-        if self.bias.type is not none and self.bias.type.rank != 1:
-            raise self.error(f"needs a bias of rank 1, or none, but it is {self.bias.type}")
-
     @property
     def window(self) -> Window:
         return Window((self.stride_h, self.stride_w), self.padding, (self.dilation_h_factor, self.dilation_w_factor))
@@ -110,7 +102,6 @@ class DepthwiseConv2D(Convolution2D, name="tfl.depthwise_conv_2d"):
 
     layout = "NHWC,IHWO"
     output_channel_axis = 3
-    lacks_kernels_for = (i16,)  # with a bias of 32 bits
 
 
 class TransposeConv(TransposedConvolution, name="tfl.transpose_conv"):
@@ -121,7 +112,6 @@ class TransposeConv(TransposedConvolution, name="tfl.transpose_conv"):
     stride_w: Positive
 
     layout = "NHWC,IHWO"
-    runtime_types = {"output_shape": TensorOf(i32), "input filter output": _ACTIVATIONS}
 
     @checks_shapes
     def verify(self) -> None:
@@ -148,7 +138,6 @@ class Convolution3D(Convolution):
 
     layout = "NDHWC,DHWIO"
     same_element = "input bias output"
-    runtime_types = {"input filter output": TensorOf(f32)}
     scaling = Scaling.NONE
     symmetric_operand = weight_operands = ""
     has_hybrid_kernel = False
@@ -179,7 +168,6 @@ class Conv3D(Convolution3D, name="tfl.conv_3d"):
 class Conv3DTranspose(TransposedConvolution, Convolution3D, name="tfl.conv_3d_transpose"):
     output_channel_axis = 3
     same_element = Convolution3D.same_element
-    runtime_types = {"output_shape": TensorOf(i32), **Convolution3D.runtime_types}
 
     def verify(self) -> None:
         if self.output_shape.type.size not in (None, 5):

@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 
 from irtool.dialects.quant import Scaling
-from irtool.dialects.tf_type import quint8
-from irtool.dialects.tfl.base import TFLOp, qi8, qi16, qui8
+from irtool.dialects.tfl.base import TFLOp
 from irtool.dialects.tfl.operands import Matrix, Rank4, Scalar, Vector
-from irtool.ir import TensorOf, f32, i32
 from irtool.semantics import Tensor
 from irtool.semantics.boxes import non_max_suppression
 from irtool.semantics.checks import checks_shapes, dims_of
@@ -21,7 +19,6 @@ class Resize(TFLOp):
     half_pixel_centers: bool = False
 
     same_element = "input output"
-    runtime_types = {"input output": TensorOf(f32, qi8, qui8, qi16, quint8), "size": TensorOf(i32)}
     scaling = Scaling.SHARED
 
     def verify(self) -> None:
@@ -51,11 +48,6 @@ class _Suppression(TFLOp):
     iou_threshold: Scalar
     score_threshold: Scalar
 
-    runtime_types = {
-        "boxes scores iou_threshold score_threshold": TensorOf(f32),
-        "max_output_size selected_indices valid_outputs": TensorOf(i32),
-    }
-
     def meaning(self, *operands: Tensor) -> Sequence[Tensor]:
         return non_max_suppression(*operands, pad=True, exceeds=lambda overlap, most, _: overlap >= most)
 
@@ -73,5 +65,3 @@ class NonMaxSuppressionV5(
     _Suppression, name="tfl.non_max_suppression_v5", results="selected_indices selected_scores valid_outputs"
 ):
     soft_nms_sigma: Scalar
-
-    runtime_types = {**_Suppression.runtime_types, "soft_nms_sigma selected_scores": TensorOf(f32)}

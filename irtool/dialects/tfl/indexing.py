@@ -7,14 +7,12 @@ import irtool.lazy_numpy as np
 from irtool.dialects.permutation import AlongAxes, Frame
 from irtool.dialects.quant import Scaling
 from irtool.dialects.tf_type import string
-from irtool.dialects.tfl.array_base import COMMON, FLOAT8, INDICES, INT32, MovesElements
-from irtool.dialects.tfl.base import TFLOp, qi2, qi4, qi8, qi16, qui4, qui8
+from irtool.dialects.tfl.array_base import MovesElements
+from irtool.dialects.tfl.base import TFLOp
 from irtool.dialects.tfl.operands import Matrices, Vector, Vectors
-from irtool.ir import I32, TensorOf, Value, f32, i1, i4, i8, i16, i32, i64, ui8, ui32
+from irtool.ir import I32, Value, i32
 from irtool.semantics import Tensor, checks, diagonals, indexing, searching
 from irtool.semantics.operands import scalar
-
-_GATHERED = *COMMON, *FLOAT8, i1, i8, i16, ui8, string
 
 
 class Gather(MovesElements, AlongAxes, name="tfl.gather"):
@@ -26,7 +24,6 @@ class Gather(MovesElements, AlongAxes, name="tfl.gather"):
     axis_numbers = "axis"
     unpermuted = "indices"
     same_element = "params output"
-    runtime_types = {"params": TensorOf(*_GATHERED, i4, qi4, qi16), "indices": TensorOf(i16, i32, i64)}
     weight_operands = "params"
 
     def meaning(self, params: Tensor, indices: Tensor) -> Tensor:
@@ -45,7 +42,6 @@ class GatherNd(MovesElements, name="tfl.gather_nd"):
     indices: Value
 
     same_element = "params output"
-    runtime_types = {"params": TensorOf(*_GATHERED), "indices": TensorOf(i16, i32, i64)}
 
     def meaning(self, params: Tensor, indices: Tensor) -> Tensor:
         return indexing.gather_nd(params, indices)
@@ -55,11 +51,6 @@ class EmbeddingLookup(TFLOp, name="tfl.embedding_lookup"):
     lookup: Vector
     value: Matrices
 
-    runtime_types = {
-        "lookup": INT32,
-        "value": TensorOf(f32, i8, ui8, qi2, qi4, qi8, qui4, qui8),
-        "output": TensorOf(f32, i8, ui8, qi8, qui8),
-    }
     scaling = Scaling.SHARED
     weight_operands = "value"
     has_hybrid_kernel = True
@@ -72,8 +63,6 @@ class ScatterNd(TFLOp, name="tfl.scatter_nd"):
     indices: Vectors
     updates: Vectors
     shape: Vector
-
-    runtime_types = {"indices shape": INT32, "updates": TensorOf(f32, i1, i8, i32, i64, ui8)}
 
     def meaning(self, indices: Tensor, updates: Tensor, shape: Tensor) -> Tensor:
         return indexing.scatter_into_zeros(shape, indices, updates)
@@ -92,22 +81,11 @@ class SparseToDense(TFLOp, name="tfl.sparse_to_dense"):
     sparse_values: Value
     default_value: Value
 
-    runtime_types = {
-        "sparse_indices": TensorOf(i32, i64, rank=range(3)),
-        "output_shape": TensorOf(i32, i64, rank=(0, 1)),
-        "sparse_values": TensorOf(*COMMON, i8, ui8, rank=(0, 1)),
-    }
-
     def meaning(self, indices: Tensor, shape: Tensor, values: Tensor, default: Tensor) -> Tensor:
         return indexing.sparse_to_dense(indices, shape, values, default)
 
     def verify(self) -> None:
         self.require_same_element("sparse_values default_value output")
-
-    def verify_runtime(self) -> None:
-        shape = self.sparse_indices.type.shape or ()
-        if len(shape) == 2 and (shape[1] or 0) > 4:
-            raise self.error(f"makes tensors up to rank 4, but its indices have {shape[1]} coordinates")
 
 
 class OneHot(TFLOp, name="tfl.one_hot"):
@@ -117,12 +95,6 @@ class OneHot(TFLOp, name="tfl.one_hot"):
     off_value: Value
     axis: I32
 
-    runtime_types = {
-        "indices": INDICES,
-        "depth": INT32,
-        "on_value off_value output": TensorOf(f32, i1, i8, i32, i64, ui8),
-    }
-
     def meaning(self, indices: Tensor, depth: Tensor, on_value: Tensor, off_value: Tensor) -> Tensor:
         return indexing.one_hot(indices, scalar(depth, "a depth"), on_value, off_value, self.axis)
 
@@ -130,16 +102,12 @@ class OneHot(TFLOp, name="tfl.one_hot"):
 class Where(TFLOp, name="tfl.where"):
     condition: Value
 
-    runtime_types = {"condition": TensorOf(f32, i1, i8, i32, i64, ui8, ui32), "output": TensorOf(i64)}
-
     def meaning(self, condition: Tensor) -> Tensor:
         return searching.nonzero(condition)
 
 
 class Unique(TFLOp, name="tfl.unique", results="output idx"):
     input: Vector
-
-    runtime_types = {"input output": TensorOf(*COMMON, i8, i16, ui8, qi16), "idx": INDICES}
 
     def meaning(self, input: Tensor) -> Sequence[Tensor]:
         return searching.unique(input.with_rank(1, "an input"), self.result_element(i32, 1))
@@ -149,7 +117,6 @@ class MatrixDiag(MovesElements, name="tfl.matrix_diag"):
     diagonal: Vectors
 
     same_element = "diagonal output"
-    runtime_types = {"diagonal": TensorOf(*COMMON, i8, i16, ui8)}
     scaling = Scaling.NONE  # the kernel fills with stored zeros, whatever the zero point
 
     def meaning(self, diagonal: Tensor) -> Tensor:
@@ -160,8 +127,6 @@ class MatrixSetDiag(MovesElements, name="tfl.matrix_set_diag"):
     input: Matrices
     diagonal: Value
 
-    runtime_types = {"input diagonal": TensorOf(*COMMON, i8, i16, ui8, qi16)}
-
     def meaning(self, input: Tensor, diagonal: Tensor) -> Tensor:
         return diagonals.set_diagonals(input, diagonal)
 
@@ -169,8 +134,6 @@ class MatrixSetDiag(MovesElements, name="tfl.matrix_set_diag"):
 class SegmentSum(TFLOp, name="tfl.segment_sum"):
     input: Value
     segment_ids: Value
-
-    runtime_types = {"input": TensorOf(f32, i32), "segment_ids": INT32}
 
     def meaning(self, input: Tensor, segment_ids: Tensor) -> Tensor:
         return searching.reduce_sorted_segments(np.add, input, segment_ids)
@@ -184,7 +147,6 @@ class UnsortedSegment(TFLOp):
     segment_ids: Value
     num_segments: Value
 
-    runtime_types = {"input": TensorOf(f32, i32), "segment_ids num_segments": INT32}
     combine: ClassVar[np.Ufunc]
 
     def meaning(self, input: Tensor, segment_ids: Tensor, num_segments: Tensor) -> Tensor:

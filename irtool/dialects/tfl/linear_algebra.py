@@ -5,11 +5,11 @@ from typing import Annotated
 
 from irtool.dialects.permutation import Frame, Order, Permutable, can_rearrange
 from irtool.dialects.quant import Scaling
-from irtool.dialects.tfl.base import TFLOp, qi2, qi4, qi8, qi16, qui4, qui8, qui16, storage_of
+from irtool.dialects.tfl.base import TFLOp, storage_of
 from irtool.dialects.tfl.convolutions import Affine
 from irtool.dialects.tfl.operands import AnyTensor, Matrix, OptionalTensor
 from irtool.dialects.tfl.quantization import Dequantize
-from irtool.ir import Constant, Op, TensorOf, Value, always, complex64, f16, f32, i8, i32, kinds, replace
+from irtool.ir import Constant, Op, Value, always, complex64, kinds, replace
 from irtool.semantics import Tensor
 from irtool.semantics.checks import checks_shapes, dims_of, require_declared_product
 from irtool.semantics.contraction import dense, matmul
@@ -30,10 +30,6 @@ class FullyConnected(Affine, Permutable, name="tfl.fully_connected", results="*o
 
     fixed_axes = (-1,)
     unpermuted = "filter bias"
-    runtime_types = {
-        "input": TensorOf(f32, f16, qi8, qui8, qi16, qui16),
-        "filter": TensorOf(f32, f16, qi2, qi4, qui4, qi8, qui8, qi16),
-    }
 
     @checks_shapes
     def verify(self) -> None:
@@ -61,10 +57,6 @@ class BatchMatMul(TFLOp, Permutable, name="tfl.batch_matmul"):
     adj_y: bool = always(False)
     asymmetric_quantize_inputs: bool | None = None
 
-    runtime_types = {
-        "x y": TensorOf(f32, f16, qi8, qi16, i8),
-        "output": TensorOf(f32, f16, qi8, qi16, i32),
-    }
     scaling = Scaling.OWN
     weight_operands = "y"
     has_hybrid_kernel = True
@@ -109,8 +101,6 @@ class BatchMatMul(TFLOp, Permutable, name="tfl.batch_matmul"):
 class RFFT2d(TFLOp, name="tfl.rfft2d"):
     input: AnyTensor
     fft_length: AnyTensor
-
-    runtime_types = {"input": TensorOf(f32), "fft_length": TensorOf(i32), "output": TensorOf(complex64)}
 
     def meaning(self, input: Tensor, fft_length: Tensor) -> Tensor:
         lengths = requested_sizes(fft_length, 2, "'fft_length'")

@@ -2,10 +2,8 @@
 
 import irtool.lazy_numpy as np
 from irtool.dialects.quant import Scaling
-from irtool.dialects.tf_type import quint8
-from irtool.dialects.tfl.base import FusesActivation, qi8, qi16, qui8
+from irtool.dialects.tfl.base import FusesActivation
 from irtool.dialects.tfl.operands import AnyTensor, Positive, Rank4
-from irtool.ir import TensorOf, f32
 from irtool.semantics import Tensor
 from irtool.semantics.elementwise import elementwise
 from irtool.semantics.pooling import average_pool, max_pool
@@ -36,8 +34,6 @@ class Pool2D(FusesActivation):
 
 
 class AveragePool2D(Pool2D, name="tfl.average_pool_2d"):
-    runtime_types = {"input output": TensorOf(f32, qi8, qui8, qi16)}
-
     def meaning(self, input: Tensor) -> Tensor:
         return self.fused_activation_function(average_pool(input, self.extent, self.window))
 
@@ -46,15 +42,12 @@ class MaxPool2D(Pool2D, name="tfl.max_pool_2d"):
     input: Rank4
 
     same_element = "input output"
-    runtime_types = {"input output": TensorOf(f32, qi8, qui8, qi16, quint8)}
 
     def meaning(self, input: Tensor) -> Tensor:
         return self.fused_activation_function(max_pool(input, self.extent, self.window))
 
 
 class L2Pool2D(Pool2D, name="tfl.l2_pool_2d"):
-    runtime_types = {"input output": TensorOf(f32)}
-
     def meaning(self, input: Tensor) -> Tensor:
         mean_square = average_pool(elementwise(np.square, input), self.extent, self.window)
         return self.fused_activation_function(elementwise(np.sqrt, mean_square))

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Annotated, Any
 
 from irtool.dialects.tfl.attributes import LSTMKernel
-from irtool.dialects.tfl.base import Activation, FusesActivation, TFLOp, qi8, qi16, qi32, qui8
+from irtool.dialects.tfl.base import Activation, FusesActivation, TFLOp
 from irtool.dialects.tfl.operands import (
     AnyTensor,
     Matrix,
@@ -16,7 +16,7 @@ from irtool.dialects.tfl.operands import (
     Positive,
     Vector,
 )
-from irtool.ir import Array, Effects, Region, TensorOf, Type, always, f32, i8, kinds, none
+from irtool.ir import Array, Effects, Region, TensorOf, Type, always, f32, kinds, none
 from irtool.semantics import Tensor
 from irtool.semantics.checks import checks_shapes, dims_of, require_declared
 from irtool.semantics.contraction import dense
@@ -44,12 +44,6 @@ class BasicLSTM(TFLOp, name="tfl.basic_lstm", results="activ_output state_output
     cell_clip: _ClipLimit = 0.0
     proj_clip: _ClipLimit = 0.0
     kernel_type: Annotated[LSTMKernel, _kernel(LSTMKernel.BASIC)] = LSTMKernel.BASIC
-
-    runtime_types = {
-        "data_input prev_activ_input weights_input": TensorOf(f32, qui8),
-        "biases_input": TensorOf(f32, qi32),
-        "prev_state_input": TensorOf(f32, qi16),
-    }
 
     def verify(self) -> None:
         self.require_types("activ_output state_output concat_temp activ_temp", TensorOf(rank=2))
@@ -171,13 +165,6 @@ class FullLSTM(_AnyLSTM):
     effective_hidden_scale_intermediate: Type | None = None
 
     same_element = "input output"
-    runtime_types = {
-        "input": TensorOf(f32, qi8, qi16),
-        " ".join(f"{source}_to_{gate}_weights" for source in ("input", "recurrent") for gate in GATES): TensorOf(
-            f32, qi8
-        ),
-        "forget_gate_bias cell_bias output_gate_bias": TensorOf(f32, qi32),
-    }
 
     def verify(self) -> None:
         self._verify_optional_weights()
@@ -288,7 +275,6 @@ class BidirectionalSequenceLSTM(_AnyLSTM, name="tfl.bidirectional_sequence_lstm"
     time_major: bool
 
     same_element = "input fw_output"
-    runtime_types = {"input": TensorOf(f32, i8)}
 
     def verify(self) -> None:
         self.require_types("input", TensorOf(rank=3))
@@ -319,10 +305,6 @@ class _OneWayRNN(_AnyRNN):
     hidden_state: Matrix
 
     same_element = "input output"
-    runtime_types = {
-        "input input_gate_bias output": TensorOf(f32),
-        "input_to_input_weights recurrent_to_input_weights": TensorOf(f32, qi8),
-    }
 
     def verify(self) -> None:
         self.require_same_element("input_to_input_weights recurrent_to_input_weights")
@@ -376,11 +358,6 @@ class SVDF(Recurrent, name="tfl.svdf"):
     asymmetric_quantize_inputs: bool | None = None
 
     same_element = "input output"
-    runtime_types = {
-        "input output": TensorOf(f32, qi8),
-        "feature_weights": TensorOf(f32, qi8, qui8),
-        "time_weights": TensorOf(f32, qi8, qui8, qi16),
-    }
 
     def meaning(self, x: Tensor, feature: Tensor, time: Tensor, bias: Tensor | None, state: Tensor) -> Tensor:
         named = {"feature": feature, "time": time} | ({"bias": bias} if bias else {})

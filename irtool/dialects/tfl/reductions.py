@@ -5,13 +5,9 @@ from typing import Annotated, ClassVar
 import irtool.lazy_numpy as np
 from irtool.dialects.permutation import AlongAxes, Permutable
 from irtool.dialects.quant import Scaling
-from irtool.dialects.tf_type import quint8
-from irtool.dialects.tfl.base import TFLOp, q8, qi16
-from irtool.ir import TensorOf, Value, f16, f32, i1, i8, i16, i32, i64, ui8
-from irtool.ir.constraints import Allowed
+from irtool.dialects.tfl.base import TFLOp
+from irtool.ir import TensorOf, Value, i32, i64
 from irtool.semantics import Kernel, Tensor, reduction
-
-_NUMBERS: tuple[Allowed, ...] = f32, i32, i64, q8, qi16, quint8
 
 
 class Reduction(TFLOp, AlongAxes):
@@ -22,8 +18,6 @@ class Reduction(TFLOp, AlongAxes):
     kernel: ClassVar[Kernel]
     axis_numbers = "axes"
     same_element = "input output"
-    runtime_elements = _NUMBERS
-    runtime_types = {"axes": TensorOf(i32)}
     scaling = Scaling.OWN
 
     def meaning(self, input: Tensor, axes: Tensor) -> Tensor:
@@ -32,22 +26,18 @@ class Reduction(TFLOp, AlongAxes):
 
 class Sum(Reduction, name="tfl.sum"):
     kernel = np.later.sum
-    runtime_elements = *_NUMBERS, f16
 
 
 class Mean(Reduction, name="tfl.mean"):
     kernel = reduction.mean
-    runtime_elements = *_NUMBERS, f16, ui8
 
 
 class ReduceProd(Reduction, name="tfl.reduce_prod"):
     kernel = np.later.prod
-    lacks_kernels_for = (ui8,)
 
 
 class ReduceMax(Reduction, name="tfl.reduce_max"):
     kernel = reduction.greatest
-    runtime_elements = *_NUMBERS, f16
     scaling = Scaling.SHARED
 
 
@@ -58,8 +48,6 @@ class ReduceMin(Reduction, name="tfl.reduce_min"):
 
 class _LogicalReduction(Reduction):
     same_element = ""
-    runtime_elements = (i1,)
-    runtime_same_element = "input output"
 
 
 class ReduceAll(_LogicalReduction, name="tfl.reduce_all"):
@@ -76,7 +64,6 @@ class _IndexOfExtreme(TFLOp, AlongAxes):
 
     kernel: ClassVar[Kernel]
     axis_numbers = "dim"
-    runtime_types = {"input": TensorOf(i1, f32, i8, ui8, i32, q8), "dim output": TensorOf(i32, i64)}
     scaling = Scaling.OWN
 
     def meaning(self, input: Tensor, dim: Tensor) -> Tensor:
@@ -99,7 +86,6 @@ class Cumsum(TFLOp, Permutable, name="tfl.cumsum"):
 
     axis_numbers = "axis"
     same_element = "input output"
-    runtime_types = {"input": TensorOf(f32, i32, i64), "axis": TensorOf(i32)}
 
     def meaning(self, input: Tensor, axis: Tensor) -> Tensor:
         return reduction.accumulate(np.add, input, reduction.single_axis(axis), self.exclusive, self.reverse)
@@ -111,7 +97,6 @@ class TopKV2(TFLOp, Permutable, name="tfl.topk_v2", results="values indices"):
 
     fixed_axes = (-1,)
     same_element = "input values"
-    runtime_types = {"input": TensorOf(f32, i8, ui8, i16, i32, i64, q8), "k indices": TensorOf(i16, i32)}
     scaling = Scaling.SHARED
 
     def meaning(self, input: Tensor, k: Tensor) -> tuple[Tensor, Tensor]:

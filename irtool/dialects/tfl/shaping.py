@@ -8,30 +8,17 @@ from irtool.dialects import arith
 from irtool.dialects.permutation import Frame, Order, Permutable, can_rearrange, induced, inverse, reshape_frame
 from irtool.dialects.quant import Scaling, is_quantized
 from irtool.dialects.quant.types import UniformType
-from irtool.dialects.tf_type import compatible, string
-from irtool.dialects.tfl.array_base import COMMON, FLOAT8, INDICES, INT32, MovesElements
-from irtool.dialects.tfl.base import TFLOp, qi4, qi16
+from irtool.dialects.tf_type import compatible
+from irtool.dialects.tfl.array_base import MovesElements
+from irtool.dialects.tfl.base import TFLOp
 from irtool.dialects.tfl.indexing import Gather
 from irtool.dialects.tfl.operands import NotNegative, Scalar, Vector
 from irtool.ir import (
     DenseElements,
     I64s,
     Op,
-    TensorOf,
     Value,
-    any_integer,
-    bf16,
-    complex64,
-    f16,
-    f32,
-    i1,
-    i4,
-    i8,
-    i16,
     i32,
-    i64,
-    ui8,
-    ui32,
 )
 from irtool.semantics import Tensor, checks, shaping, tiling, vectors
 from irtool.semantics.operands import entries, per_axis, scalar
@@ -40,7 +27,6 @@ from irtool.semantics.operands import entries, per_axis, scalar
 class Shape(TFLOp, Permutable, name="tfl.shape"):
     input: Value
 
-    runtime_types = {"output": INDICES}
     reads_only_shapes = True
     scaling = Scaling.OWN
 
@@ -61,7 +47,6 @@ class Shape(TFLOp, Permutable, name="tfl.shape"):
 class Rank(TFLOp, name="tfl.rank"):
     input: Value
 
-    runtime_types = {"output": TensorOf(any_integer)}
     reads_only_shapes = True
     scaling = Scaling.OWN
 
@@ -72,8 +57,6 @@ class Rank(TFLOp, name="tfl.rank"):
 class BroadcastArgs(TFLOp, name="tfl.broadcast_args"):
     s0: Vector
     s1: Vector
-
-    runtime_types = {"s0 s1 output": INDICES}
 
     def meaning(self, s0: Tensor, s1: Tensor) -> Tensor:
         return vectors.broadcast_extents(s0, s1)
@@ -87,7 +70,6 @@ class Reshape(MovesElements, Permutable, name="tfl.reshape"):
     shape: Value
 
     same_element = ""
-    runtime_types = {"shape": INT32}
 
     def meaning(self, input: Tensor, shape: Tensor) -> Tensor:
         return shaping.reshape(input, entries(shape, "'shape'"))
@@ -112,8 +94,6 @@ class ExpandDims(MovesElements, name="tfl.expand_dims"):
     input: Value
     dim: Value
 
-    runtime_types = {"dim": INDICES}
-
     def meaning(self, input: Tensor, dim: Tensor) -> Tensor:
         return shaping.expand_dims(input, scalar(dim))
 
@@ -131,8 +111,6 @@ class Squeeze(MovesElements, name="tfl.squeeze"):
 class Transpose(MovesElements, name="tfl.transpose"):
     input: Value
     perm: Vector
-
-    runtime_types = {"input": TensorOf(*COMMON, f16, bf16, i1, i4, i8, ui8, qi4, qi16, rank=range(9)), "perm": INT32}
 
     def meaning(self, input: Tensor, perm: Tensor) -> Tensor:
         return shaping.transpose(input, per_axis(input, perm, "a permutation"))
@@ -155,7 +133,6 @@ class ReverseV2(MovesElements, Permutable, name="tfl.reverse_v2"):
     axis: Vector
 
     axis_numbers = "axis"
-    runtime_types = {"input": TensorOf(*COMMON, *FLOAT8, i1, i16, ui8, qi16), "axis": INT32}
 
     def meaning(self, input: Tensor, axis: Tensor) -> Tensor:
         return shaping.reverse(input, axis)
@@ -169,8 +146,6 @@ class ReverseSequence(MovesElements, Permutable, name="tfl.reverse_sequence"):
 
     axis_numbers = "seq_dim batch_dim"
     unpermuted = "seq_lengths"
-    runtime_types = {"input": TensorOf(*COMMON, qi16), "seq_lengths": INDICES}
-    lacks_kernels_for = (i8,)
 
     def meaning(self, input: Tensor, seq_lengths: Tensor) -> Tensor:
         return tiling.reverse_sequence(input, seq_lengths, self.seq_dim, self.batch_dim)
@@ -181,24 +156,14 @@ class BroadcastTo(MovesElements, Permutable, name="tfl.broadcast_to"):
     shape: Vector
 
     axis_lists = "shape"
-    runtime_types = {
-        "input": TensorOf(*COMMON, *FLOAT8, i1, i4, i8, i16, ui8, ui32, complex64, qi16, rank=range(9)),
-        "shape": INDICES,
-    }
 
     def meaning(self, input: Tensor, shape: Tensor) -> Tensor:
         return shaping.fill(shape, input)
-
-    def verify_runtime(self) -> None:
-        if (rank := self.shape.type.size or 0) > 8:
-            raise self.error(f"broadcasts to rank 8 at most, but has a shape of {rank} sizes")
 
 
 class Fill(MovesElements, name="tfl.fill"):
     dims: Value
     input: Value
-
-    runtime_types = {"dims": INDICES, "input": TensorOf(*COMMON, *FLOAT8, f16, i1, qi16, string)}
 
     def meaning(self, dims: Tensor, input: Tensor) -> Tensor:
         return shaping.fill(dims, shaping.single(input, "its input"))
@@ -208,8 +173,6 @@ class Range(TFLOp, name="tfl.range"):
     start: Scalar
     limit: Scalar
     delta: Scalar
-
-    runtime_types = {"output": TensorOf(f32, i32, i64)}
 
     def meaning(self, start: Tensor, limit: Tensor, delta: Tensor) -> Tensor:
         return vectors.arange(start, limit, delta)

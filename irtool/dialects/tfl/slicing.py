@@ -5,11 +5,9 @@ from typing import Annotated
 
 import irtool.lazy_numpy as np
 from irtool.dialects.permutation import AlongAxes, Frame, Permutable
-from irtool.dialects.tf_type import string
-from irtool.dialects.tfl.array_base import COMMON, FLOAT8, INDICES, INT32, MovesElements
-from irtool.dialects.tfl.base import qi4, qi8, qi16, qui8
+from irtool.dialects.tfl.array_base import MovesElements
 from irtool.dialects.tfl.operands import NotNegative, Positive, Vector, Vectors
-from irtool.ir import I32, TensorOf, Value, bf16, f16, f32, i1, i4, i8, i16, i32, i64, ui8, ui32
+from irtool.ir import I32, TensorOf, Value, i32
 from irtool.ir.types import spell_types
 from irtool.semantics import ShapeChecked, Tensor, checks, slicing
 from irtool.semantics.elementwise import elementwise
@@ -17,7 +15,6 @@ from irtool.semantics.operands import entries, per_axis, scalar
 from irtool.semantics.slicing import SliceMasks
 
 _ScalarOrVector = Annotated[Value, TensorOf(rank=(0, 1))]
-_SPLIT = f32, *FLOAT8, i8, i16, i32, ui8, qi8, qui8, qi16
 
 
 class Slice(MovesElements, Permutable, name="tfl.slice"):
@@ -26,10 +23,6 @@ class Slice(MovesElements, Permutable, name="tfl.slice"):
     size: _ScalarOrVector
 
     axis_lists = "begin size"
-    runtime_types = {
-        "input": TensorOf(*COMMON, f16, i1, i8, ui8, ui32, qi4, qi16, string, rank=range(7)),
-        "begin size": INDICES,
-    }
 
     def meaning(self, input: Tensor, begin: Tensor, size: Tensor) -> Tensor:
         return slicing.slice_of(input, begin, size)
@@ -52,7 +45,6 @@ class StridedSlice(MovesElements, Permutable, name="tfl.strided_slice"):
 
     axis_lists = "begin end strides"
     axis_masks = "begin_mask end_mask shrink_axis_mask"
-    runtime_types = {"input": TensorOf(*COMMON, f16, i1, i8, i16, ui8, ui32, qi16, string), "begin end strides": INT32}
 
     @property
     def masks(self) -> SliceMasks:
@@ -69,11 +61,6 @@ class StridedSlice(MovesElements, Permutable, name="tfl.strided_slice"):
             given = spell_types(self.operand_types[1:])
             raise self.error(f"needs 'begin', 'end' and 'strides' of one length, but has ({given})")
 
-    def verify_runtime(self) -> None:
-        added = (self.new_axis_mask & 0xFF).bit_count()
-        if self.input.type.rank is not None and (rank := self.input.type.rank + added) > 6:
-            raise self.error(f"slices 6 axes at most, the new ones included, but has {rank}")
-
     def lacking_axes(self) -> Collection[int]:
         return [axis for axis in range(self.input.type.rank or 0) if self.shrink_axis_mask >> axis & 1]
 
@@ -88,7 +75,6 @@ class Split(MovesElements, Permutable, name="tfl.split", results="*outputs"):
 
     axis_numbers = "split_dim"
     same_element = ""
-    runtime_types = {"split_dim": INT32, "value outputs": TensorOf(*_SPLIT)}
 
     def meaning(self, split_dim: Tensor, value: Tensor) -> list[Tensor]:
         return slicing.split(value, scalar(split_dim), self.num_splits)
@@ -99,14 +85,13 @@ class Split(MovesElements, Permutable, name="tfl.split", results="*outputs"):
 
 class SplitV(MovesElements, Permutable, name="tfl.split_v", results="*outputs"):
     value: Value
-    size_splits: Annotated[Value, INT32]
+    size_splits: Annotated[Value, TensorOf(i32)]
     split_dim: Value
     num_splits: Positive
 
     axis_numbers = "split_dim"
     unpermuted = "size_splits"
     same_element = ""
-    runtime_types = {"split_dim": INT32, "value outputs": TensorOf(*_SPLIT, i64)}
 
     def meaning(self, value: Tensor, size_splits: Tensor, split_dim: Tensor) -> list[Tensor]:
         return slicing.split(value, scalar(split_dim), entries(size_splits, "'size_splits'", self.num_splits))
@@ -123,7 +108,6 @@ class Unpack(ShapeChecked, MovesElements, AlongAxes, name="tfl.unpack", results=
 
     axis_numbers = "axis"
     same_element = "input outputs"
-    runtime_types = {"input": TensorOf(*_SPLIT, f16, bf16, i1)}
 
     def meaning(self, input: Tensor) -> list[Tensor]:
         return slicing.unstack(input, self.axis, self.num)
@@ -140,7 +124,6 @@ class DynamicUpdateSlice(MovesElements, Permutable, name="tfl.dynamic_update_sli
 
     axis_lists = "start_indices"
     same_element = "operand output"
-    runtime_types = {"operand update": TensorOf(*COMMON, f16, bf16, i1, i4, i8, i16, qi4), "start_indices": INDICES}
 
     def meaning(self, operand: Tensor, update: Tensor, start_indices: Tensor) -> Tensor:
         return slicing.dynamic_update_slice(operand, update, per_axis(operand, start_indices, "start indices"))

@@ -4,15 +4,12 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY
 
 import irtool.lazy_numpy as np
-from irtool.dialects.tf_type import held_type, string
+from irtool.dialects.tf_type import held_type
 from irtool.dialects.tfl.base import TFLOp
-from irtool.ir import I32, I64, Effects, TensorOf, Type, Value, always, f32, i32, i64
+from irtool.ir import I32, I64, Effects, Type, Value, always, f32, i64
 from irtool.semantics import Tensor, resources
 from irtool.semantics.state import is_running
 from irtool.semantics.tensor import as_sizes
-
-_ENTRIES = TensorOf(f32, i32, i64, string)
-_KEYS = TensorOf(i32, i64, string)
 
 
 class VarHandle(TFLOp, name="tfl.var_handle", effects=Effects.READS):
@@ -57,8 +54,6 @@ class HashtableFind(TFLOp, name="tfl.hashtable_find", effects=Effects.WRITES):
     keys: Value
     default_value: Value
 
-    runtime_types = {"keys": _KEYS, "default_value output": _ENTRIES}
-
     def meaning(self, hash_table: Tensor, keys: Tensor, default_value: Tensor) -> Tensor:
         return resources.look_up(hash_table, keys, default_value)
 
@@ -67,8 +62,6 @@ class HashtableImport(TFLOp, name="tfl.hashtable_import", results="", effects=Ef
     hash_table: Value
     keys: Value
     values: Value
-
-    runtime_types = {"keys": _KEYS, "values": _ENTRIES}
 
     def meaning(self, hash_table: Tensor, keys: Tensor, values: Tensor) -> Sequence[Tensor]:
         """LiteRT fills a table once, and ignores later imports."""
@@ -79,8 +72,6 @@ class HashtableImport(TFLOp, name="tfl.hashtable_import", results="", effects=Ef
 
 class HashtableSize(TFLOp, name="tfl.hashtable_size", effects=Effects.WRITES):
     hash_table: Value
-
-    runtime_types = {"output": TensorOf(i64)}
 
     def meaning(self, hash_table: Tensor) -> Tensor:
         """LiteRT gives a vector of one element, where a converted model declares a scalar."""
@@ -102,8 +93,6 @@ class Random(TFLOp, effects=Effects.WRITES):
 class _RandomOfShape(Random):
     shape: Value
 
-    runtime_types = {"shape": TensorOf(i32, i64), "output": TensorOf(f32)}
-
     def meaning(self, shape: Tensor) -> Tensor:
         return Tensor(self.result_element(f32), as_sizes(shape.elements()))
 
@@ -119,8 +108,6 @@ class RandomStandardNormal(_RandomOfShape, name="tfl.random_standard_normal"):
 class Multinomial(Random, name="tfl.multinomial"):
     logits: Value
     num_samples: Value
-
-    runtime_types = {"logits": TensorOf(f32), "num_samples": TensorOf(i32), "output": TensorOf(i32, i64)}
 
     def meaning(self, logits: Tensor, num_samples: Tensor) -> Tensor:
         batch, _ = logits.with_rank(2, "logits").dims

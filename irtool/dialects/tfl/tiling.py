@@ -6,12 +6,11 @@ from typing import Annotated
 from irtool.dialects.permutation import AlongAxes, Permutable
 from irtool.dialects.quant import Scaling
 from irtool.dialects.quant.types import UniformType
-from irtool.dialects.tf_type import string
-from irtool.dialects.tfl.array_base import COMMON, FLOAT8, INDICES, INT32, MovesElements
+from irtool.dialects.tfl.array_base import MovesElements
 from irtool.dialects.tfl.attributes import MirrorPadMode
-from irtool.dialects.tfl.base import FusesActivation, TFLOp, qi4, qi16, storage_of
+from irtool.dialects.tfl.base import FusesActivation, TFLOp, storage_of
 from irtool.dialects.tfl.operands import Matrix, Positive, Scalar, Vector
-from irtool.ir import I32, TensorOf, Value, f16, f32, f64, i1, i8, i16, i32, i64, ui8, ui16, ui32, ui64
+from irtool.ir import I32, TensorOf, Value, ui8
 from irtool.semantics import Tensor, checks, shaping, tiling
 from irtool.semantics.operands import per_axis
 
@@ -22,7 +21,6 @@ class Concatenation(MovesElements, FusesActivation, Permutable, name="tfl.concat
 
     axis_numbers = "axis"
     same_element = ""
-    runtime_types = {"values output": TensorOf(*COMMON, *FLOAT8, f16, i1, i8, i16, ui8, ui32, qi4, qi16)}
 
     def meaning(self, values: Sequence[Tensor]) -> Tensor:
         return self.fused_activation_function(shaping.concatenate(values, self.axis))
@@ -45,7 +43,6 @@ class Pack(MovesElements, AlongAxes, name="tfl.pack"):
 
     axis_numbers = "axis"
     same_element = ""
-    runtime_types = {"values output": TensorOf(*COMMON, *FLOAT8, i8, i16, ui8, ui32, qi16)}
 
     def meaning(self, values: Sequence[Tensor]) -> Tensor:
         return shaping.stack(values, self.axis)
@@ -72,21 +69,15 @@ class _Padding(MovesElements, Permutable):
         if rank is not None and shape and shape[0] != rank:
             raise self.error(f"needs a row of padding for each axis of {self.input.type}, but has {self.padding.type}")
 
-    def verify_runtime(self) -> None:
-        rows = (self.padding.type.shape or (0,))[0] or 0
-        if (rank := max(self.input.type.rank or 0, rows)) > 5:
-            raise self.error(f"pads 5 axes at most, but has {rank}")
-
 
 class Pad(_Padding, name="tfl.pad"):
-    runtime_types = {"input": TensorOf(*COMMON, *FLOAT8, i1, qi16), "padding": INDICES}
+    pass
 
 
 class PadV2(_Padding, name="tfl.padv2"):
     constant_values: Scalar
 
     same_element = "input constant_values output"
-    runtime_types = {"input": TensorOf(*COMMON, *FLOAT8, i1, ui8), "padding": INDICES}
 
 
 class MirrorPad(MovesElements, Permutable, name="tfl.mirror_pad"):
@@ -96,7 +87,6 @@ class MirrorPad(MovesElements, Permutable, name="tfl.mirror_pad"):
 
     axis_lists = "pad"
     same_element = ""
-    runtime_types = {"input output": TensorOf(*COMMON, i8, ui8, qi16), "pad": INDICES}
 
     def meaning(self, input: Tensor, pad: Tensor) -> Tensor:
         return tiling.mirror_pad(input, pad, repeat_edge=self.mode is MirrorPadMode.SYMMETRIC)
@@ -110,7 +100,6 @@ class Dilate(MovesElements, Permutable, name="tfl.dilate"):
     axis_lists = "dilations"
     same_element = "input padding_value output"
     scaling = Scaling.NONE
-    runtime_types = {"input": TensorOf(f32, f64, i8, i16, i32, i64, ui8, ui16, ui32, ui64), "dilations": INT32}
 
     def meaning(self, input: Tensor, dilations: Tensor, padding_value: Tensor) -> Tensor:
         return tiling.dilate(input, per_axis(input, dilations, "dilations"), padding_value)
@@ -121,7 +110,6 @@ class Tile(MovesElements, Permutable, name="tfl.tile"):
     multiples: Value
 
     axis_lists = "multiples"
-    runtime_types = {"input": TensorOf(*COMMON, i1, ui8, string), "multiples": INDICES}
 
     def meaning(self, input: Tensor, multiples: Tensor) -> Tensor:
         return tiling.tile(input, per_axis(input, multiples, "multiples"))
@@ -132,8 +120,6 @@ class SpaceToBatchNd(MovesElements, name="tfl.space_to_batch_nd"):
     block_shape: Value
     paddings: Value
 
-    runtime_types = {"input": TensorOf(*COMMON, qi16, rank=(3, 4)), "block_shape paddings": INT32}
-
     def meaning(self, input: Tensor, block_shape: Tensor, paddings: Tensor) -> Tensor:
         return tiling.space_to_batch(input, *tiling.blocks_and_margins(block_shape, paddings, "paddings"))
 
@@ -142,8 +128,6 @@ class BatchToSpaceNd(MovesElements, name="tfl.batch_to_space_nd"):
     input: Value
     block_shape: Vector
     crops: Matrix
-
-    runtime_types = {"input": TensorOf(*COMMON, ui8, qi16, rank=(3, 4)), "block_shape crops": INT32}
 
     def meaning(self, input: Tensor, block_shape: Tensor, crops: Tensor) -> Tensor:
         return tiling.batch_to_space(input, *tiling.blocks_and_margins(block_shape, crops, "crops"))
@@ -158,14 +142,10 @@ class SpaceToDepth(_MovesBlocks, name="tfl.space_to_depth"):
     def meaning(self, input: Tensor) -> Tensor:
         return tiling.space_to_depth(input, self.block_size)
 
-    runtime_types = {"input": TensorOf(*COMMON)}
-
 
 class DepthToSpace(_MovesBlocks, name="tfl.depth_to_space"):
     def meaning(self, input: Tensor) -> Tensor:
         return tiling.depth_to_space(input, self.block_size)
-
-    runtime_types = {"input": TensorOf(*COMMON, i8, ui8)}
 
 
 def _verify_first_element(op: TFLOp, values: Sequence[Value]) -> None:
