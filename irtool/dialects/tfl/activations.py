@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar
 import irtool.lazy_numpy as np
 from irtool.dialects.permutation import Permutable
 from irtool.dialects.quant import Scaling
-from irtool.dialects.tfl.base import Activation, Broadcasts, FusesActivation, KeepsShape
+from irtool.dialects.tfl.base import Activation, Broadcasts, FusesActivation, KeepsShape, q8, qi16
 from irtool.ir import F32, I32, TensorOf, Value
 from irtool.semantics import Tensor, kernels
 from irtool.semantics.checks import OperandsChecked
@@ -120,13 +120,16 @@ class Softmax(OperandsChecked, KeepsShape, Permutable, name="tfl.softmax"):
     beta: F32
 
     fixed_axes = (-1,)
-    same_element = "input output"
     scaling = Scaling.OWN
     output_range = 0, 1
     input_steps = 2**-24, 2
 
     def meaning(self, input: Tensor) -> Tensor:
         return softmax(input, self.beta)
+
+    def verify(self) -> None:
+        if not (q8.accepts(self.input.type.element) and qi16.accepts(self.type.element)):
+            self.require_same_element("input output")
 
 
 class LogSoftmax(KeepsShape, Permutable, name="tfl.log_softmax"):
