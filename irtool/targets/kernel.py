@@ -65,7 +65,7 @@ class Kernel:
     `*` is any mix of `elements`.
     """
     ranks: range = range(MAX_RANK + 1)
-    """Those of its operands that hold data."""
+    """Of the operands that hold data, the highest rank is one of these."""
     delegated_rank: int = MAX_RANK
     """The default delegate claims the op for floats and quantized types, and then fails past this rank."""
     broadcast_rank: int | None = None
@@ -109,13 +109,13 @@ class Kernel:
         names = [name_of(value.type.element) for value in data]
         if self.elements != "*" and ",".join(names) not in self.mixes.split():
             if lacking := [value.type.element for value in data if not self.takes(value.type.element)]:
-                yield Fault(Limit.ELEMENT, f"takes no {_spell(lacking[0])}")
+                yield Fault(Limit.ELEMENT, f"takes no {spell_element(lacking[0])}")
             elif len(set(names)) > 1 and self.mixes != "*":
                 yield Fault(Limit.ELEMENT, f"does not mix {' and '.join(dict.fromkeys(names))}")
-        for value in (each for each in data if each in op.operands):
-            if (rank := value.type.rank) is not None and (rank not in self.ranks or rank > self._greatest_rank(value)):
+        if ranked := [value for value in data if value.type.rank is not None and value in op.operands]:
+            highest = max(ranked, key=lambda value: value.type.rank or 0)
+            if (rank := highest.type.rank or 0) not in self.ranks or rank > self._greatest_rank(highest):
                 yield Fault(Limit.RANK, f"takes no rank {rank}")
-                break
         if self.broadcast_rank is not None:
             rank = max(each.rank or 0 for each in op.operand_types)
             if rank > self.broadcast_rank and len(set(map(shape_source, op.operands))) > 1:
@@ -160,5 +160,5 @@ def _members(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
 
-def _spell(element: Type) -> str:
+def spell_element(element: Type) -> str:
     return f"quantized {element.storage}" if isinstance(element, StoredType) else str(element)

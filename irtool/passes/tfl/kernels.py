@@ -3,14 +3,12 @@
 from irtool.dialects import tfl
 from irtool.dialects.func import Func
 from irtool.ir import IRError, Op
-from irtool.rewrite import apply_rules, register_pass
-from irtool.rules.to_kernels.quirks import (
-    copy_before_overwriting,
-    copy_moved_state,
-    copy_repeated_results,
-    reverse_adjacent_axes,
-)
+from irtool.rewrite import RuleSet, apply_rules, fold, register_pass
+from irtool.rules.to_kernels import carriers, complex_parts, dequantized, doubles, forms, ranks, wide_integers
+from irtool.rules.to_kernels import substitutes as by_others
+from irtool.rules.to_kernels.quirks import copy_before_overwriting, copy_moved_state, copy_repeated_results
 from irtool.targets import litert
+from irtool.targets.litert import Limit
 from irtool.targets.litert.definitions import breach_of_definition
 
 
@@ -22,24 +20,54 @@ def runtime_verify(root: Op, *, strict: bool = False) -> bool:
     """
     errors = []
     for op in root.walk(tfl.TFLOp):
-        fault, breach = litert.fault_of(op), None if strict else breach_of_definition(op)
-        if breach or (fault and strict):
-            errors.append(op.error(_complaint(breach or fault)))
+        fault = litert.fault_of(op)
+        if severe := fault if strict else breach_of_definition(op):
+            errors.append(op.error(f"may not run in LiteRT: its kernel {severe.reason}"))
         elif fault:
-            op.warn(_complaint(fault))
+            op.warn(f"may not run in LiteRT: its kernel {fault.reason}")
     if errors:
         raise IRError.of_all(errors)
     return False
 
 
-def _complaint(fault: litert.Fault | None) -> str:
-    assert fault
-    return f"may not run in LiteRT: its kernel {fault.reason}"
+def _has_fault(op: Op) -> bool:
+    return op.op_name in litert.KERNELS and not litert.runs(op)
+
+
+def _lacks_element(op: Op) -> bool:
+    return litert.exceeds(op, Limit.ELEMENT) or (isinstance(op, tfl.Cast) and litert.exceeds(op, Limit.INDEX))
+
+
+_BEFORE_CARRYING = by_others.boolean_arithmetic, by_others.boolean_reduction, by_others.fill_with_zeros
+_FITTING = RuleSet(
+    RuleSet(fold, forms, carriers.cast_indices, where=_has_fault),
+    RuleSet(_BEFORE_CARRYING, carriers.carry, carriers.multiply_in_result_type, where=_lacks_element),
+    RuleSet(by_others, complex_parts, wide_integers, doubles.reduce_in_pairs, where=_lacks_element),
+    RuleSet(doubles.negate, doubles.subtract, doubles.divide_by_power_of_two, where=_lacks_element),
+    RuleSet(doubles.round_by_adding, doubles.use_stablehlo_kernel, where=_lacks_element),
+    RuleSet(ranks, where=lambda op: litert.exceeds(op, Limit.RANK) and ranks.can_be_reshaped(op)),
+)
+
+
+@register_pass("tfl-fit-kernels", rules=[_FITTING, doubles.quotient_of_integers])
+def fit_kernels(function: Func) -> bool:
+    """Rewrite each tfl op whose type, rank or form LiteRT's kernel lacks into ops that it runs, where that is exact."""
+    if not any(map(_has_fault, function.walk())):
+        return False
+    apply_rules(function, doubles.quotient_of_integers, hoist=False)
+    apply_rules(function, _FITTING)
+    return True
+
+
+@register_pass("tfl-fall-back-to-float", rounds=True)
+def fall_back_to_float(function: Func) -> bool:
+    """Compute on floats each quantized op that LiteRT would refuse or get wrong."""
+    return apply_rules(function, dequantized, hoist=False, erase_dead=False)
 
 
 @register_pass("tfl-avoid-kernel-quirks")
 def avoid_kernel_quirks(function: Func) -> None:
-    """Rewrite what LiteRT would refuse or miscompute. Run it last, since `tfl-optimize` removes the copies it adds."""
-    apply_rules(function, [reverse_adjacent_axes, copy_moved_state, copy_repeated_results], hoist=False)
+    """Add the copies without which LiteRT overwrites a tensor too soon. Run it last: `tfl-optimize` removes them."""
+    apply_rules(function, [copy_moved_state, copy_repeated_results], hoist=False)
     order = {op: position for position, op in enumerate(function.walk())}
     apply_rules(function, copy_before_overwriting.given(order=order), hoist=False)

@@ -1,32 +1,18 @@
 """Programs that are valid, but that LiteRT refuses or gets wrong."""
 
 from collections.abc import Mapping
-from itertools import groupby
 
 from irtool.dialects import tfl
 from irtool.dialects.func import Call, callee_of
 from irtool.dialects.tf_type import HandleType
-from irtool.ir import BlockArgument, Constant, Op, TensorType, Value, i32, insert_before, replace
-from irtool.rewrite import ints, rule
+from irtool.ir import BlockArgument, Constant, Op, TensorType, Value, i32, insert_before
+from irtool.rewrite import rule
 from irtool.rules.build.tfl import constant, shape_operand
 from irtool.rules.query import is_determined
 
 _VIEWS = (tfl.Reshape, tfl.Squeeze, tfl.ExpandDims, tfl.Bitcast)
 _IN_PLACE = (tfl.Add, tfl.Sub, tfl.Mul, tfl.Div, tfl.Softmax, tfl.DynamicUpdateSlice)
 _SLICE_RANKS = range(1, 6)
-
-
-@rule
-def reverse_adjacent_axes(op: tfl.ReverseV2) -> Value | None:
-    """reverse(x, [0, 2]) -> reverse(reverse(x, [0]), [2]), since the kernel takes only one run of axes"""
-    given, rank, x = ints(op.axis), op.input.type.rank, op.input
-    if given is None or not rank:
-        return None
-    axes = sorted(axis % rank for axis in given)
-    runs = [list(run) for _, run in groupby(axes, key=lambda axis: axis - axes.index(axis))]
-    for run in runs:
-        x = replace(op, input=x, axis=constant(run)).typed(op.type)
-    return None if len(runs) == 1 else x
 
 
 @rule

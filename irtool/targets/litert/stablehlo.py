@@ -9,12 +9,6 @@ from irtool.ir import Op
 from irtool.targets.litert.forms import form
 
 _COMBINERS = {f"stablehlo.{name}" for name in ("add", "multiply", "maximum", "minimum")}
-_NEED_SHAPES = {f"stablehlo.{name}" for name in ("pad", "gather", "scatter", "reduce_window")}
-
-
-@form("needs static shapes")
-def has_open_sizes(op: Op) -> bool:
-    return op.op_name in _NEED_SHAPES and any(each.static_shape is None for each in op.operand_types)
 
 
 @form("takes one input, and a body that is one addition, product, maximum or minimum")

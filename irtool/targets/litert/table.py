@@ -179,18 +179,18 @@ _STATE_AND_CONTROL = {
     "hashtable_size": _only(output="i64"),
     "if": _only(cond="i1"),
     "NumericVerify": _only(input=f"f16 {_Q}", ref="f32", output="f32"),
-    "var_handle read_variable assign_variable hashtable while call_once custom": Kernel(),
+    "var_handle read_variable assign_variable hashtable while call_once custom opaque": Kernel(),
     "hashtable_lookup embedding_lookup_sparse reduce_window lsh_projection skip_gram": Kernel(),
 }
 
-_NUMBERS = f"f16 f32 f64 {_SIGNED} ui8 ui16 ui32 ui64"
+_NUMBERS = f"i1 f16 f32 f64 {_SIGNED} ui8 ui16 ui32 ui64"
 _STABLEHLO = {
     "add multiply maximum minimum": Kernel(_NUMBERS, broadcast_rank=0),
     "and": Kernel("i1 i8 i16 i32", broadcast_rank=0),
     "shift_left": Kernel("i8 i16 i32", broadcast_rank=0),
     "pad": Kernel(f"{_TO_8_BYTES} c128", ranks=range(1, 7)),
-    "gather": Kernel(_NUMBERS, {"start_indices": _INDEX}),
-    "scatter": Kernel(_NUMBERS, {"scatter_indices": _INDEX}),
+    "gather": Kernel(_NUMBERS, {"start_indices": _INDEX}, ranks=_TO_8),
+    "scatter": Kernel(_NUMBERS, {"scatter_indices": _INDEX}, ranks=_TO_8),
     "reduce_window": Kernel(f"f32 f64 i1 {_SIGNED} ui8", ranks=range(7)),
     "rng_bit_generator": _only(initial_state="ui64", output="i32 i64 ui32 ui64"),
     "case composite": Kernel(),

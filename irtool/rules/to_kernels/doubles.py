@@ -1,0 +1,117 @@
+"""Arithmetic in f64, for which tfl has no kernels. The pass tries these only on a type that the kernel lacks."""
+
+from typing import Annotated
+
+import irtool.lazy_numpy as np
+from irtool.dialects import tfl
+from irtool.dialects.tfl import Add, Cast, Div, Mul, Neg, Sub
+from irtool.ir import IntegerType, Op, Value, f32, f64, i32, op_class
+from irtool.rewrite import equation, rule
+from irtool.rewrite.equations import Float, Sides
+from irtool.rules.build.tfl import constant
+from irtool.rules.query import is_plain, numbers
+from irtool.rules.to_kernels.bounds import holds_only, is_integer, magnitude
+from irtool.rules.to_kernels.building import broadcast_operands, cast, reshaped, sizes_of
+from irtool.rules.to_kernels.ranks import gathered_last
+
+Double = Annotated[Float, f64]
+_IN_STABLEHLO = {Add: "add", Mul: "multiply", tfl.Maximum: "maximum", tfl.Minimum: "minimum"}
+_NO_FRACTION = 2.0**52
+
+
+def _as_integer(x: Value) -> Value | None:
+    """The i32 numbers that an f64 tensor holds, if it provably does."""
+    if isinstance(x, Cast) and is_integer(x.input.type.element):
+        return cast(x.input, i32) if holds_only(x.input, i32) else None
+    array = numbers(x)
+    is_whole = array is not None and ((array % 1 == 0) & (abs(array) < 1 << 31)).all()
+    return constant(array.astype(np.int32)) if is_whole and array is not None else None
+
+
+@rule(
+    example=[
+        lambda x="2x3xi32": cast(Div(cast(x, f64), 2), i32),
+        lambda x="2x3xi32": cast(tfl.Ceil(Div(cast(x, f64), 3)), i32),
+        lambda x="2x3xi16": cast(Div(cast(x, f64), 3), f32),
+    ]
+)
+def quotient_of_integers(op: Cast) -> Value | None:
+    """int(a / b) -> a // b. Python's division of sizes comes in f64, but does not need it."""
+    rounding = op.input if isinstance(op.input, tfl.Floor | tfl.Ceil) else None
+    quotient = rounding.x if rounding else op.input
+    if not is_plain(quotient, Div) or quotient.type.element is not f64:
+        return None
+    a, b = map(_as_integer, quotient.operands)
+    if a is None or b is None:
+        return None
+    if op.type.element is f32 and not rounding:
+        return Div(cast(a, f32), cast(b, f32))
+    if not isinstance(op.type.element, IntegerType) or op.type.element.width < 32:
+        return None
+    divisors = numbers(b)
+    if magnitude(a) == 1 << 31 and (divisors is None or (divisors == -1).any()):  # the kernel would trap
+        a, b = cast(a, IntegerType(64)), cast(b, IntegerType(64))
+    whole: Value = (tfl.FloorDiv if rounding else Div)(a, b)
+    if isinstance(rounding, tfl.Ceil):
+        whole = Add(whole, cast(tfl.NotEqual(tfl.FloorMod(a, b), 0), whole.type.element))
+    return cast(whole, op.type.element)
+
+
+@rule(on=_IN_STABLEHLO, example=lambda x="2x3xf64", y="3xf64": Add(x, y))
+def use_stablehlo_kernel(op: Op) -> Value | None:
+    """Four of LiteRT's StableHLO operators take f64, though they do not broadcast."""
+    kind = op_class(f"stablehlo.{_IN_STABLEHLO[type(op)]}")
+    return kind(*broadcast_operands(op)) if kind and op.type.element is f64 else None
+
+
+@equation
+def negate(x: Double) -> Sides:
+    return Neg(x), Mul(x, -1)
+
+
+@equation
+def subtract(x: Double, y: Double) -> Sides:
+    return Sub(x, y), Add(x, Neg(y))
+
+
+@rule(example=lambda x="2x3xf64": Div(x, [2, -4, 0.5]))
+def divide_by_power_of_two(op: Div) -> Value | None:
+    divisors = numbers(op.rhs)
+    if op.type.element is not f64 or divisors is None:
+        return None
+    fractions, exponents = np.frexp(divisors)
+    is_exact = ((abs(fractions) == 0.5) & (abs(exponents) < 1000)).all()
+    return Mul(op.lhs, constant(1 / divisors, f64)) if is_exact else None
+
+
+@rule(example=[lambda x="2x3xf64": tfl.Round(x), lambda x="2x3xf64": tfl.Floor(x), lambda x="2x3xf64": tfl.Ceil(x)])
+def round_by_adding(op: tfl.Round | tfl.Floor | tfl.Ceil) -> Value | None:
+    """A sum of 2^52 or more has no fraction, so adding that much and taking it away again rounds to even."""
+    if op.type.element is not f64:
+        return None
+    x, shift = op.x, Mul(tfl.Sign(op.x), _NO_FRACTION)
+    nearest = tfl.Select(tfl.Less(tfl.Abs(x), _NO_FRACTION), Sub(Add(x, shift), shift), x)
+    if isinstance(op, tfl.Round):
+        return nearest
+    if isinstance(op, tfl.Floor):
+        return Sub(nearest, cast(tfl.Greater(nearest, x), f64))
+    return Add(nearest, cast(tfl.Less(nearest, x), f64))
+
+
+@rule(example=[lambda x="2x7xf64": tfl.Sum(x, [1], False), lambda x="3x?xf64": tfl.ReduceProd(x, [0], True)])
+def reduce_in_pairs(op: tfl.Sum | tfl.ReduceProd) -> Value | None:
+    """Each step combines one half of what is left with the other. It serves complex products too."""
+    if op.type.element.dtype.name not in ("float64", "complex64", "complex128") or not (found := gathered_last(op)):
+        return None
+    rows, sizes = found
+    count = sizes_of(rows)[1]
+    if not isinstance(count, int) or not count:
+        return None
+    combine, leftovers = Add if isinstance(op, tfl.Sum) else Mul, list[Value]()
+    while count > 1:
+        half = count // 2
+        leftovers += [tfl.Slice(rows, [0, count - 1], [-1, 1])] * (count % 2)
+        rows, count = combine(tfl.Slice(rows, [0, 0], [-1, half]), tfl.Slice(rows, [0, half], [-1, half])), half
+    for each in leftovers:
+        rows = combine(rows, each)
+    return reshaped(rows, sizes, op.type)
