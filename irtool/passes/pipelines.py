@@ -12,10 +12,13 @@ _INLINE = "inline=default-pipeline= respect-noinline=false"
 _INFER = "tf-shape-inference=keep-shape-invariants=false"
 _OPTIMIZE = "tfl-optimize=assume-indices-in-range=false"
 
-_LIFT = ["tf-executor-graph-pruning", "tf-functionalize-control-flow", "tf-executor-to-functional-conversion"]
+_LIFT = [
+    *("tf-executor-graph-pruning", "tf-functionalize-control-flow", "tf-executor-to-functional-conversion"),
+    "tf-tensor-arrays-to-lists",
+]
 _FLATTEN = [
     *(_INLINE, _INFER, "tfl-legalize-tf-while", _INLINE),
-    *("tf-remove-identity", "canonicalize", _INFER, "tfl-lower-static-tensor-list"),
+    *("tf-remove-identity", "canonicalize", "tfl-lower-hash-tables", _INFER, "tfl-lower-static-tensor-list"),
 ]
 # Canonicalization undoes a few decompositions, such as that of Log1p. Legalization has those rules too.
 _PREPARE = [
