@@ -42,7 +42,7 @@ def tf_to_tfl(module: Module) -> None:
     run_steps(module, _FINISH)
 
 
-_HLO = ("stablehlo", "mhlo")
+_HLO = ("stablehlo", "mhlo", "chlo")
 
 
 def lowering_steps(module: Op, is_exportable: Callable[[Op], bool]) -> list[str]:
