@@ -5,6 +5,7 @@ from irtool.dialects.tfl.attributes import ConstBytes, ControlType, LSTMKernel, 
 from irtool.dialects.tfl.base import Activation, FusesActivation, TFLOp
 from irtool.dialects.tfl.control_flow import *
 from irtool.dialects.tfl.convolutions import *
+from irtool.dialects.tfl.custom import *
 from irtool.dialects.tfl.elementwise import *
 from irtool.dialects.tfl.images import *
 from irtool.dialects.tfl.indexing import *

@@ -1,10 +1,10 @@
-"""Branches, loops, calls and custom ops."""
+"""Branches, loops and calls."""
 
 from collections.abc import Sequence
 
 from irtool.dialects.func import callee_of
 from irtool.dialects.tf_type import verify_compatible
-from irtool.dialects.tfl.attributes import ConstBytes, ControlType
+from irtool.dialects.tfl.attributes import ControlType
 from irtool.dialects.tfl.base import TFLOp
 from irtool.ir import Effects, Isolated, Op, Region, SymbolRef, Terminator, Type, Value, shapes_compatible
 from irtool.semantics import Branch, Call, Loop
@@ -82,12 +82,6 @@ class ControlNode(Wraps, name="tfl.control_node"):
     keyword = "controls"
     terminator_name = "tfl.yield"
     control_type = ControlType()
-
-
-class Custom(TFLOp, name="tfl.custom", results="*output", effects=Effects.WRITES):
-    input: Sequence[Value]
-    custom_code: str
-    custom_option: ConstBytes
 
 
 class CustomTF(TFLOp, Isolated, name="tfl.custom_tf", results="*output", effects=Effects.NESTED):
