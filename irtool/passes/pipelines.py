@@ -23,12 +23,17 @@ _FLATTEN = [
 # Canonicalization undoes a few decompositions, such as that of Log1p. Legalization has those rules too.
 _PREPARE = [
     *("simplify-shape-arithmetic", "tfl-identify-dilated-conv=dynamic-shapes=true", "tfl-decompose-tf"),
-    *("tfl-prepare-tf=unfold-batchmatmul=false", "canonicalize", _INFER, "simplify-shape-arithmetic"),
+    "tfl-prepare-tf=unfold-batchmatmul=false allow-bf16-and-f16-type-legalization=true",
+    *("canonicalize", _INFER, "simplify-shape-arithmetic"),
 ]
-_LEGALIZE = ["tfl-legalize-tf", "canonicalize", "cse", "tfl-optimize-batch-matmul", _OPTIMIZE]
+# Each op keeps its type and rank while it is optimized, and is fitted to its kernel at the end.
+_LEGALIZE = [
+    "tfl-legalize-tf=run-tfl-runtime-verification=false",
+    *("canonicalize", "cse", "tfl-optimize-batch-matmul", _OPTIMIZE),
+]
 _FINISH = [
     *("simplify-shape-arithmetic", _OPTIMIZE, "cse", "tfl-minimize-transposes", _OPTIMIZE, "cse"),
-    *("tfl-while-loop-outline", "tfl-avoid-kernel-quirks", "symbol-dce"),
+    *("tfl-fit-kernels", "cse", "tfl-while-loop-outline", "tfl-avoid-kernel-quirks", "symbol-dce"),
 ]
 
 

@@ -50,7 +50,7 @@ def judge(case: Case, tries_unclaimed: bool = False) -> tuple[Verdict, str]:
     if fault and tries_unclaimed and not failure_in_litert(trial, expected):
         return Verdict.UNCLAIMED, fault.reason
     try:
-        with made_runnable(trial.module, lambda steps: run_steps(trial.module, steps)):
+        with made_runnable(trial.module, lambda *steps: run_steps(trial.module, steps)):
             pass
     except IRError as error:
         is_refusal = "LiteRT" in str(error) or "no TFLite operator" in str(error)

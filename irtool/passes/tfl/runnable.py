@@ -14,7 +14,6 @@ from irtool.targets import litert
 from irtool.targets.kernel import spell_element
 
 _FIT = "tfl-fit-kernels"
-_FINISH = ["tfl-avoid-kernel-quirks"]
 
 
 @dataclass(frozen=True)
@@ -29,8 +28,8 @@ class _Origin:
 
 
 @contextmanager
-def made_runnable(module: Op, run: Callable[[Sequence[str]], object]) -> Iterator[None]:
-    """Stands around the passes that lead to a .tflite file. `run` runs steps on `module`.
+def made_runnable(module: Op, run: Callable[..., object]) -> Iterator[None]:
+    """Stands around the passes that lead to a .tflite file. `run` runs its arguments as passes on `module`.
 
     Afterwards it fits each op to its kernel, and raises an error for those that none fits. A model from a .tflite file
     whose ops are still the same is left as it is.
@@ -43,8 +42,8 @@ def made_runnable(module: Op, run: Callable[[Sequence[str]], object]) -> Iterato
         return
     if faulty := _faulty(module):
         has_quantized = any(is_quantized(type) for op in faulty for type in op.operand_types)
-        run([_FIT, "tfl-fall-back-to-float", _FIT] if has_quantized else [_FIT])
-    run(_FINISH)
+        run(_FIT, *["tfl-fall-back-to-float", _FIT] * has_quantized)
+    run("tfl-avoid-kernel-quirks")
     _refuse(_faulty(module) if faulty else [], origins)
 
 

@@ -68,7 +68,15 @@ def broadcast_beforehand(op: tfl.Atan2) -> Op | None:
 
 @rule(example=lambda x, y: tfl.FloorDiv(x, y))
 def floor_quotient(op: tfl.FloorDiv) -> Value | None:
-    return tfl.Floor(tfl.Div(op.lhs, op.rhs).typed(op.type)) if forms.may_floor_divide_by_zero(op) else None
+    return tfl.Floor(tfl.Div(op.lhs, op.rhs).typed(op.type)) if forms.may_divide_by_zero(op) else None
+
+
+@rule(example=lambda x, y: tfl.FloorMod(x, y))
+def divide_by_nan(op: tfl.FloorMod) -> Value | None:
+    """x % y -> x % (y == 0 ? NaN : y), which is NaN as well"""
+    if not forms.may_divide_by_zero(op) or litert.exceeds(op, Limit.ELEMENT):
+        return None
+    return replace(op, rhs=tfl.SelectV2(tfl.Equal(op.rhs, 0), constant(np.nan, op.type.element), op.rhs))
 
 
 @rule(example=lambda x: tfl.ReverseV2(x, constant([])))

@@ -14,7 +14,7 @@ __all__ = ["KERNELS", "Fault", "Limit", "exceeds", "fault_of", "faults_of", "is_
 
 _NO_OPERATORS = (
     *(Constant, Symbol, Terminator, quant.Statistics),
-    *(tfl.ControlNode, tfl.SparseConst, tfl.SparseQConst, tfl.ExternalConst),
+    *(tfl.ControlNode, tfl.SparseConst, tfl.SparseQConst, tfl.ExternalConst, tfl.Uninitialized),
 )
 
 

@@ -9,7 +9,7 @@ import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.quant import UniformType
 from irtool.ir import Constant, FloatType, Op, Value, none
-from irtool.rewrite import contents, ints
+from irtool.rewrite import contents, ints, splat
 from irtool.targets.kernel import Fault, Limit, named_operands
 
 
@@ -61,9 +61,15 @@ def has_many_coordinates(op: tfl.SparseToDense) -> bool:
 
 
 @form("fails where a float divisor is 0")
-def may_floor_divide_by_zero(op: tfl.FloorDiv) -> bool:
-    divisors = contents(op.rhs)
-    return isinstance(op.type.element, FloatType) and (divisors is None or not divisors.all())
+def may_divide_by_zero(op: tfl.FloorDiv | tfl.FloorMod) -> bool:
+    return isinstance(op.type.element, FloatType) and not _is_never_zero(op.rhs)
+
+
+def _is_never_zero(value: Value) -> bool:
+    match value:
+        case tfl.SelectV2(condition=tfl.Equal(lhs=tested, rhs=zero), x=instead, y=otherwise):
+            return tested is otherwise and splat(zero) == 0 and _is_never_zero(instead)
+    return (array := contents(value)) is not None and bool(array.all())
 
 
 @form("needs an axis to move elements along")

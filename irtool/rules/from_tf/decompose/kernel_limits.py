@@ -1,9 +1,9 @@
-"""Ops that TFLite has, but whose kernels lack a type, a broadcast, or the range that TensorFlow's have."""
+"""Ops that TFLite has, but with less freedom than TensorFlow gives them."""
 
 from irtool.dialects import tf
-from irtool.ir import Value, i1, i64, replace
+from irtool.ir import Value, f32, i1, replace
 from irtool.rewrite import rule
-from irtool.rules.build.tf import scalar_like, shape_of
+from irtool.rules.build.tf import cast, scalar_like
 from irtool.rules.build.tfl import constant
 from irtool.rules.query import is_float
 from irtool.semantics import ShapeError, Tensor
@@ -22,7 +22,7 @@ def softplus_without_overflow(op: tf.Softplus) -> Value | None:
     return tf.Maximum(x, tf.Log1p(tf.Exp(tf.Minimum(x, scalar_like(limit, x)))))
 
 
-@rule
+@rule(example=lambda x, y: tf.Equal(x, y, incompatible_shape_error=False))
 def compare_strictly(op: tf.Equal | tf.NotEqual) -> Value | None:
     """Python's == gives False for shapes that do not broadcast. Unless they provably do not, TFLite's error will do."""
     if op.incompatible_shape_error:
@@ -34,26 +34,12 @@ def compare_strictly(op: tf.Equal | tf.NotEqual) -> Value | None:
     return replace(op, incompatible_shape_error=True).typed(Tensor(i1, shape).type)
 
 
-@rule
-def broadcast_angle(op: tf.Atan2) -> Value | None:
-    """atan2(y, x) -> atan2(broadcast_to(y), broadcast_to(x))"""
-    y, x = op.operands
-    if y.type is x.type:
+@rule(example=lambda x="1x2x3x1xui8": tf.ResizeBilinear(x, [4, 5]))
+def interpolate_floats(op: tf.ResizeBilinear) -> Value | None:
+    """TensorFlow gives f32 for an image of any type, and TFLite the image's own."""
+    image, size = op.operands
+    if image.type.element is op.type.element or op.type.element is not f32:
         return None
-    shape = tf.BroadcastArgs(shape_of(y), shape_of(x))
-    return tf.Atan2(*(tf.BroadcastTo(each, shape).typed(op.type) for each in (y, x)))
-
-
-@rule
-def wide_magnitude(op: tf.Abs) -> Value | None:
-    """|x| -> max(x, -x), for i64"""
-    return tf.Maximum(op.x, tf.Neg(op.x)) if op.type.element is i64 else None
-
-
-@rule
-def stack_booleans(op: tf.Pack) -> Value | None:
-    """pack(xs) -> concat(expand_dims(x) for x in xs), for i1"""
-    if op.type.element is not i1:
-        return None
-    rows = [tf.ExpandDims(x, constant(op.axis)) for x in op.operands]
-    return tf.ConcatV2(rows, constant(op.axis)) if rows[1:] else rows[0]
+    resized = replace(op).typed(op.type)
+    resized.set_operands([cast(image, f32), size])
+    return resized
