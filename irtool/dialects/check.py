@@ -1,6 +1,7 @@
 """The check dialect, with which a StableHLO test states its results. Running an op whose claim is false is an error."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY
 from functools import partial
 from typing import Annotated, Any, ClassVar
 
@@ -92,7 +93,7 @@ class _Expects(CustomSyntax, ShapeChecked, results=""):
 class _ExpectsConstant(_Expects):
     value: Elements
 
-    def meaning(self, lhs: Tensor) -> Sequence[Tensor]:  # type: ignore[override]
+    def meaning(self, lhs: Tensor) -> Sequence[Tensor]:
         if (contents := self.value.contents) is None:
             raise NotKnown("the file does not hold the expected value")
         stored = self.value.type.element
@@ -101,7 +102,7 @@ class _ExpectsConstant(_Expects):
         return _expect(self.agree, lhs, Tensor(stored, contents.shape, contents))
 
     @classmethod
-    def parse(cls, op: ParsedOp, lhs: Token, value: Any, settings: list[Any], attributes: Attributes) -> None:  # type: ignore[override]
+    def parse(cls, op: ParsedOp, lhs: Token, value: Any, settings: list[Any], attributes: Attributes) -> None:
         op.add_operands([lhs])
         op.add_attributes(attributes, value=value)
         cls._read_settings(op, settings)
@@ -119,6 +120,7 @@ class ExpectEqConst(_ExpectsConstant, name="check.expect_eq_const"):
 
 
 class _Tolerates(_Expects):
+    _: KW_ONLY
     tolerance: _Tolerance = 1e-4
 
     def agree(self, x: Array, y: Array) -> Array:

@@ -300,6 +300,7 @@ class BroadcastSelect(_Broadcasts, name="chlo.broadcast_select"):
 class TopK(CustomSyntax, Computes, name="chlo.top_k", results="values indices"):
     operand: Operand
     k: I64
+    is_stable: bool = True
 
     def meaning(self, operand: Tensor) -> Sequence[Tensor]:
         return top_k_in_total_order(operand, self.k, i32)

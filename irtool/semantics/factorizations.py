@@ -89,7 +89,7 @@ def lu(a: Tensor) -> list[Tensor]:
         for at in np.ndindex(array.shape[:-2]):
             matrix = array[at]
             for j in range(pivots.shape[-1]):
-                pivots[at][j] = best = j + np.argmax(abs(matrix[j:, j].real) + abs(matrix[j:, j].imag))
+                pivots[at][j] = best = j + int(np.argmax(abs(matrix[j:, j].real) + abs(matrix[j:, j].imag)))
                 matrix[[j, best]] = matrix[[best, j]]
                 matrix[j + 1 :, j] /= matrix[j, j] or 1
                 matrix[j + 1 :, j + 1 :] -= np.outer(matrix[j + 1 :, j], matrix[j, j + 1 :])

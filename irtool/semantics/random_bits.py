@@ -15,6 +15,8 @@ _ROTATIONS = (13, 15, 26, 6), (17, 29, 16, 24)
 
 def _threefry_2x32(key: int, counters: Array) -> tuple[Array, Array]:
     keys = [key & _LOW, key >> 32, (key ^ key >> 32 ^ 0x1BD11BDA) & _LOW]
+    x: Array
+    y: Array
     x, y = counters.astype(np.uint32) + keys[0], (counters >> 32).astype(np.uint32) + keys[1]
     for turn in range(1, 6):
         for distance in _ROTATIONS[(turn - 1) % 2]:

@@ -42,6 +42,7 @@ class CustomCall(CustomSyntax, HloOp, TensorOp, name="stablehlo.custom_call", re
     operand_layouts: AnyAttribute = None
     result_layouts: AnyAttribute = None
     output_operand_aliases: tuple[Any, ...] = ()
+    result_tilings: AnyAttribute = None
 
     takes_refined_operands = True
 

@@ -112,6 +112,8 @@ class AllToAll(_OnChannel, name="stablehlo.all_to_all"):
 class CollectiveBroadcast(_OnChannel, name="stablehlo.collective_broadcast"):
     """Each process gets the operand of the first in its group."""
 
+    has_dynamic_root: Flag = False
+
 
 class CrossReplicaSum(_Collective, name="stablehlo.cross-replica-sum"):
     """The forerunner of `all_reduce`."""

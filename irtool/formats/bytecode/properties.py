@@ -27,6 +27,7 @@ _LATECOMERS: dict[str, tuple[str, ...]] = {
     "func.func": ("no_inline",),
     "func.call": _CALL,
     "func.call_indirect": _CALL[1:],
+    "chlo.top_k": ("is_stable",),
     "cf.cond_br": ("branch_weights",),
     "sdy.mesh": ("sym_visibility",),
     "scf.for": ("unsignedCmp",),
@@ -37,11 +38,15 @@ _LATECOMERS: dict[str, tuple[str, ...]] = {
     "arith.truncf": ("roundingmode", "fastmath"),
     "arith.trunci": ("overflowFlags",),
     **{f"stablehlo.{name}": ("result_accuracy",) for name in TAKE_ACCURACY},
+    "stablehlo.collective_broadcast": ("has_dynamic_root",),
+    "stablehlo.custom_call": ("result_tilings",),
     "stablehlo.dot_general": ("algorithm",),
     "stablehlo.send": ("source_target_pairs",),
     "stablehlo.recv": ("source_target_pairs",),
 }
 """The optional attributes that older writers lack, in the order of their coming."""
+
+_OPTIONAL_UPSTREAM = {"tfl.reduce_all": "keep_dims", "tfl.reduce_any": "keep_dims", "shape.broadcast": "error"}
 
 
 @cache
@@ -52,7 +57,7 @@ def _layouts(name: str) -> list[Layout]:
     layout = {key: field.default is REQUIRED for key, field in cls.signature.attributes.items()}
     layout = {key: required for key, required in layout.items() if not any(key in step for step in steps)}
     layout |= {key: True for key in _SEGMENT_SIZES if key in layout or (key[0] == "o" and cls.signature.sized_operands)}
-    layouts = [layout]
+    layouts = [layout | ({_OPTIONAL_UPSTREAM[name]: False} if name in _OPTIONAL_UPSTREAM else {})]
     for step in steps:
         layouts.append(layouts[-1] | dict.fromkeys(step, False))
     return [dict(sorted(each.items())) for each in reversed(layouts)]

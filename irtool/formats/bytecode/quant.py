@@ -1,9 +1,9 @@
-"""How the quant dialect encodes its types. Each is read back from its text, which checks it as the parser does."""
+"""How the quant dialect encodes its types."""
 
 from irtool.dialects.quant.types import AnyQuantizedType, BlockwiseType, CalibratedType, UniformType
 from irtool.formats.bytecode.entries import Decoders, Fields, from_text
-from irtool.ir import DenseElements, IntegerType, Type
-from irtool.limits import MAX_ALIAS_SIZE
+from irtool.ir import DenseElements, FloatType, IntegerType, Type
+from irtool.ir.elements import compact
 
 
 def _storage(fields: Fields) -> tuple[tuple[int, bool], str]:
@@ -19,6 +19,7 @@ def _bounds(fields: Fields) -> tuple[int, int]:
 
 
 def _checked(type: Type) -> Type:
+    """Read back from its text, so that the parser checks it."""
     return from_text(str(type))
 
 
@@ -41,13 +42,14 @@ def per_axis(fields: Fields) -> Type:
 
 
 def _blockwise(fields: Fields) -> Type:
-    (storage, _), expressed, bounds = _storage(fields), fields.type_(), _bounds(fields)
+    ((width, signed), _), expressed, bounds = _storage(fields), fields.type_(FloatType), _bounds(fields)
     blocks = tuple(zip(fields.numbers(), fields.numbers(), strict=True))
-    scales, zero_points = (fields.attribute(DenseElements).array for _ in range(2))
-    if scales.shape != zero_points.shape or not 0 < scales.size <= MAX_ALIAS_SIZE:
-        raise fields.damaged("a quantized type has not one zero point for each scale")
-    flat = tuple(map(float, scales.flat)), tuple(map(int, zero_points.flat))
-    return _checked(BlockwiseType(*storage, bounds, expressed, *flat, scales.shape, blocks))
+    scales, zero_points = fields.attribute(DenseElements), fields.attribute(DenseElements).array
+    if not isinstance(scales.type.element, FloatType) or zero_points.dtype.kind not in "iu":
+        raise fields.damaged("a quantized type needs floats as scales and integers as zero points")
+    storage = IntegerType(width, "" if signed else "u")
+    zero_points = compact(zero_points).astype(storage.dtype)
+    return BlockwiseType.of(storage, scales, blocks, zero_points, bounds=bounds, expressed=expressed)
 
 
 TYPES: Decoders = {

@@ -84,6 +84,8 @@ _SECOND_VERSIONS = {
     **dict.fromkeys(TAKE_ACCURACY, "result_accuracy"),
     **dict.fromkeys(("dynamic_gather", "gather"), _GATHER_BATCHES),
     **dict.fromkeys(("recv", "send"), "source_target_pairs"),
+    "collective_broadcast": "has_dynamic_root",
+    "custom_call": "result_tilings",
     "dot_general": " ".join(ALGORITHM_FIELDS),
     "dynamic_conv": "padding",
     "scatter": "input_batching_dims scatter_indices_batching_dims",
@@ -105,7 +107,7 @@ def counterpart(versioned: str) -> tuple[str, list[str]]:
     stem, is_second = (found[1], found[2] == "2") if found else ("", False)
     name = f"func.{stem}" if stem in ("func", "call") else f"stablehlo.{stem}"
     if not op_class(name) or (is_second and stem not in _SECOND_VERSIONS):
-        raise ValueError(f"'{versioned}' is newer than irtool knows; export for StableHLO 1.17.0 or older")
+        raise ValueError(f"'{versioned}' is newer than irtool knows; export for StableHLO 1.20.0 or older")
     changed = _SECOND_VERSIONS[stem].split() if is_second else ()
     return name, sorted({*_FIRST_VERSIONS.get(stem, "").split()}.symmetric_difference(changed))
 
@@ -190,5 +192,6 @@ def _regroup(name: str, attributes: Attributes) -> None:
         is_required, (handle, kind) = "channel_type" in attributes, taken({"channel_id": 0, "channel_type": 0}).values()
         if handle or is_required:
             attributes["channel_handle"] = channel_handle(handle, kind)
-    if attributes.pop("use_global_device_ids", False):
-        attributes["use_global_device_ids"] = UNIT
+    for key in ("use_global_device_ids", "has_dynamic_root"):
+        if attributes.pop(key, False):
+            attributes[key] = UNIT
