@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from irtool.api.convert import convert as convert
     from irtool.api.extract import extract as extract
     from irtool.api.graph import graph as graph
+    from irtool.api.info import info as info
     from irtool.api.opt import opt as opt
     from irtool.api.run import run as run
     from irtool.api.shapes import shapes as shapes
@@ -35,6 +36,7 @@ _HOMES = {
     "convert": "api.convert",
     "extract": "api.extract",
     "graph": "api.graph",
+    "info": "api.info",
     "save": "formats",
     "shapes": "api.shapes",
     "stats": "api.stats",

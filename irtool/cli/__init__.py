@@ -10,7 +10,7 @@ import click
 
 from irtool.errors import Error, UsageError, did_you_mean
 
-_COMMANDS = ["opt", "shapes", "run", "convert", "stats", "graph", "extract", "check", "lit", "passes", "rules"]
+_COMMANDS = ["opt", "shapes", "run", "convert", "stats", "graph", "extract", "info", "check", "lit", "passes", "rules"]
 _COMMANDS += ["composites", "flatbuffer_to_string", "flatbuffer_translate"]
 
 
