@@ -10,6 +10,7 @@ from irtool.dialects.tfl.base import BinarySyntax, Broadcasts, FusesActivation, 
 from irtool.ir import (
     Commutative,
     DenseElements,
+    IntegerType,
     Type,
     Value,
     f64,
@@ -84,6 +85,9 @@ class Neg(Unary, KeepsShape, name="tfl.neg"):
 
 class Round(Unary, KeepsShape, name="tfl.round"):
     kernel = np.later.rint
+
+    def meaning(self, x: Tensor) -> Tensor:
+        return x if isinstance(x.element, IntegerType) else super().meaning(x)
 
 
 class Rsqrt(Unary, KeepsShape, name="tfl.rsqrt"):

@@ -6,6 +6,7 @@ from functools import reduce
 from typing import TypeVar
 
 from irtool.dialects import tfl
+from irtool.dialects.tfl.array_base import MovesElements
 from irtool.ir import Op, TensorType, Type, Value, i32, replace
 from irtool.rewrite import fold
 from irtool.rules.build.tfl import constant, shape_operand
@@ -15,6 +16,12 @@ from irtool.targets import litert
 AnOp = TypeVar("AnOp", bound=Op)
 Size = int | Value
 """A number, or an i32 vector of one element."""
+_COUNTERPARTS = {
+    "stablehlo.add": tfl.Add,
+    "stablehlo.multiply": tfl.Mul,
+    "stablehlo.maximum": tfl.Maximum,
+    "stablehlo.minimum": tfl.Minimum,
+}
 
 
 def data_positions(op: Op) -> tuple[list[int], list[int]]:
@@ -38,7 +45,19 @@ def in_element(op: AnOp, operands: Mapping[int, Value], element: Type) -> AnOp:
     """A pending copy of `op` on other operands, whose data results are of `element`."""
     results = data_positions(op)[1]
     types = [type.with_element(element) if at in results else type for at, type in enumerate(op.result_types)]
-    return with_operands(op, operands, types)
+    copy = with_operands(op, operands, types)
+    for block in (region.entry for region in copy.regions):  # a StableHLO op's body, which combines two elements
+        for value in (*block.arguments, *(result for step in block for result in step.results)):
+            value.type = value.type.with_element(element)
+    return copy
+
+
+def acts_as(op: Op) -> type[Op]:
+    """The class of the tfl ops that do with each element what `op` does. A StableHLO op may tell that by its body."""
+    if isinstance(op, tfl.TFLOp):
+        return type(op)
+    step = op.regions[0].entry.first_op if op.regions else op
+    return _COUNTERPARTS.get(step.op_name if step else "", MovesElements)
 
 
 def folded(op: Op) -> Value:

@@ -14,10 +14,19 @@ from irtool.ir import IntegerType, Op, Type, Value, bf16, f16, f32, f64, i1, i8,
 from irtool.rewrite import contents, rule
 from irtool.rules.build.tfl import constant
 from irtool.rules.to_kernels.bounds import bounds, holds_only, is_integer, lies_within, magnitude, range_of
-from irtool.rules.to_kernels.building import bitcast, cast, data_element, data_positions, in_element, with_operands
+from irtool.rules.to_kernels.building import (
+    acts_as,
+    bitcast,
+    cast,
+    data_element,
+    data_positions,
+    in_element,
+    with_operands,
+)
 from irtool.semantics.tensor_op import NUMERIC_TYPES
 from irtool.targets import litert
 from irtool.targets.kernel import named_operands, named_results
+from irtool.targets.litert.stablehlo import has_general_body
 
 MOVES = (
     *(MovesElements, tfl.Select, tfl.SelectV2, tfl.OneHot, tfl.SparseToDense),
@@ -65,9 +74,11 @@ class _Carrier:
         lambda x="4xi8", ids="4xi32": tfl.UnsortedSegmentMax(x, ids, np.int32(3)),
     ]
 )
-def carry(op: tfl.TFLOp) -> Sequence[Value] | None:
+def carry(op: Op) -> Sequence[Value] | None:
     """op(x) -> unload(op(load(x)))"""
     if not litert.exceeds(op, litert.Limit.ELEMENT) or isinstance(op, tfl.Cast | tfl.Quantize | tfl.Dequantize):
+        return None
+    if op.regions and has_general_body(op):
         return None
     element, (operands, results) = data_element(op), data_positions(op)
     if not isinstance(element, NUMERIC_TYPES):
@@ -94,28 +105,29 @@ def _carriers(op: Op, element: Type, operands: Sequence[Value]) -> Iterator[_Car
     def by_cast(carrier: Type, load: Callable[[Value, Type], Value] = widened) -> _Carrier:
         return _Carrier(carrier, lambda x: load(x, carrier), lambda x: cast(x, element))
 
+    kind = acts_as(op)
     same_width = _OF_BYTES.get(element.dtype.itemsize) if getattr(element, "width", 8) >= 8 else None
     if same_width and same_width is not element:
         is_whole = is_integer(element)
-        if isinstance(op, MOVES) or (is_whole and same_width.width >= 32 and isinstance(op, _WRAPS + _TELLS_APART)):
+        if issubclass(kind, MOVES) or (is_whole and same_width.width >= 32 and issubclass(kind, _WRAPS + _TELLS_APART)):
             yield _Carrier(same_width, lambda x: bitcast(x, same_width), lambda x: bitcast(x, element))
     for wider in _WIDER.get(element, ()):
-        yield by_cast(wider, _widened_residue if isinstance(op, _WRAPS) else widened)
-    if isinstance(element, IntegerType) and not isinstance(op, (*_WRAPS, tfl.Pow, tfl.RightShift)):
+        yield by_cast(wider, _widened_residue if issubclass(kind, _WRAPS) else widened)
+    if isinstance(element, IntegerType) and not issubclass(kind, (*_WRAPS, tfl.Pow, tfl.RightShift)):
         reach = max(map(magnitude, operands), default=1 << 64)
         if reach < 1 << 31 and element is not i32:
             yield by_cast(i32, cast)
-        if reach <= _WHOLE_IN_F32 and isinstance(op, MOVES + _ORDERS):
+        if reach <= _WHOLE_IN_F32 and issubclass(kind, MOVES + _ORDERS):
             yield by_cast(f32, cast)
-    if element is f64 and isinstance(op, MOVES + _ORDERS) and all(holds_only(each, f32) for each in operands):
+    if element is f64 and issubclass(kind, MOVES + _ORDERS) and all(holds_only(each, f32) for each in operands):
         yield by_cast(f32, cast)
-    if element in (ui32, ui64) and isinstance(op, _ORDERS):
+    if element in (ui32, ui64) and issubclass(kind, _ORDERS):
         signed = _OF_BYTES[element.dtype.itemsize]
         least = constant(range_of(signed)[0], signed)
         yield _Carrier(
             signed, lambda x: tfl.Add(bitcast(x, signed), least), lambda x: bitcast(tfl.Add(x, least), element)
         )
-    if element is f64 and isinstance(op, _ORDERS) and not isinstance(op, tfl.Maximum | tfl.Minimum):
+    if element is f64 and issubclass(kind, _ORDERS) and not issubclass(kind, tfl.Maximum | tfl.Minimum):
         yield _Carrier(i64, lambda x: _ordered_bits(x, op), lambda x: bitcast(_mirror_negatives(x), f64))
 
 
@@ -198,7 +210,7 @@ def multiply_in_result_type(op: tfl.BatchMatMul) -> Value | None:
         lambda x: tfl.ArgMax(x, np.int32(1)).typed(x.type.with_shape((2,)).with_element(ui8)),
     ]
 )
-def cast_indices(op: tfl.TFLOp) -> Sequence[Value] | None:
+def cast_indices(op: Op) -> Sequence[Value] | None:
     """Axes, sizes and indices get a type that the kernel takes, whether it reads them or gives them."""
     if not litert.exceeds(op, litert.Limit.INDEX) or isinstance(op, tfl.Cast | tfl.Quantize):
         return None

@@ -7,8 +7,10 @@ from irtool.dialects.tfl import Abs, Add, Div, Maximum, Mul, Sub
 from irtool.ir import ComplexType, Op, Type, Value, complex128, f64, i1
 from irtool.rewrite import rule
 from irtool.rules.build.tfl import constant
-from irtool.rules.to_kernels.building import bitcast, cast, data_element, data_positions, folded, in_element
+from irtool.rules.to_kernels.building import acts_as, bitcast, cast, data_element, data_positions, folded, in_element
 from irtool.rules.to_kernels.carriers import MOVES
+from irtool.targets import litert
+from irtool.targets.litert.stablehlo import has_general_body
 
 _LINEAR = (
     *(tfl.Add, tfl.Sub, tfl.Neg, tfl.AddN, tfl.Sum, tfl.Mean, tfl.Cumsum),
@@ -35,10 +37,12 @@ def _on_each_part(op: Op, element: Type) -> list[Op]:
     ]
 
 
-@rule(on=MOVES + _LINEAR, example=lambda x="2x3xcomplex<f32>": Sub(x, tfl.Neg(x)))
+@rule(example=lambda x="2x3xcomplex<f32>": Sub(x, tfl.Neg(x)))
 def by_parts(op: Op) -> Sequence[Value] | None:
     """f(a + bi) -> f(a) + f(b)i"""
-    if not isinstance(element := data_element(op), ComplexType):
+    if op.op_name not in litert.KERNELS or not isinstance(element := data_element(op), ComplexType):
+        return None
+    if not issubclass(acts_as(op), MOVES + _LINEAR) or (op.regions and has_general_body(op)):
         return None
     real, imaginary = _on_each_part(op, element.part)
     return list(map(_joined, real.results, imaginary.results))

@@ -12,10 +12,33 @@ from irtool.rules.query import is_determined
 
 _VIEWS = (tfl.Reshape, tfl.Squeeze, tfl.ExpandDims, tfl.Bitcast)
 _IN_PLACE = (tfl.Add, tfl.Sub, tfl.Mul, tfl.Div, tfl.Softmax, tfl.DynamicUpdateSlice)
-_SLICE_RANKS = range(1, 6)
+
+_SWAPPING_LOOP = """
+func.func @main(%a: tensor<i1>, %b: tensor<i1>) -> (tensor<i1>, tensor<i1>) {
+  %0:2 = "tfl.while"(%a, %b) ({
+  ^bb0(%x: tensor<i1>, %y: tensor<i1>):
+    "tfl.yield"(%y) : (tensor<i1>) -> ()
+  }, {
+  ^bb0(%x: tensor<i1>, %y: tensor<i1>):
+    %no = arith.constant dense<false> : tensor<i1>
+    "tfl.yield"(%no, %x) : (tensor<i1>, tensor<i1>) -> ()
+  }) : (tensor<i1>, tensor<i1>) -> (tensor<i1>, tensor<i1>)
+  return %0#0, %0#1 : tensor<i1>, tensor<i1>
+}
+"""
+_REPEATING_BRANCH = """
+func.func @main(%c: tensor<i1>, %x: tensor<f32>, %y: tensor<f32>) -> (tensor<f32>, tensor<f32>) {
+  %0:2 = "tfl.if"(%c) ({
+    "tfl.yield"(%x, %x) : (tensor<f32>, tensor<f32>) -> ()
+  }, {
+    "tfl.yield"(%x, %y) : (tensor<f32>, tensor<f32>) -> ()
+  }) : (tensor<i1>) -> (tensor<f32>, tensor<f32>)
+  return %0#0, %0#1 : tensor<f32>, tensor<f32>
+}
+"""
 
 
-@rule
+@rule(example=_SWAPPING_LOOP)
 def copy_moved_state(op: tfl.While) -> Value | None:
     """yield f(y), x -> yield f(y), copy(x), since the kernel overwrites x before it moves it"""
     block = op.body.entry
@@ -30,7 +53,7 @@ def copy_moved_state(op: tfl.While) -> Value | None:
     return op if _copy_operands(end, moved) else None
 
 
-@rule
+@rule(example=_REPEATING_BRANCH)
 def copy_repeated_results(op: tfl.If) -> Value | None:
     """yield x, x -> yield x, copy(x), since the kernel fills only one of the two"""
     ends = [region.entry.terminator for region in op.regions if region.blocks]
@@ -38,14 +61,14 @@ def copy_repeated_results(op: tfl.If) -> Value | None:
     return op if any(copied) else None
 
 
-@rule(on=_IN_PLACE)
+@rule(on=_IN_PLACE, example=lambda x: (tfl.Mul(tfl.Reshape(y := tfl.Add(tfl.Neg(x), x), [6]), 3), tfl.Abs(y)))
 def copy_before_overwriting(op: Op, order: Mapping[Op, int]) -> Value | None:
     """y = a + b; reshape(y) * c; ... y ... -> the same with a copy of reshape(y)
 
     The runtime lets all four share the buffer of `a`, since it counts only the readers of `a` and of reshape(y).
     """
     for position, view in enumerate(op.operands):
-        if not isinstance(view, _VIEWS) or not view.has_one_use or view.type.rank not in _SLICE_RANKS:
+        if not isinstance(view, _VIEWS) or not view.has_one_use or not view.type.rank:
             continue
         may_fit = view.type.size != 1 and (view.type.size is None or op.type.size in (None, view.type.size))
         readers = (user for user in view.operands[0].uses if user is not view)
