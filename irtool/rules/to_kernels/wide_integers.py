@@ -41,7 +41,12 @@ def xor_halves(op: tfl.BitwiseXor) -> Value | None:
     return bitcast(tfl.BitwiseXor(bitcast(op.lhs, i32), bitcast(op.rhs, i32)), op.type.element)
 
 
-@rule(example=[lambda x="2x3xi64": RightShift(x, constant([5, 32, 40], i64)), lambda x="2x3xui64": RightShift(x, constant([0, 31, 63], ui64))])
+@rule(
+    example=[
+        lambda x="2x3xi64": RightShift(x, constant([5, 32, 40], i64)),
+        lambda x="2x3xui64": RightShift(x, constant([0, 31, 63], ui64)),
+    ]
+)
 def shift_halves(op: RightShift) -> Value | None:
     """x >> n -> (high >> (n - 32)) * 2^(32 - n) + (low >> n), each term where it applies"""
     if (element := op.type.element) not in (i64, ui64):
