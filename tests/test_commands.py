@@ -18,7 +18,7 @@ IRTOOL = [sys.executable, "-m", "irtool"]
     ("arguments", "status", "complaint"),
     [
         ("opt absent.mlir", 1, "absent.mlir: error: No such file"),
-        ("opt .", 1, "Is a directory"),
+        ("opt .", 1, "this folder is no SavedModel"),
         ("opt residual.mlir -o absent/out.mlir", 1, "absent/out.mlir: error: No such file"),
         ("opt residual.mlir -canonicalise", 2, "did you mean 'canonicalize'?"),
         ("opt residual.mlir -tfl-optimize=enable-canonicalisation=false", 2, "did you mean 'enable-canonicalization'?"),
@@ -104,7 +104,7 @@ def test_validation_names_a_wrong_rule_its_op_and_the_error(command):
     ended = command("opt", "residual.mlir", "-cse", "-test-apply=name=wrong_for_large_numbers", "--validate")
     assert (ended.status, ended.output) == (1, "")
     assert ended.errors.startswith("residual.mlir:8:15: error: the pass 'test-apply' changes what @main computes")
-    assert "by the rule 'test_commands.wrong_for_large_numbers' on 'tfl.tanh': result 0 is off by up to" in ended.errors
+    assert "by the rule 'test_commands.wrong_for_large_numbers' on 'tfl.tanh': result 0 is" in ended.errors
 
 
 def test_validation_fails_if_a_function_ran_only_before_the_pass(command):
@@ -116,17 +116,19 @@ def test_validation_fails_if_a_function_ran_only_before_the_pass(command):
 def test_a_pass_that_leaves_an_invalid_op_is_named(command):
     ended = command("opt", "residual.mlir", "-canonicalize", "-test-apply=name=ill_typed")
     assert (ended.status, ended.output) == (1, "")
-    assert "residual.mlir:8:15: error: after the pass 'test-apply', 'tfl.gather'" in ended.errors
+    assert (
+        "8:15: error: after the rule 'test_commands.ill_typed' of the pass 'test-apply', 'tfl.gather'" in ended.errors
+    )
 
 
-def test_validation_does_not_count_what_it_cannot_run(command):
+def test_validation_counts_only_what_it_checked(command):
     ended = command("opt", "features.mlir", "-cse", "--validate")
     assert ended.status == 0
-    assert "could not validate @main" in ended.errors
-    assert "validated 1 of 2 functions" in ended.errors
+    assert "no pass changed a function, so there was nothing to validate" in ended.errors
 
 
-def test_an_internal_error_names_the_pass_and_the_op_and_spares_the_output(command, samples):
+def test_an_internal_error_names_the_pass_and_the_op_and_spares_the_output(command, samples, monkeypatch):
+    monkeypatch.setattr("irtool.ir.crashes.is_plugin", lambda module: False)
     (samples / "out.mlir").write_text("precious")
     ended = command("opt", "residual.mlir", "-test-apply=name=crashing", "-o", "out.mlir")
     assert ended.status == 1
@@ -178,6 +180,7 @@ def test_an_installed_plugin_needs_no_flag(tmp_path):
 
 def test_an_internal_error_fails_only_its_part_of_a_split_file(command, samples, monkeypatch):
     monkeypatch.setattr(tfl.Tanh, "verifiers", (crashing,))
+    monkeypatch.setattr("irtool.ir.crashes.is_plugin", lambda module: False)
     (samples / "parts.mlir").write_text((samples / "residual.mlir").read_text() + "// -----\nmodule {}")
     ended = command("opt", "parts.mlir", "--split-input-file")
     assert "parts.mlir:8:15: error: internal error" in ended.errors

@@ -91,12 +91,12 @@ def mistyped(op: tf.Abs):
     return tf.Shape(op.x).typed(op.type.with_shape([1]))
 @rule(canonical=True)
 def invalid(op: tf.Abs):
-    return tf.LogicalNot(op.x)
+    return tf.IsNan(op.x)
 """
     ended = with_plugin(plugin, "opt", "m.mlir", "-canonicalize", "--trace", "--mlir-print-ir-after-failure")
     assert "mine.mistyped: tf.Abs declined, since the users of tensor<2xf32> cannot take tensor<1xf32>" in ended.stderr
     assert "IR Dump After canonicalize Failed" in ended.stderr
-    assert "error: after the rule 'mine.invalid' of the pass 'canonicalize', 'tf.LogicalNot' needs" in ended.stderr
+    assert "error: after the rule 'mine.invalid' of the pass 'canonicalize', 'tf.IsNan' needs" in ended.stderr
 
 
 def test_a_plugins_exception_shows_its_own_line(with_plugin):
@@ -138,7 +138,7 @@ def test_a_meaning_that_reads_data_runs_and_says_how_to_give_shapes(command):
     text = TWICE.replace('"tf.Abs"(%2)', '"test.doubled"(%2)')
     assert next(iter(irtool.run(irtool.parse(text), {0: [1.0, -2.0]}).values())).tolist() == [2, 4]
     Path("m.mlir").write_text(text.replace("2xf32", "?xf32"))
-    assert "derive(x.element, shape" in command("shapes", "m.mlir", "--all").output
+    assert "derive(x.element, shape" in command("shapes", "m.mlir", "--why", "%3").output
 
 
 def test_the_check_finds_a_wrong_rule_and_one_that_never_fires():
