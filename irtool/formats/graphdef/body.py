@@ -7,11 +7,11 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from irtool.dialects import func, tf, tf_executor
-from irtool.formats.graphdef.nodes import Node, op_of
+from irtool.dialects import func, tf, tf_executor, tf_type
+from irtool.formats.graphdef.nodes import Node, members, op_of
 from irtool.formats.graphdef.topology import Nodes, Output, within
 from irtool.ir import Block, FunctionType, Op, Region, Type, Value, create, place
-from irtool.ir.locations import NameLocation
+from irtool.ir.locations import FusedLocation, Location, NameLocation
 from irtool.ir.verifier import check_signature, check_types
 from irtool.progress import progress
 from irtool.semantics import ShapeError, Tensor, TensorOp
@@ -19,8 +19,10 @@ from irtool.symbolic import NotKnown
 
 
 class Style(NamedTuple):
-    always_graph: bool = False
+    as_upstream: bool = False
+    """Always make a graph, with unused nodes too, and keep all that the file says of arguments and ops."""
     infers_shapes: bool = True
+    trusts_recorded_shapes: bool = False
 
 
 PLAIN = Style()
@@ -52,9 +54,11 @@ class _Body:
 
     def function(self, order: Sequence[Node], outputs: Sequence[Output], targets: Sequence[Node]) -> func.Func:
         order = [node for node in order if node not in self.values]
-        if self.style.always_graph or any(node.controls or node.executor_name for node in order):
+        if self.style.as_upstream or any(node.controls or node.executor_name for node in order):
             self.block = Block()
         for node in order:
+            if self.style.trusts_recorded_shapes:
+                node.take_recorded_shapes()
             if node.is_back_edge:
                 types = [*node.outputs, tf_executor.token, tf_executor.control]
                 self._add(node, create("tf_executor.NextIteration.Source", (), types))
@@ -73,16 +77,16 @@ class _Body:
         controls = self._tokens(self.nodes.controls(node))
         if node.is_back_edge:
             sink = create("tf_executor.NextIteration.Sink", [self.values[node][1], *operands, *controls])
-            self.block.append(sink.at(NameLocation(node.name)))
+            self.block.append(sink.at(self._location(node)))
         elif name := node.executor_name:
             types: list[Type] = [*node.outputs, tf_executor.control]
             if name in ("Merge", "LoopCond"):
                 types[-2] = types[-2].with_shape(())
             self._add(node, create(f"tf_executor.{name}", [*operands, *controls], types, node.attributes))
         elif self.block is self.entry:
-            self._add(node, self._typed(op_of(node, operands)))
+            self._add(node, self._op(node, operands))
         else:
-            op = self._typed(op_of(node, operands))
+            op = self._op(node, operands)
             island = tf_executor.Island(controls, Region(body := Block()))
             place([op, tf_executor.Yield(op.results)], body, location=op.location)
             self._add(node, island.typed(*op.result_types, tf_executor.control))
@@ -93,7 +97,7 @@ class _Body:
             }
 
     def _add(self, node: Node, op: Op) -> None:
-        self.block.append(op.at(NameLocation(node.name)))
+        self.block.append(op.at(self._location(node)))
         self.values[node] = op.results
         if self.block is not self.entry:
             self.tokens[node] = op.results[-1]
@@ -102,11 +106,25 @@ class _Body:
         """An argument has none: it is there from the start."""
         return [self.tokens[node] for node in dict.fromkeys(nodes) if node in self.tokens]
 
+    def _location(self, node: Node) -> Location:
+        name = NameLocation(node.name)
+        return FusedLocation((NameLocation(f"{node.op}:"), name)) if self.style.as_upstream else name
+
+    def _op(self, node: Node, operands: Sequence[Value]) -> Op:
+        if self.style.as_upstream and node.op == "LegacyCall":
+            node.attributes.setdefault("_disable_call_shape_inference", False)
+        if self.style.as_upstream and node.op.endswith("While"):
+            node.recorded_shapes = members(node.attributes.get("output_shapes"), tf_type.ShapeAttr)
+            node.take_recorded_shapes()
+        return self._typed(op_of(node, operands).at(self._location(node)))
+
     def _typed(self, op: Op) -> Op:
         """`op` with the shapes that its operands tell. A default tells nothing of what may be fed in its place."""
         check_signature(op)
         check_types(op)
         is_inferred = self.style.infers_shapes or isinstance(op, tf.Const)
+        if self.style.as_upstream and any(each.element is tf_type.variant for each in op.result_types):
+            return op
         if is_inferred and isinstance(op, TensorOp) and not isinstance(op, tf.PlaceholderWithDefault):
             with suppress(NotKnown, ShapeError):
                 tensors = op.evaluate([self.known.get(each) or Tensor.of_type(each.type) for each in op.operands])

@@ -5,9 +5,10 @@ from typing import Any
 
 from irtool.analysis.symbols import references_in
 from irtool.dialects import builtin, func
+from irtool.dialects.tf_type import FuncAttr, ShapeAttr
 from irtool.formats.graphdef.attributes import attributes_of, element_of
 from irtool.formats.graphdef.body import PLAIN, Style, function_of
-from irtool.formats.graphdef.nodes import Node, guessed_element
+from irtool.formats.graphdef.nodes import Node, guessed_element, members
 from irtool.formats.graphdef.topology import PLACEHOLDERS, Nodes, Output, within
 from irtool.ir import UNIT, Block, IntegerAttr, Op, Region, SymbolRef, TensorType, i32, verify
 
@@ -101,6 +102,14 @@ def _function(definition: Any, outer: Nodes, style: Style) -> func.Func:
     arguments = [
         Node(str(each.name), "_Arg", outputs=[TensorType(None, element_of(each.type))]) for each in signature.input_arg
     ]
+    attributes = {
+        f"tf.{name}": FuncAttr(value, {}) if isinstance(value, SymbolRef) else value
+        for name, value in attributes_of(definition.attr).items()
+    }
+    if not style.as_upstream:
+        attributes.pop("tf._input_shapes", None)  # they are those of the first call, and a resize would outdate them
+    for node, recorded in zip(arguments, members(attributes.get("tf._input_shapes"), ShapeAttr), strict=False):
+        node.outputs = [node.outputs[0].with_shape(recorded.shape)]
     nodes = Nodes(definition.node_def, outer.library, outer.producer, arguments)
     outputs = [nodes.output(returned.get(each.name, "")) for each in signature.output_arg]
     targets = [nodes.node(str(each.value)) for each in definition.control_ret]
@@ -108,10 +117,23 @@ def _function(definition: Any, outer: Nodes, style: Style) -> func.Func:
         # Before a function could list the nodes that must run, TensorFlow ran all that have state.
         needed = set(nodes.needed_by(node for node, _ in outputs))
         targets = [node for node in nodes if node not in needed and node.definition and node.definition.is_stateful]
-    function = function_of(nodes, arguments, outputs, targets, extras=nodes if style.always_graph else (), style=style)
-    function.attributes |= {f"tf.{name}": value for name, value in attributes_of(definition.attr).items()}
-    function.attributes.pop("tf._input_shapes", None)
+    function = function_of(nodes, arguments, outputs, targets, extras=nodes if style.as_upstream else (), style=style)
+    function.attributes |= attributes
+    if style.as_upstream:
+        function.arg_attrs = _argument_attributes(definition)
     if signature.is_stateful:
         function.attributes["tf.signature.is_stateful"] = UNIT
     function.sym_name, function.sym_visibility = str(signature.name), "private"
     return function
+
+
+def _argument_attributes(definition: Any) -> tuple[dict[str, Any], ...] | None:
+    marks = {each.key: private_attributes(attributes_of(each.value.attr)) for each in definition.arg_attr}
+    for each in definition.resource_arg_unique_id:
+        marks.setdefault(each.key, {})["tf._resource_arg_unique_id"] = IntegerAttr(each.value)
+    return func.dictionaries([marks.get(position) for position in range(len(definition.signature.input_arg))])
+
+
+def private_attributes(attributes: dict[str, Any]) -> dict[str, Any]:
+    """Those that no op defines, as marks for an argument or a result."""
+    return {f"tf.{key}": value for key, value in attributes.items() if key.startswith("_") and key != "_output_shapes"}

@@ -60,7 +60,7 @@ def read_node(message: Any, functions: Mapping[str, Any]) -> Node:
     controls = [each[1:] for each in message.input if each.startswith("^")]
     node = Node(message.name, message.op, inputs, controls, attributes_of(message.attr))
     node.attributes["device"] = message.device
-    node.recorded_shapes = _members(node.attributes.pop("_output_shapes", ()), tf_type.ShapeAttr)
+    node.recorded_shapes = members(node.attributes.pop("_output_shapes", ()), tf_type.ShapeAttr)
     groups: list[tuple[str, Sequence[Type]]] = []
     if node.op in functions:
         groups = [(each.name, [element_of(each.type)]) for each in functions[node.op].signature.output_arg]
@@ -74,7 +74,7 @@ def read_node(message: Any, functions: Mapping[str, Any]) -> Node:
     return node
 
 
-def _members(attribute: Any, kind: type) -> tuple[Any, ...]:
+def members(attribute: Any, kind: type) -> tuple[Any, ...]:
     """Those of a list attribute, if all are of `kind`."""
     return attribute if isinstance(attribute, tuple) and all(isinstance(each, kind) for each in attribute) else ()
 
@@ -85,7 +85,7 @@ def _elements(argument: ArgumentDef, node: Node) -> Sequence[Type]:
     def given(name: str, kind: type) -> Any:
         assert node.definition
         value = node.attributes.get(name, node.definition.all_attrs[name].default)
-        if not isinstance(value, kind) or (isinstance(value, tuple) and value != _members(value, Type)):
+        if not isinstance(value, kind) or (isinstance(value, tuple) and value != members(value, Type)):
             raise Error(f"it needs the attribute '{name}' to tell its '{argument.name}'")
         return value
 
@@ -101,7 +101,7 @@ def _apply_stated_shapes(node: Node) -> None:
     """Shapes that were recorded beside a node count only where nothing else tells."""
     attributes = node.attributes
     stated = attributes.get("shapes") or attributes.get("output_shapes") or (attributes.get("shape"),)
-    shapes = _members(stated, tf_type.ShapeAttr)
+    shapes = members(stated, tf_type.ShapeAttr)
     if node.op in _NEW_LISTS and isinstance(element := attributes.get("element_dtype"), Type):
         node.outputs = [TensorType((), tf_type.VariantType((TensorType(None, element),)))]
     elif node.op == "VarHandleOp" and shapes and isinstance(dtype := attributes.get("dtype"), Type):
@@ -110,8 +110,8 @@ def _apply_stated_shapes(node: Node) -> None:
     elif node.op.startswith(_SHAPED_BY_ATTRIBUTE) and len(shapes) == len(node.outputs):
         node.outputs = [type.with_shape(each.shape) for type, each in zip(node.outputs, shapes, strict=True)]
     elif node.op == "_Arg":
-        elements = _members(attributes.pop("_handle_dtypes", ()), Type)
-        held = zip(_members(attributes.pop("_handle_shapes", ()), tf_type.ShapeAttr), elements, strict=False)
+        elements = members(attributes.pop("_handle_dtypes", ()), Type)
+        held = zip(members(attributes.pop("_handle_shapes", ()), tf_type.ShapeAttr), elements, strict=False)
         if node.outputs[0].element is tf_type.resource:
             subtypes = tuple(TensorType(each.shape, element) for each, element in held)
             node.outputs = [TensorType(None, tf_type.ResourceType(subtypes))]
@@ -122,7 +122,8 @@ def _apply_stated_shapes(node: Node) -> None:
 
 def guessed_element(node: Node) -> Type:
     """Of the outputs of an op that TensorFlow does not ship."""
-    return next((each for name in ("dtype", "T") if isinstance(each := node.attributes.get(name), Type)), f32)
+    stated = (*map(node.attributes.get, ("dtype", "T")), *members(node.attributes.get("output_types"), Type))
+    return next((each for each in stated if isinstance(each, Type)), f32)
 
 
 def op_of(node: Node, operands: Sequence[Value]) -> Op:
