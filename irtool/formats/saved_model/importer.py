@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import irtool.passes  # noqa: F401  (announces the passes)
 from irtool.analysis.symbols import DEFAULT_SIGNATURE, EXPORTED_NAMES, references_in
 from irtool.dialects import func, tf, tf_type
 from irtool.errors import Error
