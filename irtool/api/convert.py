@@ -6,9 +6,12 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from irtool import formats
+from irtool.analysis.symbols import entry_function
 from irtool.api.opt import opt
 from irtool.errors import UsageError, counted
 from irtool.files import StrPath, replacing
+from irtool.formats import signatures
+from irtool.formats.extras import is_from_model_file
 from irtool.ir import Constant, Op, Symbol, Terminator
 
 if TYPE_CHECKING:
@@ -28,40 +31,66 @@ def convert(
     samples: Mapping[Any, Any] | None = None,
     quantize: str | None = None,
     calibration: Mapping[Any, Any] | None = None,
-    io_type: str = "float",
+    io_type: str | None = None,
     report: bool = False,
+    allow_custom_ops: bool = False,
+    allow_flex_ops: bool = False,
+    rename_signatures: Mapping[str, str] | None = None,
+    rename_inputs: Mapping[str, str] | None = None,
+    rename_outputs: Mapping[str, str] | None = None,
 ) -> list[LayerError]:
     """Write `module` in the format of `output`. For a .tflite file it is first lowered, in place, if it needs that.
 
     `inputs` gives arguments other shapes, as in `{0: "1x224x224x3"}`. With `validate`, each pass is checked by running
     the model, on `samples` too, and a .tflite file is run in LiteRT before it is put in place. If ops are left that
-    TFLite lacks, the error lists them all and nothing is written.
+    TFLite lacks, the error lists them all and nothing is written, unless they may be custom or Flex operators.
 
     `quantize` is "int8", "dynamic-range" or "float16". The first needs `calibration`, an array for each argument with
     a sample in each row, and makes the inputs and outputs `io_type`. With `report`, the result lists each layer's error
-    against the float model, worst first.
+    against the float model, worst first. Without `quantize`, `io_type` changes the ends of a model that is quantized.
+
+    The `rename_` arguments map old names in the model's signatures to new ones.
     """
     formats.check_writable(output)
     check_quantization(quantize, bool(calibration), io_type, report)
     if samples and not validate:
         raise UsageError("--sample needs --validate")
+    is_model = bool(quantize) or formats.is_tflite(output)
+    if (allow_custom_ops or allow_flex_ops) and not is_model:
+        raise UsageError("--allow-custom-ops and --allow-flex-ops need a .tflite file as the output")
+    if function is not None:
+        entry_function(module, function)
+    is_renamed = rename_signatures or rename_inputs or rename_outputs
+    if is_renamed or quantize or (is_model and not is_from_model_file(module)):
+        signatures.add_default_signatures(module)  # now, while the values have the source's names
+    if is_renamed:
+        signatures.rename(module, rename_signatures or {}, rename_inputs or {}, rename_outputs or {})
     if inputs:
         from irtool.passes.shapes.resize import resize
 
         resize(module, inputs, function)
-    if quantize or formats.is_tflite(output):
+    if is_model:
+        from irtool.formats.tflite.custom_ops import wrap_foreign_ops, wrap_ops_that_litert_runs
         from irtool.formats.tflite.exporter import is_exportable
         from irtool.passes.pipelines import lowering_steps
 
+        wrap_ops_that_litert_runs(module)
         if passes := lowering_steps(module, is_exportable):
             opt(module, *passes, validate=validate, samples=samples, function=function)
+        wrap_foreign_ops(module, custom=allow_custom_ops, flex=allow_flex_ops)
     errors = []
     if quantize:
         from irtool.api.quantize import quantize_model
 
-        errors = quantize_model(module, quantize, calibration, io_type, function, report=report, validate=validate)
+        errors = quantize_model(
+            module, quantize, calibration, io_type or "float", function, report=report, validate=validate
+        )
+    elif io_type:
+        from irtool.passes.tfl.io_type import set_io_type
+
+        set_io_type(module, io_type, function)
     if validate and formats.is_tflite(output):
-        _save_if_litert_agrees(module, output, samples if io_type == "float" else None, function)
+        _save_if_litert_agrees(module, output, samples if io_type in (None, "float") else None, function)
     else:
         formats.save(module, output)
     return errors
@@ -82,13 +111,16 @@ def _save_if_litert_agrees(
             file.write(draft.read_bytes())
 
 
-def check_quantization(mode: str | None, is_calibrated: bool, io_type: str, report: bool) -> None:
-    for option, given, choices in (("--quantize", mode or MODES[0], MODES), ("--io-type", io_type, IO_TYPES)):
+def check_quantization(mode: str | None, is_calibrated: bool, io_type: str | None, report: bool) -> None:
+    for option, given, choices in (
+        ("--quantize", mode or MODES[0], MODES),
+        ("--io-type", io_type or "float", IO_TYPES),
+    ):
         if given not in choices:
             raise UsageError(f"{option} is one of {', '.join(choices)}, not '{given}'")
     if mode == "int8" and not is_calibrated:
         raise UsageError("--quantize int8 needs samples of each input: add --calibration 0=samples.npy")
-    if mode != "int8" and io_type != "float":
+    if mode not in (None, "int8") and io_type not in (None, "float"):
         raise UsageError(f"--io-type {io_type} needs --quantize int8")
     if report and not mode:
         raise UsageError("--report needs --quantize")

@@ -1,19 +1,35 @@
 """Cutting a part out of a model."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from irtool.analysis.names import find_value, tensor_name, value_names
 from irtool.analysis.symbols import argument_names, entry_function, references_in
 from irtool.api.opt import opt
 from irtool.dialects import builtin
-from irtool.dialects.func import Func
+from irtool.dialects.func import Func, dictionaries
 from irtool.errors import Error
-from irtool.ir import Block, BlockArgument, Effects, Op, Region, Terminator, Value, clone, resolve, verify
+from irtool.formats.extras import is_from_model_file
+from irtool.formats.signatures import DEFAULT_KEY, Ends, Signature, named_after, set_signatures, signatures_of
+from irtool.ir import (
+    UNIT,
+    Block,
+    BlockArgument,
+    Diagnostic,
+    Effects,
+    Op,
+    Region,
+    Terminator,
+    Value,
+    clone,
+    report,
+    resolve,
+    verify,
+)
 from irtool.ir.editing import captured_values, defining_block
 from irtool.ir.locations import NameLocation
 
-# These describe the inputs and outputs of the whole.
-_STALE_METADATA = ("TFLITE_METADATA",)
+_OF_ENDS = "TFLITE_METADATA"
 
 
 def extract(module: Op, inputs: Sequence[str] = (), outputs: Sequence[str] = (), *, function: str | None = None) -> Op:
@@ -23,6 +39,7 @@ def extract(module: Op, inputs: Sequence[str] = (), outputs: Sequence[str] = (),
     """
     module = clone(module)
     whole = entry_function(module, function)
+    is_first = whole is module.walk(Func)[0]
     if any(op.op_name == "tf_executor.graph" for op in whole.body.entry):
         opt(module, "tf-executor-to-functional-conversion")
     starts = list(dict.fromkeys(_outer_value(whole, name) for name in inputs))
@@ -34,7 +51,8 @@ def extract(module: Op, inputs: Sequence[str] = (), outputs: Sequence[str] = (),
     part = Func.declare("main", [each.type for each in starts]).at(whole.location)
     copies: dict[Value, Value] = dict(zip(starts, part.arguments, strict=True))
     for value, argument in zip(starts, part.arguments, strict=True):
-        argument.location = NameLocation(_name(whole, value))
+        is_input = isinstance(value, BlockArgument) and tensor_name(value)
+        argument.location = value.location if is_input else NameLocation(_name(whole, value))  # type: ignore[attr-defined]
     makers = {value.defining_op for value in needed if value not in copies}
     has_state = any(op and op.side_effects() is not Effects.NONE for op in makers)
     for op in whole.body.entry:
@@ -49,7 +67,38 @@ def extract(module: Op, inputs: Sequence[str] = (), outputs: Sequence[str] = (),
         key: ",".join(_name(whole, each) for each in values) for key, values in (("inputs", starts), ("outputs", ends))
     }
     part.attributes["tf.entry_function"] = names
-    return _module_of(part, whole, module)
+    result = _module_of(part, whole, module)
+    if signatures_of(whole) or is_from_model_file(module):
+        _carry_signature(part, whole, starts, ends)
+    if [*starts, *ends] != [*whole.arguments, *whole.returned] or not is_first:
+        _drop_description_of_ends(result)
+    verify(result)
+    return result
+
+
+def _carry_signature(part: Func, whole: Func, starts: Sequence[Value], ends: Sequence[Value]) -> None:
+    """The inputs and outputs that the whole has too keep their names, and the others are named after their tensors."""
+    known = next(iter(signatures_of(whole)), Signature(DEFAULT_KEY, (), ()))
+
+    def paths(named: Ends, theirs: Sequence[Value], ours: Sequence[Value]) -> Any:
+        names = {
+            theirs[at]: {"tf_saved_model.index_path": (name,)} for name, at in reversed(named) if isinstance(at, int)
+        }
+        return dictionaries([names.get(each) for each in ours])
+
+    part.arg_attrs, part.res_attrs = (
+        paths(known.inputs, whole.arguments, starts),
+        paths(known.outputs, whole.returned, ends),
+    )
+    set_signatures(part, [named_after(part, known.key)])
+    assert part.parent_op
+    part.parent_op.attributes["tf_saved_model.semantics"] = UNIT
+
+
+def _drop_description_of_ends(module: Op) -> None:
+    if isinstance(metadata := module.attributes.get("tfl.metadata"), dict) and _OF_ENDS in metadata:
+        module.attributes["tfl.metadata"] = {key: value for key, value in metadata.items() if key != _OF_ENDS}
+        report(Diagnostic("warning", f"dropped the metadata '{_OF_ENDS}', which describes the ends of the whole model"))
 
 
 def _outer_value(function: Func, name: str) -> Value:
@@ -110,12 +159,7 @@ def _module_of(part: Func, whole: Func, module: Op) -> Op:
             each.attributes.pop("tf_saved_model.exported_names", None)
     result = builtin.Module(Region(Block(ops=[part, *called]))).typed().with_attributes(module.attributes)
     result.attributes.pop("tf_saved_model.semantics", None)
-    if isinstance(metadata := result.attributes.get("tfl.metadata"), dict):
-        result.attributes["tfl.metadata"] = {
-            key: value for key, value in metadata.items() if key not in _STALE_METADATA
-        }
-    verify(result)
-    return result
+    return result.at(module.location)
 
 
 def _called(part: Func, whole: Func) -> Iterator[Op]:

@@ -2,13 +2,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from irtool import formats
 from irtool.api.convert import IO_TYPES, MODES, check_quantization, convert, op_count
-from irtool.cli.parameters import function_option, load_model, model_argument, per_argument, spell_bytes
+from irtool.cli.parameters import function_option, load_model, model_argument, per_argument, renaming, spell_bytes
 
 if TYPE_CHECKING:
     from irtool.analysis.layer_errors import LayerError
@@ -26,8 +26,15 @@ _NAME_WIDTH = 60
 @per_argument("--sample", "sample_files", "FILE.npy", "Validate on these values of an argument too, one in each row.")
 @click.option("--quantize", type=click.Choice(MODES), help="int8 for all values; the others for weights alone.")
 @per_argument("--calibration", "calibration", "FILE.npy", "Samples of an argument, one in each row. int8 needs them.")
-@click.option("--io-type", type=click.Choice(IO_TYPES), default="float", help="Of an int8 model's inputs and outputs.")
+@click.option(
+    "--io-type", type=click.Choice(IO_TYPES), help="Of an int8 model's inputs and outputs; float for a new one."
+)
 @click.option("--report", is_flag=True, help="List each layer's error against the float model, worst first.")
+@click.option("--allow-custom-ops", is_flag=True, help="Write an op that TFLite lacks as a custom operator.")
+@click.option("--allow-flex-ops", is_flag=True, help="Write a tf op that TFLite lacks as a Flex operator.")
+@renaming("--rename-signature", "rename_signatures", "Give a signature another name.")
+@renaming("--rename-input", "rename_inputs", "Rename an input of each signature, or with SIGNATURE/OLD of one.")
+@renaming("--rename-output", "rename_outputs", "Rename an output likewise.")
 def command(
     file: str,
     output: str,
@@ -37,8 +44,9 @@ def command(
     sample_files: dict[str, str],
     quantize: str | None,
     calibration: dict[str, str],
-    io_type: str,
+    io_type: str | None,
     report: bool,
+    **options: Any,
 ) -> None:
     """Convert FILE to the format of OUT, and quantize it if asked.
 
@@ -62,9 +70,10 @@ def command(
         calibration=samples,
         io_type=io_type,
         report=report,
+        **options,
     )
     lines = [f"{output}: {before} -> {op_count(module)}{_size(output)}"]
-    if io_type != "float":
+    if io_type not in (None, "float"):
         lines += _scales_of_ends(module, function)
     if report:
         lines += ["", f"Errors against the float model, on {'calibration' if samples else 'random'} inputs:"]

@@ -1,9 +1,7 @@
 """The arguments and options that several commands take."""
 
-import inspect
 import re
 from collections.abc import Callable
-from functools import wraps
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -104,8 +102,6 @@ _tags_option = _reading_option(
 
 def model_argument(command: Any) -> Any:
     """FILE, with the options that say how to read it. The command gets `file`, and gives it to `load_model`."""
-    if "output_nodes" in inspect.signature(inner := command).parameters:
-        command = wraps(inner)(lambda **given: inner(output_nodes=reading_options().get("outputs", ()), **given))
     return file_argument(_output_nodes_option(_signatures_option(_tags_option(load_option(command)))))
 
 
@@ -122,6 +118,10 @@ def load_model(file: str) -> "Op":
 def spell_bytes(count: int) -> str:
     unit = min((len(str(count)) - 1) // 3, 4)
     return f"{count / 1000**unit:.1f} {'kMGT'[unit - 1]}B" if unit else f"{count} B"
+
+
+def renaming(flag: str, name: str, help: str) -> Callable[[Any], Any]:
+    return click.option(flag, name, multiple=True, metavar="OLD=NEW", callback=_as_mapping, help=help)
 
 
 def per_argument(flag: str, name: str, value: str, help: str) -> Callable[[Any], Any]:

@@ -15,6 +15,11 @@ def read(path: StrPath) -> Op:
 
 
 def write(module: Op, path: StrPath, settings: Settings | None = None) -> None:
-    model, attachments = export_module(module, settings or Settings())
+    settings = settings or Settings()
+    if settings.custom_ops or settings.flex_ops:
+        from irtool.formats.tflite.custom_ops import wrap_foreign_ops
+
+        wrap_foreign_ops(module, custom=settings.custom_ops, flex=settings.flex_ops)
+    model, attachments = export_module(module, settings)
     with replacing(path) as file:
         write_model(model, attachments, file)

@@ -3,15 +3,16 @@
 from typing import Any
 
 import irtool.lazy_numpy as np
-from irtool.formats.tflite.schema import case_name, enumeration_of, listed, snake_case
+from irtool.formats.tflite.schema import case_name, enumeration_of, listed, schema, snake_case
 from irtool.ir import quote
 
 
 def dump(table: Any, indent: str = "") -> str:
-    """The fields of one of the schema's tables that differ from their defaults."""
+    """The fields of one of the schema's tables that differ from their defaults, and a builtin operator's version."""
     defaults, inner, lines = vars(type(table)()), indent + "  ", []
     for field, value in vars(table).items():
-        if value is not None and (defaults[field] is None or value != defaults[field]):
+        is_stated = field == "version" and isinstance(table, schema.OperatorCodeT) and not table.customCode
+        if is_stated or (value is not None and (defaults[field] is None or value != defaults[field])):
             enumeration = enumeration_of(table, field)
             lines.append(
                 f"{inner}{snake_case(field)}: {case_name(enumeration, value) if enumeration else _value(value, inner)}"

@@ -10,7 +10,7 @@ from irtool.formats.extras import Extras, extras_of, located, update_extras
 from irtool.formats.tflite import control_edges, layout, metadata
 from irtool.formats.tflite.container import Attachments
 from irtool.formats.tflite.differences import attribute_of, differences
-from irtool.formats.tflite.linking import link, member, name_of, within
+from irtool.formats.tflite.linking import holders_of, link, member, name_of, within
 from irtool.formats.tflite.schema import schema
 from irtool.formats.tflite.subgraph_reader import SubgraphReader
 from irtool.ir import UNIT, Block, Diagnostic, IntegerAttr, IRError, Op, Region, SymbolRef, Value, i32, report, verify
@@ -28,18 +28,24 @@ Misfits = Mapping[Any, str]
 """Operators that fit no op, each with the reason."""
 
 
-def import_model(model: Any, attachments: Attachments, *, as_upstream: bool = False) -> Op:
-    """With `as_upstream` the module has only what upstream's has, so it may not give the same file again."""
+def import_model(
+    model: Any, attachments: Attachments, *, as_upstream: bool = False, external_constants: bool = False
+) -> Op:
+    """With `as_upstream` the module has only what upstream's has, so it may not give the same file again.
+
+    With `external_constants` it has the numbers of the buffers in the place of their contents.
+    """
     buffer_numbers = link(model)
+    external = dict(zip(holders_of(model), buffer_numbers, strict=True)) if external_constants else {}
     if not model.subgraphs:
         raise Error("the model has no subgraph")
-    importer = Importer(model, {}, as_upstream)
+    importer = Importer(model, {}, as_upstream, external)
     module = importer.module()
     try:
         verify(module)
     except IRError:
         misfits = {flat: reason for reader in importer.readers for flat, reason in reader.find_misfits().items()}
-        importer = Importer(model, misfits, as_upstream)
+        importer = Importer(model, misfits, as_upstream, external)
         verify(module := importer.module())
     if reasons := list(importer.misfits.values()):
         more = f", as are {len(reasons) - 1} more" if reasons[1:] else ""
@@ -53,8 +59,9 @@ def import_model(model: Any, attachments: Attachments, *, as_upstream: bool = Fa
 
 
 class Importer:
-    def __init__(self, model: Any, misfits: Misfits, as_upstream: bool) -> None:
+    def __init__(self, model: Any, misfits: Misfits, as_upstream: bool, external: Mapping[Any, int]) -> None:
         self.model, self.misfits, self.as_upstream = model, dict(misfits), as_upstream
+        self.external = external
         self.is_large = sum(len(each.data) for each in model.buffers if each.data is not None) > _LARGE_BYTES
         self.readers = [SubgraphReader(self, each) for each in model.subgraphs]
         self.filling, self.inlined, self.referred = set[int](), set[int](), set[int]()

@@ -197,6 +197,8 @@ class SubgraphReader:
             return constants.external_of(
                 type, name_of(member(model.externalBufferGroups, buffer.group, "buffer group")), buffer
             )
+        if len(data) and tensor in importer.external:
+            return tfl.ExternalConst(importer.external[tensor]).typed(type)
         if not self._has_plain_contents(tensor, type):
             return tfl.Uninitialized().typed(type)
         if tensor.isVariable and not data.any():
