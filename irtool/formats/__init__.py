@@ -42,6 +42,10 @@ def load(path: StrPath, *, outputs: Sequence[str] = (), signatures: Sequence[str
         from irtool.formats import tflite
 
         return tflite.read(path)
+    if _is_bytecode(path):
+        from irtool.formats import bytecode
+
+        return bytecode.read(path)
     return parse_source(read_source(path))
 
 
@@ -71,11 +75,19 @@ def read_source(path: StrPath) -> Source:
 
 
 def is_text(path: StrPath) -> bool:
-    return _extension(path) not in (*_GRAPHDEF, *_KERAS, *_TFLITE) and not os.path.isdir(path)
+    return _extension(path) not in (*_GRAPHDEF, *_KERAS, *_TFLITE) and not (os.path.isdir(path) or _is_bytecode(path))
 
 
 def is_tflite(path: StrPath) -> bool:
     return _extension(path) in _TFLITE
+
+
+def _is_bytecode(path: StrPath) -> bool:
+    """A portable artifact has no usual extension, so a file's first bytes count too."""
+    if _extension(path) == ".mlirbc" or not os.path.isfile(path):
+        return _extension(path) == ".mlirbc"
+    with open(path, "rb") as file:
+        return file.read(4) == b"ML\xefR"
 
 
 def _is_saved_model(path: StrPath) -> bool:
