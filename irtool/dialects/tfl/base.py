@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import KW_ONLY
 from enum import StrEnum
-from functools import cache
 from itertools import pairwise
 from typing import Any, ClassVar
 
@@ -12,8 +11,8 @@ from irtool.dialects import arith
 from irtool.dialects.quant import Quantizable, UniformType, is_quantized
 from irtool.dialects.quant.types import StoredType
 from irtool.dialects.tf_type import QuantizedInteger
+from irtool.dialects.tfl.on_integers import with_contents
 from irtool.ir import (
-    Array,
     Constraint,
     DenseElements,
     Effects,
@@ -123,20 +122,8 @@ class TFLOp(TensorOp, Quantizable, effects=Effects.NONE):
         if self.reads_only_shapes or len(results) != len(declared):
             return results
         results = [Tensor(type.element, x.shape) for x, type in zip(results, declared, strict=True)]
-        if not all(x.is_concrete or x.element is none for x in operands):
-            return results
-
-        @cache
-        def computed() -> list[Array]:
-            from irtool.dialects.tfl.integer import execute
-
-            return execute(self, operands)
-
-        def result(position: int, x: Tensor) -> Tensor:
-            shape = x.shape if x.is_static else computed()[position].shape
-            return Tensor(x.element, shape, lambda: computed()[position])
-
-        return [result(position, x) for position, x in enumerate(results)]
+        is_known = all(x.is_concrete or x.element is none for x in operands)
+        return with_contents(self, operands, results) if is_known else results
 
     def constant(self, value: DenseElements, type: Type) -> Value | None:
         if is_quantized(type):

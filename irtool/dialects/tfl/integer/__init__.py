@@ -4,6 +4,3 @@ An op's meaning gives its shapes. This package gives the contents, and is loaded
 """
 
 from irtool.dialects.tfl.integer import activations, arithmetic, linear, movement, recurrent, reductions, tables  # noqa: F401
-from irtool.dialects.tfl.integer.kernel import execute
-
-__all__ = ["execute"]

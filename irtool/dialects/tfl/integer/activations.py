@@ -8,7 +8,6 @@ from irtool.dialects import tfl
 from irtool.dialects.quant.types import full_range
 from irtool.dialects.tfl.integer.kernel import (
     centered,
-    kernel,
     raw,
     require_kinds,
     require_output,
@@ -19,6 +18,7 @@ from irtool.dialects.tfl.integer.kernel import (
     wide_scale,
 )
 from irtool.dialects.tfl.integer.tables import between_points, sample
+from irtool.dialects.tfl.on_integers import kernel
 from irtool.semantics import Tensor
 from irtool.semantics.fixed_point import (
     INT32_MAX,

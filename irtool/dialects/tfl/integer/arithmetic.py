@@ -7,7 +7,6 @@ from irtool.dialects import tfl
 from irtool.dialects.tfl.integer.kernel import (
     along_axis,
     centered,
-    kernel,
     real,
     require_kinds,
     require_symmetric,
@@ -17,6 +16,7 @@ from irtool.dialects.tfl.integer.kernel import (
     wide_scale,
 )
 from irtool.dialects.tfl.integer.tables import interpolate
+from irtool.dialects.tfl.on_integers import kernel
 from irtool.ir import FloatType
 from irtool.semantics import Tensor
 from irtool.semantics.fixed_point import Multiplier, leading_zeros, multiply, round_half_away, shift_half_away

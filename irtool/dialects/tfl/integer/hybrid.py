@@ -5,8 +5,9 @@ from typing import Any
 import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.tfl.base import has_scale
-from irtool.dialects.tfl.integer.kernel import blockwise, real, require_kinds, scale, uniform, unsupported
+from irtool.dialects.tfl.integer.kernel import blockwise, real, require_kinds, scale, uniform
 from irtool.dialects.tfl.integer.weights import channel_scales, exact_sums, with_bias
+from irtool.dialects.tfl.on_integers import unsupported
 from irtool.ir import f32, none
 from irtool.semantics import Tensor, TensorOp
 from irtool.semantics.contraction import dense, matmul

@@ -1,47 +1,20 @@
-"""How an integer kernel is found, and how it reads and stores quantized numbers.
+"""How an integer kernel reads and stores quantized numbers.
 
 A scale is an f32, as in a .tflite file. Whether the runtime combines scales in f32 or in f64 decides the last bit of
 some results, so each kernel follows it in that.
 """
 
 from collections.abc import Sequence
-from functools import singledispatch
 from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.dialects.quant import BlockwiseType, UniformType
 from irtool.dialects.tfl.base import Activation, TFLOp
-from irtool.ir import Array, Type, none
+from irtool.dialects.tfl.on_integers import kind_of, unsupported
+from irtool.ir import Array
 from irtool.semantics import Tensor
 from irtool.semantics.fixed_point import round_half_away
 from irtool.symbolic import NotKnown
-
-
-@singledispatch
-def kernel(op: TFLOp, *operands: Tensor | None) -> Any:
-    """The stored values of the result, or a list with those of each. An operand of type `none` is None."""
-    raise unsupported(op)
-
-
-def execute(op: TFLOp, operands: Sequence[Tensor]) -> list[Array]:
-    with np.errstate(all="ignore"):
-        results = kernel(op, *(None if each.element is none else each for each in operands))
-    return list(map(np.asarray, results if isinstance(results, list) else [results]))
-
-
-def unsupported(op: TFLOp) -> NotKnown:
-    def spell(types: Sequence[Type]) -> str:
-        return ", ".join(_kind(type.element) for type in types if type is not none)
-
-    return NotKnown(f"there is no integer kernel for it from {spell(op.operand_types)} to {spell(op.result_types)}")
-
-
-def _kind(element: Type) -> str:
-    if isinstance(element, UniformType):
-        return f"q{'i' if element.signed else 'u'}{element.width}"
-    if isinstance(element, BlockwiseType):
-        return f"blocks of {element.storage}"
-    return str(element)
 
 
 def require_kinds(op: TFLOp, kinds: str, *operands: Tensor) -> None:
@@ -49,8 +22,8 @@ def require_kinds(op: TFLOp, kinds: str, *operands: Tensor) -> None:
 
     An entry names the operands' kinds, parted by commas, and after `>` the result's. One name stands for all.
     """
-    given = [_kind(each.element) for each in operands]
-    result = _kind(op.results[0].type.element)
+    given = [kind_of(each.element) for each in operands]
+    result = kind_of(op.results[0].type.element)
     inputs = given[0] if len(set(given)) == 1 else ",".join(given)
     if (result if inputs == result else f"{inputs}>{result}") not in kinds.split():
         raise unsupported(op)

@@ -7,7 +7,6 @@ from irtool.dialects import tfl
 from irtool.dialects.tfl.integer import hybrid
 from irtool.dialects.tfl.integer.kernel import (
     centered,
-    kernel,
     require_kinds,
     require_symmetric,
     store,
@@ -16,6 +15,7 @@ from irtool.dialects.tfl.integer.kernel import (
     zero_point,
 )
 from irtool.dialects.tfl.integer.weights import Linear, channel_scales, exact_sums, with_bias
+from irtool.dialects.tfl.on_integers import kernel
 from irtool.ir import f32, i32
 from irtool.semantics import Tensor
 from irtool.semantics.contraction import dense, matmul

@@ -11,14 +11,13 @@ from irtool.dialects.tfl.integer.kernel import (
     along_axis,
     blockwise,
     clamp_bounds,
-    kernel,
     raw,
     scale,
     store,
     uniform,
-    unsupported,
     zero_point,
 )
+from irtool.dialects.tfl.on_integers import kernel, unsupported
 from irtool.ir import Type, f32, ui8
 from irtool.semantics import Tensor, TensorOp
 from irtool.semantics.fixed_point import round_half_away

@@ -8,7 +8,6 @@ from irtool.dialects import tfl
 from irtool.dialects.tfl.integer import hybrid
 from irtool.dialects.tfl.integer.kernel import (
     centered,
-    kernel,
     raw,
     require_kinds,
     require_symmetric,
@@ -18,6 +17,7 @@ from irtool.dialects.tfl.integer.kernel import (
     zero_point,
 )
 from irtool.dialects.tfl.integer.weights import exact_sums, with_bias
+from irtool.dialects.tfl.on_integers import kernel
 from irtool.ir import f32
 from irtool.semantics import Tensor
 from irtool.semantics.contraction import dense

@@ -7,7 +7,6 @@ import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.tfl.integer.kernel import (
     centered,
-    kernel,
     raw,
     require_kinds,
     require_symmetric,
@@ -17,6 +16,7 @@ from irtool.dialects.tfl.integer.kernel import (
     wide_scale,
     zero_point,
 )
+from irtool.dialects.tfl.on_integers import kernel
 from irtool.semantics import Tensor
 from irtool.semantics.fixed_point import Multiplier, divide_half_away, round_half_away
 from irtool.semantics.pooling import max_pool

@@ -7,7 +7,6 @@ from typing import Any
 import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.tfl.integer.kernel import (
-    kernel,
     raw,
     require_kinds,
     require_output,
@@ -18,6 +17,7 @@ from irtool.dialects.tfl.integer.kernel import (
     wide_scale,
     zero_point,
 )
+from irtool.dialects.tfl.on_integers import kernel
 from irtool.semantics import Kernel, Tensor, kernels
 from irtool.semantics.fixed_point import round_half_away, saturate, shift_half_up, wrap
 
