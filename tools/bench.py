@@ -92,7 +92,32 @@ class Chain:
 
             weights = np.random.default_rng(number).standard_normal([*map(int, shape.split("x"))], np.float32)
             literal = f'"0x{weights.tobytes().hex().upper()}"'
-        return f"arith.constant dense<{literal}> : {type}", type
+        return f'"tfl.pseudo_const"() {{value = dense<{literal}> : {type}}} : () -> {type}', type
+
+
+class TensorFlowChain(Chain):
+    """Blocks of two constants, a Conv2D, a BiasAdd, a Relu, an AddV2 and an Identity."""
+
+    def __str__(self) -> str:
+        return f"{self.ops:,} tf ops"
+
+    def _lines(self) -> Iterator[str]:
+        x, image, kernel, bias = "%input", "tensor<1x16x16x8xf32>", "tensor<3x3x8x8xf32>", "tensor<8xf32>"
+        window = '{data_format = "NHWC", dilations = [1, 1, 1, 1], padding = "SAME", strides = [1, 1, 1, 1]}'
+        yield f"func.func @main({x}: {image}) -> {image} {{"
+        for n in range(0, self.ops - 6, 7):
+            ops = [
+                f'"tf.Const"() {{value = dense<{(n + 1) / 1024:.6e}> : {kernel}}} : () -> {kernel}',
+                f'"tf.Const"() {{value = dense<{(n + 2) / 1024:.6e}> : {bias}}} : () -> {bias}',
+                f'"tf.Conv2D"({x}, %{n}) {window} : ({image}, {kernel}) -> {image}',
+                f'"tf.BiasAdd"(%{n + 2}, %{n + 1}) {{data_format = "NHWC"}} : ({image}, {bias}) -> {image}',
+                f'"tf.Relu"(%{n + 3}) : ({image}) -> {image}',
+                f'"tf.AddV2"(%{n + 4}, {x}) : ({image}, {image}) -> {image}',
+                f'"tf.Identity"(%{n + 5}) : ({image}) -> {image}',
+            ]
+            yield from (f"  %{number} = {op}" for number, op in enumerate(ops, start=n))
+            x = f"%{n + 6}"
+        yield f"  return {x} : {image}\n}}"
 
 
 _COMPARED = [
