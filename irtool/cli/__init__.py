@@ -12,6 +12,7 @@ from irtool.errors import Error, UsageError, did_you_mean
 
 _COMMANDS = ["opt", "shapes", "run", "convert", "stats", "graph", "extract", "info", "check", "lit", "passes", "rules"]
 _COMMANDS += ["composites", "flatbuffer_to_string", "flatbuffer_translate"]
+_COMMANDS += ["tf-mlir-translate", "tf_tfl_translate"]
 
 
 class _Commands(click.Group):
@@ -21,7 +22,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, name: str) -> click.Command:
         if name not in _COMMANDS:
             ctx.fail(f"there is no command '{name}'{did_you_mean(name, _COMMANDS)}")
-        command = import_module(f"{__name__}.{name}").command
+        command = import_module(f"{__name__}.{name.replace('-', '_')}").command
         command.short_help = command.help.partition("\n")[0]  # wrapped, where click would cut it short
         return command
 
