@@ -3,16 +3,17 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from irtool.dialects.func import FunctionLike
+import irtool.lazy_numpy as np
+from irtool.dialects.func import CallIndirect, FunctionConstant, FunctionLike, callee_of
 from irtool.dialects.quant import is_quantized
 from irtool.errors import Error
-from irtool.ir import IRError, Jump, Op, Region, Terminator, Value, none, shapes_compatible
+from irtool.ir import IRError, Jump, Op, Region, SymbolRef, Terminator, Value, none, shapes_compatible
 from irtool.ir.crashes import internal_error
 from irtool.limits import MAX_LOOP_ITERATIONS, MAX_NESTING, MAX_RUN_ELEMENTS
 from irtool.progress import progress
 from irtool.semantics import Branch, Call, Loop, ShapeError, Tensor, TensorOp
 from irtool.semantics.control import truth
-from irtool.semantics.state import fresh_state
+from irtool.semantics.state import fresh_state, run_state
 from irtool.semantics.tensor import spell
 from irtool.symbolic import NotKnown, provably_le
 from irtool.syntax import Wraps
@@ -102,7 +103,15 @@ class Interpreter:
             isinstance(each, Wraps) for each in op.regions[0].entry.ops[:-1]
         ):
             return self._route(op, values)
+        if isinstance(op, FunctionConstant):
+            return [Tensor(op.type, (), np.array(callee_of(op, op.value).sym_name, object))]
+        if isinstance(op, CallIndirect):
+            return self.enter(op, callee_of(op, SymbolRef(operands[0].item())).body, operands[1:], values)
         if isinstance(op, Call):
+            if op.op_name == "tfl.call_once":
+                if ("called", op.target()) in run_state():
+                    return []
+                run_state()["called", op.target()] = True
             return self.enter(op, op.target(), [values[each] for each in op.passed], values)
         if isinstance(op, Branch):
             chosen = op.alternatives()[op.choose(operands[0])]

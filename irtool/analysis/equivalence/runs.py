@@ -8,11 +8,13 @@ from dataclasses import dataclass
 import irtool.lazy_numpy as np
 from irtool.analysis.equivalence.inputs import Constants, Draw, Shape, draw_tensor, shape_for
 from irtool.analysis.equivalence.stand_ins import Event, Recorder, Replayer, plain_name
+from irtool.analysis.equivalence.undefined import require_defined
 from irtool.analysis.interpreter import Interpreter
-from irtool.dialects.func import FunctionLike
+from irtool.dialects.func import CallIndirect, FunctionConstant, FunctionLike
 from irtool.dialects.tf_type import HandleType, ResourceType, held_type
-from irtool.ir import Constant, Effects, FloatType, Op, Region, Type, Value, captured_values, none
-from irtool.semantics import ControlFlow, Kernel, Tensor, TensorOp, resources
+from irtool.ir import Effects, Op, Region, Type, Value, captured_values, none
+from irtool.semantics import ControlFlow, Tensor, TensorOp, resources
+from irtool.semantics.ledger import keep_ledger
 from irtool.semantics.state import fresh_state, run_state
 from irtool.symbolic import NotKnown
 
@@ -49,7 +51,7 @@ class Run(Interpreter):
         self._largest = max((each.type.size or 0 for each in inputs.arguments), default=0)
 
     def call(self, function: FunctionLike) -> "Run":
-        with fresh_state(), np.errstate(all="ignore"):
+        with fresh_state(), keep_ledger() as ledger, np.errstate(all="ignore"):
             self.results = self.run(function.body, self.inputs.arguments, {})
             for position, tensor in enumerate(self.results):
                 self._see(f"result {position}", tensor)
@@ -58,6 +60,8 @@ class Run(Interpreter):
                 self.iterations_left = self.iterations
                 for position, tensor in enumerate(self.run(function.body, self.inputs.arguments, {})):
                     self._see(f"result {position} of a second call", tensor)
+        if isinstance(products := ledger.multiply_accumulates, int):
+            self.work += products // 64 + 4 * sum(each.type.size or 0 for each in self.inputs.arguments)
         for number, event in self.stand_ins.used:
             name = self.stand_ins.events[number].op.op_name
             for position, tensor in enumerate(event.operands):
@@ -72,13 +76,15 @@ class Run(Interpreter):
         if isinstance(op, ControlFlow) and all(region.blocks or region.parent is op for region in op.runs()):
             return super().evaluate(op, operands, values)
         if isinstance(op, TensorOp) and op.meaning is not None:
-            if self.is_source:
-                _require_defined(op, operands)
             results = self._with_variables(op, operands, values)
             self._count(op, results)
+            if self.is_source and operands:
+                require_defined(op, operands, results)
             if all(each.is_concrete or each.element is none for each in results):
                 return results
-        elif op.op_name.startswith("tf_executor."):
+            if plain_name(op) == "cast" and isinstance(operands[0].element, HandleType):
+                return operands
+        elif op.op_name.startswith("tf_executor.") or isinstance(op, FunctionConstant | CallIndirect):
             return super().evaluate(op, operands, values)
         if op.is_unused and op.side_effects() <= Effects.READS:
             return [Tensor(none, ())] * len(op.results)
@@ -145,27 +151,13 @@ def any_tensor(element: Type, draw: Draw, floats: str, integers: str, name: str)
     return draw_tensor(element, draw, floats, integers)
 
 
-def _require_defined(op: Op, operands: Sequence[Tensor]) -> None:
-    """Refuses operands for which runtimes differ among themselves, so that no rewrite is held to one of them."""
-    if "quant" in (name := plain_name(op)) and operands and _holds(np.isnan, operands[0]):
-        raise NotKnown("no quantized number stands for a NaN")
-    # Whether the zeros of padding and dilation are multiplied by the weights, or skipped, is open.
-    filters = (x for x, value in zip(operands[1:3], op.operands[1:], strict=False) if not isinstance(value, Constant))
-    if "conv" in name and any(_holds(np.isinf, each) or _holds(np.isnan, each) for each in filters):
-        raise NotKnown("its filter is not finite")
-
-
-def _holds(test: Kernel, x: Tensor) -> bool:
-    return isinstance(x.element, FloatType) and bool(test(x.data).any())
-
-
 def _parts(label: str, tensor: Tensor) -> Iterator[tuple[str, Tensor]]:
     if not isinstance(tensor.element, HandleType) or tensor.size != 1:
         if tensor.element is not none:
             yield label, tensor
     elif isinstance(held := tensor.item(), str):
         yield label, Tensor(tensor.element, (), np.array("unnamed" if _UNNAMED.fullmatch(held) else held, object))
-    else:
+    elif isinstance(getattr(held, "items", None), tuple):
         yield f"the length of {label}", Tensor.of(len(held.items))
         for position, item in enumerate(held.items):
             if item is not None:

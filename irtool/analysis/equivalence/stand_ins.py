@@ -20,6 +20,8 @@ from irtool.ir.generic import UnknownOp
 from irtool.semantics import Tensor, TensorOp
 from irtool.symbolic import NotKnown
 
+_MOST_EVENTS = 1000
+
 
 class CannotCompareError(Error):
     """Running the two functions tells nothing of whether they agree."""
@@ -57,6 +59,11 @@ class Event:
         told = {name: each for name, each in given.items() if name != "device" and name[0] != "_" and "." not in name}
         return told, [structure(region) for region in self.op.regions]
 
+    @cached_property
+    def contents(self) -> object:
+        arrays = (each.data for each in self.operands if each.element is not none)
+        return [(each.shape, each.tolist() if each.dtype.hasobject else each.tobytes()) for each in arrays]
+
     def gap_to(self, other: "Event") -> float:
         if [each.shape for each in self.operands] != [each.shape for each in other.operands]:
             return float("inf")
@@ -73,10 +80,12 @@ class Recorder:
         self.used: list[tuple[int, Event]] = []
 
     def results(self, op: Op, operands: list[Tensor]) -> Sequence[Tensor]:
+        if len(self.events) == _MOST_EVENTS:
+            raise NotKnown(f"ops that irtool cannot run are met more than {_MOST_EVENTS} times")
         event = Event(op, operands, ())
         twins = (each for each in self.events if each.op.op_name == op.op_name) if event.is_pure else ()
         for twin in twins:
-            if twin.settings == event.settings and not twin.gap_to(event):
+            if twin.settings == event.settings and twin.contents == event.contents:
                 return twin.results
         shapes = zip(op.result_types, _result_shapes(op, operands), strict=True)
         event.results = [self.draw(type.element, shape, event.is_random) for type, shape in shapes]
@@ -102,7 +111,8 @@ class Replayer:
             how = "has other attributes or regions than before" if left else "is run where the source did not run it"
             raise CannotCompareError(f"'{op.op_name}', which irtool cannot run, {how}")
         if event.is_pure:
-            number = min(alike, key=lambda each: left[each].gap_to(event))
+            same = [each for each in alike if left[each].contents == event.contents]
+            number = same[0] if same else min(alike, key=lambda each: left[each].gap_to(event))
         else:
             number = next((each for each in alike if left[each].op.location == op.location), alike[0])
         recorded = left[number] if left[number].is_pure else left.pop(number)

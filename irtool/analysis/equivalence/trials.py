@@ -13,6 +13,7 @@ from irtool.analysis.equivalence.runs import Inputs, Run, any_tensor
 from irtool.analysis.equivalence.stand_ins import CannotCompareError
 from irtool.analysis.equivalence.tolerance import Tolerance
 from irtool.analysis.interpreter import CannotRunError, EndlessLoopError
+from irtool.analysis.shapes.lattice import meet_types
 from irtool.dialects.func import Func
 from irtool.ir import FloatType, Op, Type, clone, shapes_compatible
 from irtool.limits import MAX_LOOP_ITERATIONS
@@ -22,7 +23,7 @@ from irtool.semantics.tensor import spell
 _MOST_INPUT_ELEMENTS = 1 << 26
 _WORK = 1 << 25
 """What the trials of one function may cost together, in the units of `Run.work`."""
-_FEWEST_TRIALS = 4
+_FEWEST_TRIALS = 5
 
 
 class Trial:
@@ -104,14 +105,22 @@ def compare(before: Func, after: Func, inputs: Iterable[Sequence[Tensor]] = (), 
 
 
 def record_trials(
-    function: Func, inputs: Iterable[Sequence[Tensor]] = (), rounds: int | None = 1, *, copy: bool = True
+    function: Func,
+    inputs: Iterable[Sequence[Tensor]] = (),
+    rounds: int | None = 1,
+    *,
+    copy: bool = True,
+    like: Func | None = None,
 ) -> list[Trial]:
     """What `function` does on `inputs`, and on `rounds` seeded inputs of each kind, but for those on which it fails.
 
     With None, small arguments get several rounds. A costly function gets only the first kinds. Without `copy`, the
     function must not change while the trials are in use. Raises the first error if it runs on nothing.
+    The inputs also fit `like`, whose arguments may have narrower types.
     """
     search = _Search(_snapshot(function) if copy else function)
+    if like and len(narrower := like.function_type.inputs) == len(search.types):
+        search.types = list(map(meet_types, search.types, narrower))
     for number, arguments in enumerate(inputs):
         search.attempt(Inputs(arguments, search.constants, iterations=MAX_LOOP_ITERATIONS), f"sample {number}")
     if rounds != 0:
@@ -142,14 +151,23 @@ def difference(function: Func, trials: Sequence[Trial], ran: set[Op | None] | No
 def describe(trial: Trial) -> str:
     if not trial.arguments:
         return "with no arguments"
-    if sum(each.data.size for each in trial.arguments) <= 8:
-        return f"for the arguments {', '.join(str(each.data.tolist()) for each in trial.arguments)}"
+    arrays = [each.data for each in trial.arguments if each.is_concrete]
+    if sum(each.size for each in arrays) <= 8:
+        return (
+            f"for the arguments {', '.join(' '.join(np.array2string(each, separator=', ').split()) for each in arrays)}"
+        )
     shapes = ", ".join(spell(each.shape) for each in trial.arguments[:4])
     return f"for {trial.description} ({shapes}{', ...' * (len(trial.arguments) > 4)})"
 
 
 def _is_all_nan(x: Tensor | None) -> bool:
     return x is None or (isinstance(x.element, FloatType) and x.size != 0 and bool(np.isnan(x.data).all()))
+
+
+def _stated_sizes(function: Func) -> list[int]:
+    """The last sizes of its values, of which an open size may have to be one."""
+    shapes = (type.shape for op in function.walk() for type in op.result_types)
+    return list(dict.fromkeys(size for shape in shapes for size in (shape or ())[-2:] if size and size <= 4096))[:8]
 
 
 def _snapshot(function: Func) -> Func:
@@ -186,10 +204,12 @@ class _Search:
             return
         if not (self.types or first.run.stand_ins.events or "second call" in "".join(first.run.seen)):
             return
+        # A count that is an argument shall not keep a loop going for long.
+        self.iterations = min(self.iterations, 4 * (first.run.iterations - first.run.iterations_left) + 100)
         accepted = tuple(each.type.static_shape or () for each in first.arguments)
         likely = likely_shapes(self.types)
         if rounds is None:
-            rounds = 4 if min((each.data.size for each in first.arguments), default=0) < 16 or likely[1:] else 1
+            rounds = 4 if min((each.type.size or 0 for each in first.arguments), default=0) < 16 or likely[1:] else 1
         count = min(rounds * len(FLOATS), max(_FEWEST_TRIALS, _WORK // (first.run.work + 1)))
         for number, (floats, integers) in zip(range(1, count), self._kinds(), strict=False):
             shapes = accepted
@@ -214,21 +234,23 @@ class _Search:
         return (0.5, 0.5, 1) if integers > 1 else (1,) if integers else ()
 
     def _first_trial(self) -> Trial | None:
-        likely = likely_shapes(self.types)
+        likely = likely_shapes(self.types, _stated_sizes(self.function))
         if self.trials:
             likely.insert(0, tuple(each.type.static_shape or () for each in self.trials[0].arguments))
         has_integers = self._shares() or not self.types
         kinds = ("ordinary", "binary", "one", "zero", "nonzero", "constant", "ordinary") if has_integers else ("one",)
+        endless = []
         for floats, integers, shapes in product(("ordinary", "fractional"), kinds, likely):
             if found := self._try(shapes, floats, integers):
                 return found
             if isinstance(self.errors[-1], EndlessLoopError):
-                if self.iterations == MAX_LOOP_ITERATIONS:
+                endless.append((shapes, floats, integers))
+                if len(endless) == len(kinds):
                     break
-                self.iterations = MAX_LOOP_ITERATIONS
-                if found := self._try(shapes, floats, integers):
-                    return found
-        return self.trials[0] if self.trials else None
+        if self.trials or not endless:
+            return self.trials[0] if self.trials else None
+        self.iterations = MAX_LOOP_ITERATIONS
+        return self._try(*endless[0])
 
     def _try(
         self, shapes: Sequence[Shape], floats: str, integers: str, accepted: Trial | None = None, share: float = 0

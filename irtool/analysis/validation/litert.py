@@ -36,7 +36,7 @@ _ABSOLUTE = 1 / 8
 
 def check_in_litert(path: Path, module: Op, samples: Mapping[Any, Any] | None, function: str | None) -> None:
     """Run the model at `path`, which was written from `module`. Its folder is free for scratch files."""
-    given = UserSamples(module, samples, function)
+    given = UserSamples.read(module, samples, function)
     calls = [_Call(entry, signature, trial) for entry, signature in _entries(module) for trial in _trials(entry, given)]
     jobs = [(call, kernels) for kernels in _KERNELS for call in calls]
     with showing("running the model in LiteRT"):

@@ -21,7 +21,7 @@ from irtool.rewrite.pipeline import Step, instrumented
 @contextmanager
 def validating(module: Op, samples: Mapping[Any, Any] | None = None, function: str | None = None) -> Iterator[None]:
     """Check each pass that runs within. `samples` has an array for each argument of `function`."""
-    validation = Validation(UserSamples(module, samples, function))
+    validation = Validation(UserSamples.read(module, samples, function))
     with instrumented(validation.around):
         yield
     report(Diagnostic("remark", validation.summary(), UNKNOWN))
@@ -49,16 +49,15 @@ class _Program:
 
 
 class Validation:
+    """`around` is the instrument that stands around each step."""
+
     def __init__(self, samples: UserSamples | None = None) -> None:
-        self.samples = samples or UserSamples(None, None, None)
+        self.samples = samples or UserSamples()
         self.validated: set[str] = set()
         self.ignores_rounding = False
         self.trials: dict[str, list[Trial]] = {}
         """Kept from pass to pass, which saves runs, and stops small errors from adding up unseen."""
         self.is_busy = False
-
-    def remarks(self) -> list[Diagnostic]:
-        return [Diagnostic("remark", self.summary(), UNKNOWN)]
 
     def summary(self) -> str:
         if not self.validated:
@@ -113,7 +112,7 @@ class Validation:
             try:
                 found = difference(function, self.trials[key], ran)
             except (KeyError, CannotCompareError):
-                self.trials[key] = record_trials(source, self.samples.of(source), rounds=None, copy=False)
+                self.trials[key] = record_trials(source, self.samples.of(source), None, copy=False, like=function)
                 self.samples.check_all_ran(source, self.trials[key])
                 found = difference(function, self.trials[key], ran)
         except (CannotCompareError, CannotRunError) as error:

@@ -1,6 +1,7 @@
 """The user's own inputs for the entry function."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import irtool.lazy_numpy as np
@@ -14,14 +15,16 @@ from irtool.ir import Array, IRError, Op, Type, shapes_compatible
 from irtool.semantics import Tensor
 
 
+@dataclass(frozen=True)
 class UserSamples:
-    """`given` has an array for each argument: one value of it, or a value or an item of its batch in each row."""
+    name: str | None = None
+    runs: Sequence[Sequence[Tensor]] = ()
 
-    def __init__(self, module: Op, given: Mapping[Any, Any] | None, function: str | None) -> None:
-        self.name: str | None = None
-        self.runs: list[Sequence[Tensor]] = []
+    @staticmethod
+    def read(module: Op, given: Mapping[Any, Any] | None, function: str | None) -> "UserSamples":
+        """`given` has an array for each argument: one value of it, or a value or an item of its batch in each row."""
         if not given:
-            return
+            return UserSamples()
         entry = entry_function(module, function)
         arrays = {argument_position(entry, which): array for which, array in given.items()}
         if len(arrays) < len(given):
@@ -34,9 +37,9 @@ class UserSamples:
             columns.append([as_tensor(each, type, role) for each in _values(arrays[position], type, role)])
         if len(counts := {len(column) for column in columns}) > 1:
             raise Error(f"there are {min(counts)} samples of one argument and {max(counts)} of another")
-        self.name, self.runs = entry.sym_name, list(zip(*columns, strict=True))
+        return UserSamples(entry.sym_name, list(zip(*columns, strict=True)))
 
-    def of(self, function: Func) -> list[Sequence[Tensor]]:
+    def of(self, function: Func) -> Sequence[Sequence[Tensor]]:
         """Those that still fit it, which after quantization they may not."""
         types = function.function_type.inputs
         fits = self.runs and [x.element for x in self.runs[0]] == [type.element for type in types]

@@ -1,0 +1,38 @@
+"""The cases in which runtimes differ among themselves. The source fails on them, so no rewrite is held to one."""
+
+from collections.abc import Sequence
+
+import irtool.lazy_numpy as np
+from irtool.analysis.equivalence.comparison import float_part
+from irtool.analysis.equivalence.stand_ins import plain_name
+from irtool.ir import Constant, Op
+from irtool.semantics import Tensor
+from irtool.symbolic import NotKnown
+
+_PRODUCTS = ("matmul", "conv2d", "conv3d", "convolution", "transposeconv", "dot", "einsum", "fullyconnected")
+
+
+def require_defined(op: Op, operands: Sequence[Tensor], results: Sequence[Tensor]) -> None:
+    name = plain_name(op)
+    if "quant" in name and operands and _is_float(operands[0]) and np.isnan(operands[0].data).any():
+        raise NotKnown("no quantized number stands for a NaN")
+    if "fft" in name and not all(map(_is_finite, (*operands, *results))):
+        raise NotKnown("each way to compute a Fourier transform spreads infinities differently")
+    is_product = any(word in name for word in _PRODUCTS)
+    # Whether the zeros of padding are multiplied by the weights is open, and so is how a normalization is grouped.
+    if (is_product and "conv" in name) or "batchnorm" in name:
+        parameters = (
+            x for x, value in zip(operands[1:], op.operands[1:], strict=True) if not isinstance(value, Constant)
+        )
+        if not all(map(_is_finite, parameters)):
+            raise NotKnown("its weights are not finite")
+    if is_product and not all(map(_is_finite, results)) and all(map(_is_finite, operands)):
+        raise NotKnown("what a sum of products that overflow comes to depends on their order")
+
+
+def _is_float(x: Tensor) -> bool:
+    return bool(float_part(x.element)) and x.is_concrete
+
+
+def _is_finite(x: Tensor) -> bool:
+    return not _is_float(x) or bool(np.isfinite(x.data).all())
