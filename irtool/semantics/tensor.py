@@ -13,7 +13,7 @@ from irtool.ir.elements import compact, wrap_to_width
 from irtool.ir.types import element_of_dtype
 from irtool.lazy_numpy import ArrayLike
 from irtool.limits import MAX_LISTED_INTEGERS, MAX_RANK, MAX_RUN_ELEMENTS
-from irtool.symbolic import Dim, Expr, NotKnown, is_known, provably_le, unknown, unknown_integer
+from irtool.symbolic import Dim, Expr, NotKnown, is_known, may_wrap, provably_le, unknown, unknown_integer
 
 Dims = tuple[Dim, ...]
 Kernel = Callable[..., Any]
@@ -54,7 +54,7 @@ class Tensor:
         """An integer tensor of a `Dim`, or of (nested) sequences of them."""
         array = np.array(dims, object)
         if not any(isinstance(dim, Expr) for dim in array.flat):
-            return Tensor.of(array.astype(np.int64), element)
+            return Tensor.of(np.array(array % 2**64, np.uint64).astype(np.int64), element)
         tensor = Tensor(element, array.shape, array)
         tensor.is_symbolic = True
         return tensor
@@ -173,7 +173,7 @@ class Tensor:
         if not self.can_hold_dims:
             raise NotKnown("the length of a shape operand is not known")
         if self._guesses is None:
-            guesses: Any = [unknown_integer() for _ in range(self.type.size or 0)]
+            guesses: Any = [unknown_integer(_limits(self.element)) for _ in range(self.type.size or 0)]
             self._guesses = np.array(guesses, object).reshape(self.type.static_shape)
         return self._guesses
 
@@ -209,11 +209,34 @@ def derive(
         result._contents = lambda: _computed(kernel, inputs)
     elif on_dims and result.can_hold_dims and all(each.can_hold_dims for each in inputs):
         try:
-            dims = on_dims(*(each.dim_array() for each in inputs))
-            return Tensor.of_dims(np.broadcast_to(dims, result.type.static_shape or ()), element)
+            dims = np.broadcast_to(on_dims(*(each.dim_array() for each in inputs)), result.type.static_shape or ())
+            return Tensor.of_dims(_wrapped(dims, element, inputs), element)
         except (NotKnown, ZeroDivisionError):
             pass
     return result
+
+
+def _limits(element: Type) -> tuple[int, int]:
+    assert isinstance(element, IndexType | IntegerType)
+    half = 1 << element.width - 1
+    return (0, 2 * half - 1) if element.signedness == "u" else (-half, half - 1)
+
+
+def _wrapped(dims: Array, element: Type, inputs: Sequence[Tensor]) -> Array:
+    """`dims` as integers of type `element` hold them. One that may overflow is no longer known."""
+    low, high = limits = _limits(element)
+    # Sizes that are only combined with each other, as in the product of a shape, make a size again.
+    greatest_factor = math.inf if len(inputs) == 1 else math.isqrt(2 * high)
+
+    def held(dim: Dim) -> Dim:
+        if not isinstance(dim, Expr):
+            return (int(dim) - low) % (high - low + 1) + low
+        if not may_wrap(dim, limits, greatest_factor):
+            return dim
+        is_copy = any(x.element is element and dim in x.elements() for x in inputs)
+        return dim if is_copy else unknown_integer(limits)
+
+    return np.array([held(dim) for dim in dims.flat], object).reshape(dims.shape)
 
 
 def _computed(kernel: Kernel, inputs: Sequence[Tensor]) -> Any:

@@ -139,9 +139,25 @@ def unknown() -> Expr:
     return _of_atom(Atom(f"?{next(_serial_numbers)}", (0, math.inf)))
 
 
-def unknown_integer() -> Expr:
-    """An element of an integer tensor, which unlike a size may be negative."""
-    return _of_atom(Atom(f"?{next(_serial_numbers)}", (-math.inf, math.inf)))
+def unknown_integer(limits: Bounds = (-(2**63), 2**63 - 1)) -> Expr:
+    """An element of an integer tensor. Unlike a size it may be negative, and has an upper limit."""
+    return _of_atom(Atom(f"?{next(_serial_numbers)}", limits))
+
+
+def may_wrap(dim: Expr, limits: Bounds, greatest_factor: float) -> bool:
+    """Whether computing `dim` in integers with these limits may overflow.
+
+    That is decided exactly for data. Sizes are taken to fit, unless multiplied as no tensor's sizes are.
+    """
+    low, high = bounds(dim)
+    if limits[0] <= low and high <= limits[1]:
+        return False
+    if any(not atom.function and atom.bounds[1] < math.inf for atom in dim.atoms()) or low < limits[0] == 0:
+        return True
+    offset = abs(dim.terms.get((), 0))
+    powers = (max(Counter(monomial).values()) for monomial in dim.terms if monomial)
+    factors = (abs(factor) for monomial, factor in dim.terms.items() if monomial)
+    return offset > limits[1] // 2 or sum(factors) > greatest_factor or max(powers) > 2
 
 
 def is_known(dim: Dim) -> bool:
