@@ -5,8 +5,7 @@
 
 // Nothing is known of the first state that the body gives, and the second provably grows.
 // CHECK-LABEL: @unmarked(
-// TRUSTED-SAME: -> (tensor<5xf32>, tensor<?xf32>)
-// PROVEN-SAME: -> (tensor<*xf32>, tensor<?xf32>)
+// CHECK-SAME: -> (tensor<*xf32>, tensor<?xf32>)
 func.func @unmarked(%x: tensor<5xf32>, %go: tensor<i1>) -> (!any, !any) {
   %0:2 = "tf.WhileRegion"(%x, %x) ({
   ^bb0(%a: !any, %b: !any):

@@ -30,8 +30,8 @@ def shape_inference(
 
     `input-arg-shapes` gives the shapes of the main function's arguments, as in 1,96,96,3:?,10. There `?` leaves a
     size as it is, and `*` a whole argument. `max-iterations` limits the rounds in which shapes flow backward, as
-    from the writes to a tensor list. A loop marked `shape_invariant` keeps the open sizes that it declares, and any
-    other tf loop the shapes that it starts with where its body tells nothing, unless `keep-shape-invariants` is false.
+    from the writes to a tensor list. A loop marked `shape_invariant` keeps the open sizes that it declares,
+    unless `keep-shape-invariants` is false.
     """
     entries = [entry_function(module)] if input_arg_shapes else []
     shapes = _checked_shapes(entries[0], input_arg_shapes) if input_arg_shapes else {}
@@ -52,14 +52,10 @@ class _KeepsInvariants(Inference):
         ]
 
     def next_state(self, loop: Loop, state: list[Tensor], given: list[Tensor]) -> list[Tensor]:
-        """Where nothing is known of what its body gives, a tf loop is taken at its word.
-
-        The state has the results' types under `shape_invariant`, and without it keeps its shape.
-        """
-        if not hasattr(loop, "shape_invariant"):
+        """`shape_invariant` also says that the state has those types where nothing is known of what the body gives."""
+        if not getattr(loop, "shape_invariant", False):
             return given
-        promised = loop.result_types if loop.shape_invariant else [each.type for each in state]
-        return [meet(x, type) if x.shape is None else x for x, type in zip(given, promised, strict=True)]
+        return [meet(x, type) if x.shape is None else x for x, type in zip(given, loop.result_types, strict=True)]
 
 
 def _checked_shapes(function: Func, option: str) -> dict[Value, Dims]:
