@@ -1,6 +1,7 @@
 """Gives a function's arguments other shapes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from irtool.analysis.shapes import Inference, given_shapes
 from irtool.analysis.shapes.inputs import Inputs
@@ -8,13 +9,14 @@ from irtool.analysis.shapes.lattice import meet_types
 from irtool.analysis.symbols import entry_function
 from irtool.dialects.func import Func
 from irtool.errors import UsageError
-from irtool.ir import Op, Value, clone, verify
+from irtool.ir import IRError, Op, Value, clone, verify
 from irtool.passes.shapes.inference import fold_shape_computations
 from irtool.passes.shapes.inference.retyping import retype
+from irtool.passes.shapes.resize.images import has_image_resize
 from irtool.passes.shapes.resize.planning import Plan, reject_contradictions
 from irtool.passes.shapes.resize.samples import check_samples_stay_apart
 from irtool.rewrite import register_pass
-from irtool.semantics import Tensor
+from irtool.semantics import Dims, Tensor
 
 __all__ = ["resize"]
 
@@ -43,7 +45,7 @@ def resize(module: Op, inputs: Inputs, function: str | None = None) -> None:
         reject_contradictions(facts)
         retype(facts, fixed=shapes.keys())
     else:
-        plan = Plan(module, entry, shapes)
+        plan = _plan(module, entry, shapes)
         if plan.may_mix_samples():
             _try_on_a_copy(module, plan)
         plan.apply()
@@ -51,10 +53,21 @@ def resize(module: Op, inputs: Inputs, function: str | None = None) -> None:
     verify(module)
 
 
+def _plan(module: Op, entry: Func, shapes: Mapping[Value, Dims]) -> Plan:
+    """An upsampling keeps its factor, unless what follows it takes only its old size."""
+    try:
+        return Plan(module, entry, shapes)
+    except IRError:
+        if has_image_resize(module):
+            with suppress(IRError):
+                return Plan(module, entry, shapes, keeps_factors=False)
+        raise
+
+
 def _try_on_a_copy(module: Op, plan: Plan) -> None:
     copies: dict[Value, Value] = {}
     copy = clone(module, copies)
     entry = copy.walk(Func)[module.walk(Func).index(plan.entry)]
     doubled = {copies[argument]: dims for argument, dims in plan.old_shapes(batches=2).items()}
-    Plan(copy, entry, doubled).apply()
+    Plan(copy, entry, doubled, plan.keeps_factors).apply()
     check_samples_stay_apart(plan, entry, copies)

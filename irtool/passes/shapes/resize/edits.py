@@ -1,31 +1,23 @@
 """The changes that resizing makes to an op."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from itertools import groupby
 from typing import Any
 
+import irtool.lazy_numpy as np
 from irtool.analysis.shapes import Facts
 from irtool.ir import (
-    Constant,
-    DenseElements,
-    IntegerAttr,
-    IRError,
     Op,
-    TensorType,
-    Type,
     Value,
-    captured_values,
-    create,
     i32,
     insert_before,
     place,
     replace,
 )
+from irtool.passes.shapes.resize.building import Builder, prevented
 from irtool.semantics import Dims, Tensor
-from irtool.semantics.tensor import spell
-from irtool.symbolic import Dim, evaluate, unknown
+from irtool.symbolic import Dim, evaluate
 
 Change = Callable[[], None]
 
@@ -45,14 +37,71 @@ class Edit:
 
 
 @dataclass(frozen=True)
-class NewEndMask(Edit):
-    mask: int
+class NewField(Edit):
+    name: str
+    value: int
 
     def preview(self, op: Op, operands: list[Tensor]) -> tuple[Op, list[Tensor]]:
-        return replace(op, end_mask=self.mask).typed(op.type), operands
+        return replace(op, **{self.name: self.value}).typed(op.type), operands
 
     def prepare(self, op: Op, facts: Facts) -> Change:
-        return lambda: setattr(op, "end_mask", self.mask)
+        return lambda: setattr(op, self.name, self.value)
+
+
+@dataclass(frozen=True)
+class NewNumber(Edit):
+    """Each element of the operand at `position` becomes a size, or its reciprocal."""
+
+    position: int
+    size: Dim
+    is_reciprocal: bool = False
+
+    def at(self, sizes: Mapping[str, Dim]) -> Edit:
+        return NewNumber(self.position, evaluate(self.size, sizes), self.is_reciprocal)
+
+    def preview(self, op: Op, operands: list[Tensor]) -> tuple[Op, list[Tensor]]:
+        old = operands[self.position]
+        new = Tensor.of_dims(np.full(old.data.shape, self.size, object), old.element) if old.can_hold_dims else None
+        return op, [*operands[: self.position], new or old.without_contents(), *operands[self.position + 1 :]]
+
+    def prepare(self, op: Op, facts: Facts) -> Change:
+        type = facts[op.operands[self.position]].type
+        number = Builder(op, facts, i32).filled(type, self.size, self.is_reciprocal)
+        return partial(_set_operands, op, {self.position: number})
+
+
+@dataclass(frozen=True)
+class GlobalPool(Edit):
+    """A pool whose window covered all of `axes` still does. `extents` is the old window."""
+
+    axes: tuple[int, ...]
+    dims: Dims
+    extents: tuple[int, ...]
+    pools_nothing_else: bool
+
+    def at(self, sizes: Mapping[str, Dim]) -> Edit:
+        return GlobalPool(self.axes, _at(self.dims, sizes), self.extents, self.pools_nothing_else)
+
+    def preview(self, op: Op, operands: list[Tensor]) -> tuple[Op, list[Tensor]]:
+        dims = [self.extents[axis] if axis in self.axes else dim for axis, dim in enumerate(operands[0].dims)]
+        return op, [Tensor(operands[0].element, dims)]
+
+    def prepare(self, op: Any, facts: Facts) -> Change:
+        if all(isinstance(dim, int) for dim in self.dims):
+            return partial(self._widen, op)
+        if not self.pools_nothing_else or "l2" in op.op_name:
+            raise prevented(op, "its window covers a whole axis, so that axis cannot become dynamic")
+        builder = Builder(op, facts, i32)
+        return lambda: _replace_op(op, builder.reduction(self.axes))
+
+    def _widen(self, op: Any) -> None:
+        """With the stride too, so that the window does not move under any padding."""
+        for axis, size in zip(self.axes, self.dims, strict=True):
+            if op.op_name.startswith("tf."):
+                op.ksize, op.strides = ((*each[:axis], size, *each[axis + 1 :]) for each in (op.ksize, op.strides))
+            else:
+                for name in ("filter_height", "stride_h") if axis == 1 else ("filter_width", "stride_w"):
+                    setattr(op, name, size)
 
 
 @dataclass(frozen=True)
@@ -71,7 +120,7 @@ class NewSizes(Edit):
         return op, [*operands[: self.position], vector, *operands[self.position + 1 :]]
 
     def prepare(self, op: Op, facts: Facts) -> Change:
-        builder, dims = _Builder(op, facts, op.operands[self.position].type.element), list(self.dims)
+        builder, dims = Builder(op, facts, op.operands[self.position].type.element), list(self.dims)
         dynamic = [at for at, dim in enumerate(dims) if not isinstance(dim, int)]
         if self.one_may_be_open and dynamic:
             dims[min(dynamic, key=lambda at: dims[at] in builder.axes)] = -1
@@ -91,7 +140,7 @@ class Repeats(Edit):
         return op, [Tensor(x.element, self.shapes[at]) if at in self.shapes else x for at, x in enumerate(operands)]
 
     def prepare(self, op: Op, facts: Facts) -> Change:
-        builder = _Builder(op, facts, i32)
+        builder = Builder(op, facts, i32)
         repeated = {at: builder.broadcast(op.operands[at], dims) for at, dims in self.shapes.items()}
         return partial(_set_operands, op, repeated)
 
@@ -103,21 +152,18 @@ class Transposes(Edit):
     permutation: tuple[int, ...]
 
     def _transposition(self, op: Op) -> Op:
-        return _Builder(op, Facts(), i32).transpose(op.operands[0], self.permutation, op.type)
+        return Builder(op, Facts(), i32).transpose(op.operands[0], self.permutation, op.type)
 
     def preview(self, op: Op, operands: list[Tensor]) -> tuple[Op, list[Tensor]]:
         return self._transposition(op), [operands[0], Tensor.of(self.permutation, i32)]
 
     def prepare(self, op: Op, facts: Facts) -> Change:
-        def change() -> None:
-            op.replace_uses(insert_before(op, self._transposition(op)))
-            op.erase()
-
-        return change
+        return lambda: _replace_op(op, self._transposition(op))
 
 
-def prevented(op: Op, why: str) -> IRError:
-    return op.error(f"prevents resizing: {why}")
+def _replace_op(op: Op, new: Op) -> None:
+    op.replace_uses(insert_before(op, new))
+    op.erase()
 
 
 def _at(dims: Dims, sizes: Mapping[str, Dim]) -> Dims:
@@ -128,54 +174,3 @@ def _set_operands(op: Op, values: Mapping[int, Value]) -> None:
     assert op.parent
     place(values.values(), op.parent, op, op.location)
     op.set_operands(values.get(position, operand) for position, operand in enumerate(op.operands))
-
-
-class _Builder:
-    """Makes shape computations in the dialect of an op."""
-
-    def __init__(self, op: Op, facts: Facts, element: Type) -> None:
-        self.op, self.is_tf, self.element = op, op.op_name.startswith("tf."), element
-        self.axes = {
-            dim: (operand, axis, facts[operand].rank)
-            for operand in reversed([*op.operands, *captured_values(*op.regions)])
-            for axis, dim in enumerate(facts[operand].shape or ())
-        }
-        """Where each size can be read."""
-
-    def broadcast(self, value: Value, dims: Dims) -> Value:
-        type = Tensor(value.type.element, dims).type
-        held = getattr(value, "value", None) if isinstance(value, Constant) else None
-        if isinstance(held, DenseElements) and held.is_splat and held.type is value.type and type.static_shape:
-            assert isinstance(value, Op)
-            return replace(value, value=DenseElements(type, held.array.flat[0])).typed(type)
-        return create("tf.BroadcastTo" if self.is_tf else "tfl.broadcast_to", [value, self.vector(dims)], [type])
-
-    def transpose(self, value: Value, permutation: Sequence[int], type: Type) -> Op:
-        return create("tf.Transpose" if self.is_tf else "tfl.transpose", [value, self._constant(permutation)], [type])
-
-    def vector(self, dims: Sequence[Dim]) -> Value:
-        if any(not isinstance(dim, int) and dim not in self.axes for dim in dims):
-            sizes = spell(dim if isinstance(dim, int) else unknown() for dim in dims)
-            raise prevented(self.op, f"it needs the sizes {sizes}, which its operands' shapes do not tell")
-        parts: list[Value] = []
-        for is_static, run in groupby(dims, lambda dim: isinstance(dim, int)):
-            alike = list(run)
-            parts += [self._constant(alike)] if is_static else [self._size(*self.axes[dim]) for dim in alike]
-        if len(parts) < 2:
-            return parts[0] if parts else self._constant([])
-        if self.is_tf:
-            return create("tf.ConcatV2", [*parts, self._constant(0)], [self._type(len(dims))])
-        attributes: dict[str, Any] = {"axis": IntegerAttr(0, i32), "fused_activation_function": "NONE"}
-        return create("tfl.concatenation", parts, [self._type(len(dims))], attributes)
-
-    def _size(self, value: Value, axis: int, rank: int) -> Value:
-        shape = create("tf.Shape" if self.is_tf else "tfl.shape", [value], [self._type(rank)])
-        operands = [shape, self._constant([axis]), self._constant([1])]
-        return create("tf.Slice" if self.is_tf else "tfl.slice", operands, [self._type(1)])
-
-    def _constant(self, values: Any) -> Value:
-        value = DenseElements.of(values, self.element)
-        return create("tf.Const" if self.is_tf else "tfl.pseudo_const", [], [value.type], {"value": value})
-
-    def _type(self, length: int) -> Type:
-        return TensorType((length,), self.element)

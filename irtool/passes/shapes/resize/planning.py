@@ -12,7 +12,11 @@ from irtool.dialects.func import Func
 from irtool.ir import BlockArgument, Op, TensorType, Type, Value
 from irtool.passes.shapes.inference.retyping import retype
 from irtool.passes.shapes.resize.baked import BakedSizes
-from irtool.passes.shapes.resize.edits import Edit, Transposes, prevented
+from irtool.passes.shapes.resize.building import prevented
+from irtool.passes.shapes.resize.edits import Edit, Repeats, Transposes
+from irtool.passes.shapes.resize.images import ImageSizes, has_image_resize
+from irtool.passes.shapes.resize.loops import Steps
+from irtool.passes.shapes.resize.sizes import AmbiguousError, Sizes
 from irtool.semantics import ControlFlow, Dims, Loop, ShapeError, Tensor
 from irtool.semantics.tensor import spell
 from irtool.symbolic import Dim, Expr, NotKnown, evaluate, is_known, provably_differ, symbol
@@ -26,25 +30,35 @@ def reject_contradictions(facts: Facts) -> None:
 
 
 class Plan:
-    def __init__(self, module: Op, entry: Func, shapes: Mapping[Value, Dims]) -> None:
-        self.entry = entry
-        self.old: dict[str, int] = {}
-        """What each size that changes was, by its symbol's name."""
-        self.new: dict[str, Dim] = {}
-        self.batch: set[str] = set()
-        """The names of those that lead an argument."""
+    def __init__(self, module: Op, entry: Func, shapes: Mapping[Value, Dims], keeps_factors: bool = True) -> None:
+        """Without `keeps_factors`, an image resize keeps its size."""
+        self.entry, self.keeps_factors = entry, keeps_factors
+        self.sizes = Sizes()
         self.shapes = dict(named_shapes(module, {}, [entry]))
         self.shapes |= {argument: self._symbolic(argument, dims) for argument, dims in shapes.items()}
 
-        finding = _Finding(module, self)
+        survey = self._survey(module) if has_image_resize(module) or module.walk(Loop) else None
+        finding = _Finding(module, self, survey, keeps_factors)
         self.symbolic = finding.run(entries=[entry])
-        self.edits = {op: edit.at(self.new) for op, edit in finding.edits.items() if edit}
-        sized = {argument: tuple(evaluate(dim, self.new) for dim in dims) for argument, dims in self.shapes.items()}
+        self.edits = {op: edit.at(self.sizes.new) for op, edit in finding.edits.items() if edit}
+        sized = {
+            argument: tuple(evaluate(dim, self.sizes.new) for dim in dims) for argument, dims in self.shapes.items()
+        }
         self._retyping = _Resized(module, self, sized, self.edits)
         self.facts = self._retyping.run(entries=[entry])
         reject_contradictions(self.facts)
         self._check_dynamic_sizes_are_free()
         self._changes = {op: edit.prepare(op, self.facts) for op, edit in self.edits.items()}
+
+    def _survey(self, module: Op) -> "_Survey":
+        """Each round may show that one more loop steps through what the loop before it made."""
+        last = None
+        while True:
+            survey = _Survey(module, self, last, self.keeps_factors)
+            survey.run(entries=[self.entry])
+            if survey.steps.axes.keys() == (last.steps.axes.keys() if last else set()):
+                return survey
+            last = survey
 
     def apply(self) -> None:
         affected = self._retyping.affected
@@ -57,11 +71,11 @@ class Plan:
 
     def may_mix_samples(self) -> bool:
         """Whether constants change, and the batch does not keep its own axis from the arguments to the results."""
-        if not self.edits or not self.batch:
+        if not self.edits or not self.sizes.batch:
             return False
-        whole = set(map(symbol, self.batch))
+        whole = set(map(symbol, self.sizes.batch))
         sizes = {dim for tensor in self.symbolic.tensors.values() for dim in tensor.shape or ()}
-        merged = any(isinstance(dim, Expr) and dim.names & self.batch for dim in sizes - whole)
+        merged = any(isinstance(dim, Expr) and dim.names & self.sizes.batch for dim in sizes - whole)
         if merged and len(whole) > 1:
             raise prevented(next(iter(self.edits)), "the leading sizes of the arguments change in different ways")
         dropped = any(whole.isdisjoint(self.symbolic[each].shape or ()) for each in self.entry.returned)
@@ -70,12 +84,9 @@ class Plan:
 
     def old_shapes(self, batches: int = 1) -> dict[Value, Dims]:
         """The arguments' shapes before resizing, but with `batches` times the batch."""
-        sizes = {name: size * batches if name in self.batch else size for name, size in self.old.items()}
+        sizes = {name: size * batches if name in self.sizes.batch else size for name, size in self.sizes.old.items()}
         ranked = (each for each in self.entry.arguments if each in self.shapes and isinstance(each.type, TensorType))
         return {each: tuple(evaluate(dim, sizes) for dim in self.shapes[each]) for each in ranked}
-
-    def changes(self, dim: Dim) -> bool:
-        return isinstance(dim, Expr) and not dim.names.isdisjoint(self.old)
 
     def _symbolic(self, argument: Value, dims: Dims) -> Dims:
         shape: list[Dim] = []
@@ -85,14 +96,16 @@ class Plan:
                 continue
             # Sizes that change alike are taken to be one, such as the batch of two arguments.
             name = f"_{'batch' if axis == 0 else 'size'}_{old}_to_{dim if is_known(dim) else f'any_{axis}'}"
-            self.old[name], self.new[name] = old, dim if is_known(dim) else symbol(name)
-            self.batch |= {name} if axis == 0 else set()
+            self.sizes.old[name], self.sizes.new[name] = old, dim if is_known(dim) else symbol(name)
+            self.sizes.batch |= {name} if axis == 0 else set()
             shape.append(symbol(name))
         return tuple(shape)
 
     def _check_dynamic_sizes_are_free(self) -> None:
         """A size that becomes dynamic may have to be even, say, but not to be what it was."""
-        probe = {name: new if isinstance(new, int) else 2 * self.old[name] for name, new in self.new.items()}
+        probe = {
+            name: new if isinstance(new, int) else 2 * self.sizes.old[name] for name, new in self.sizes.new.items()
+        }
         for requirement, op in self.symbolic.requirements.items():
             if all(provably_differ(evaluate(a - b, probe), 0) for a, b in requirement.equations):
                 shapes = " and ".join(spell(Tensor.of_type(each).shape) for each in op.operand_types)
@@ -114,6 +127,16 @@ class _Resized(Inference):
             return value.type
         return value.type.with_shape([None] * value.type.rank)
 
+    def next_state(self, loop: Loop, state: list[Tensor], given: list[Tensor]) -> list[Tensor]:
+        """A buffer whose rows the body replaces keeps its length, as its old static type shows."""
+        edit = self.edits.get(loop)
+        return [
+            Tensor(new.element, [b if is_known(b) else a for a, b in zip(old.dims, new.dims, strict=True)])
+            if isinstance(edit, Repeats) and at in edit.shapes and type.static_shape and new.shape
+            else new
+            for at, (old, new, type) in enumerate(zip(state, given, loop.result_types, strict=True))
+        ]
+
     def evaluate(self, op: Op, operands: list[Tensor]) -> Sequence[Tensor]:
         edit = self.edits.get(op)
         try:
@@ -129,29 +152,71 @@ class _Resized(Inference):
 
     def _differs(self, value: Value, tensor: Tensor) -> bool:
         covered = meet_types(value.type, tensor.type).shape == tensor.type.shape
-        return any(map(self.plan.changes, expressions(tensor))) or (isinstance(value.type, TensorType) and not covered)
+        return any(map(self.plan.sizes.changes, expressions(tensor))) or (
+            isinstance(value.type, TensorType) and not covered
+        )
 
 
 class _Finding(_Resized):
     """Decides on the edits as it comes to their ops."""
 
-    def __init__(self, module: Op, plan: Plan) -> None:
+    def __init__(self, module: Op, plan: Plan, survey: "_Finding | None", keeps_factors: bool) -> None:
         super().__init__(module, plan, plan.shapes, {})
-        self.baked = BakedSizes(plan.old, plan.batch)
+        self.baked = BakedSizes(plan.sizes)
+        self.images = ImageSizes(plan.sizes, survey and survey.facts, keeps_factors)
+        self.steps = Steps(plan.sizes)
+        self.steps.axes = {loop: set(axes) for loop, axes in survey.steps.axes.items()} if survey else {}
+        self.loops: list[tuple[Loop, list[Tensor]]] = []
+        """Those that it is in, each with its first state."""
+
+    def refuse(self, op: Op, why: str) -> None:
+        raise prevented(op, why)
 
     def evaluate(self, op: Op, operands: list[Tensor]) -> Sequence[Tensor]:
+        if not isinstance(op, Loop):
+            results = self._with_edit(op, operands)
+            if self.loops:
+                self.steps.note_read(self.loops[-1][0], op, operands, results)
+            return results
+        self.loops.append((op, operands))
         try:
-            if isinstance(op, Loop):
-                edit = self.baked.repeats(operands, self._after_one_iteration(op, operands))
-            else:
-                edit = self.baked.edit(op, operands)
+            results = self._with_edit(op, operands)
+            self.steps.check_follows(op)
+        except AmbiguousError as error:
+            self.refuse(op, str(error))
+        finally:
+            self.loops.pop()
+        return results
+
+    def _with_edit(self, op: Op, operands: list[Tensor]) -> Sequence[Tensor]:
+        try:
+            edit = self._edit(op, operands)
+            if self.edits.setdefault(op, edit) != edit:
+                raise AmbiguousError("it runs on operands of several shapes, which would need different constants")
         except (NotKnown, ShapeError):
-            return super().evaluate(op, operands)
-        except ValueError as error:
-            raise prevented(op, str(error)) from None
-        if self.edits.setdefault(op, edit) != edit:
-            raise prevented(op, "it runs on operands of several shapes, which would need different constants")
+            pass
+        except AmbiguousError as error:
+            self.refuse(op, str(error))
         return super().evaluate(op, operands)
+
+    def _edit(self, op: Op, operands: list[Tensor]) -> Edit | None:
+        if isinstance(op, Loop):
+            buffers = self.steps.buffers(op, operands)
+            state = [Tensor(x.element, buffers[at]) if at in buffers else x for at, x in enumerate(operands)]
+            shapes = buffers | self.baked.repeats(state, self._after_one_iteration(op, state))
+            return Repeats(shapes) if shapes else None
+        if op.op_name == "tf_executor.LoopCond" and self.plan.sizes.old.keys() - self.plan.sizes.batch:
+            raise AmbiguousError("a loop of Switch and Merge nodes takes only a new batch; convert the model first")
+        edit = self.baked.edit(op, operands) or self.images.edit(op, operands, self.facts)
+        if not edit and self.loops:
+            loop, state = self.loops[-1]
+            is_test = loop.condition_and_body()[0] in self.active
+            edit = (
+                self.steps.in_condition(loop, state, op, operands)
+                if is_test
+                else self.steps.in_body(loop, op, operands)
+            )
+        return edit or self.steps.of_list(op, operands)
 
     def _after_one_iteration(self, op: Loop, state: list[Tensor]) -> list[Tensor]:
         """Found on the side, since the state may yet be edited."""
@@ -161,3 +226,10 @@ class _Finding(_Resized):
             return self.enter(op, op.condition_and_body()[1], state)
         finally:
             self.facts, self.edits, self.results_of_calls, self.pending = kept
+
+
+class _Survey(_Finding):
+    """A first look, which tells the ops what comes after them."""
+
+    def refuse(self, op: Op, why: str) -> None:
+        pass

@@ -8,7 +8,7 @@ from irtool.analysis.samples import random_tensor
 from irtool.dialects.func import Func
 from irtool.errors import Error
 from irtool.ir import Array, Value
-from irtool.passes.shapes.resize.edits import prevented
+from irtool.passes.shapes.resize.building import prevented
 from irtool.passes.shapes.resize.planning import Plan
 from irtool.semantics import Tensor
 from irtool.symbolic import symbol
@@ -18,7 +18,7 @@ _OPEN_SIZE = 8
 
 def check_samples_stay_apart(plan: Plan, doubled: Func, copies: Mapping[Value, Value]) -> None:
     """`doubled` is a copy of the plan's function for twice its batch, and `copies` leads to its values."""
-    rng, batch, shapes = np.random.default_rng(0), symbol(*plan.batch), plan.old_shapes()
+    rng, batch, shapes = np.random.default_rng(0), symbol(*plan.sizes.batch), plan.old_shapes()
     try:
         first, second, both = list[Tensor](), list[Tensor](), list[Tensor]()
         for argument in plan.entry.arguments:
