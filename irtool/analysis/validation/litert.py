@@ -29,6 +29,7 @@ from irtool.semantics.tensor import spell
 
 _KERNELS = {"AUTO": "its default delegate", "BUILTIN_WITHOUT_DEFAULT_DELEGATES": "its builtin kernels"}
 _BEYOND_THE_KERNELS = ("infinite", "special", "NaN", "larger", "huge", "minute")
+_ONLY_DELEGATED = "Convolution2DTransposeBias"
 _SECONDS = 300
 _ABSOLUTE = 1 / 8
 """Fast kernels approximate functions such as tanh to a few units in the last place of a number of this size."""
@@ -38,7 +39,9 @@ def check_in_litert(path: Path, module: Op, samples: Mapping[Any, Any] | None, f
     """Run the model at `path`, which was written from `module`. Its folder is free for scratch files."""
     given = UserSamples.read(module, samples, function)
     calls = [_Call(entry, signature, trial) for entry, signature in _entries(module) for trial in _trials(entry, given)]
-    jobs = [(call, kernels) for kernels in _KERNELS for call in calls]
+    needs_delegate = any(getattr(op, "custom_code", None) == _ONLY_DELEGATED for op in module.walk())
+    tried = ["AUTO"] if needs_delegate else list(_KERNELS)
+    jobs = [(call, kernels) for kernels in tried for call in calls]
     with showing("running the model in LiteRT"):
         answers = _ask_litert(path, [(str(path), kernels, *call.request) for call, kernels in jobs])
         for (call, kernels), answer in zip(jobs, answers, strict=False):
@@ -46,7 +49,7 @@ def check_in_litert(path: Path, module: Op, samples: Mapping[Any, Any] | None, f
                 where = f"LiteRT, on {_KERNELS[kernels]},"
                 raise IRError(f"{where} {found}, {describe(call.trial)}", call.function.location)
     caveat = "; of random results, only the shapes" if any(call.is_random for call in calls) else ""
-    on = " and on ".join(_KERNELS.values())
+    on = " and on ".join(_KERNELS[each] for each in tried)
     report(Diagnostic("remark", f"LiteRT agrees for {counted(len(calls), 'input')}, on {on}{caveat}", UNKNOWN))
 
 
