@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
+from irtool.analysis.defaults import feed_defaults
 from irtool.analysis.shapes import Inference, given_shapes
 from irtool.analysis.shapes.inputs import Inputs
 from irtool.analysis.shapes.lattice import meet_types
@@ -38,6 +39,7 @@ def resize(module: Op, inputs: Inputs, function: str | None = None) -> None:
     If an op prevents that, the error names it and `module` is as it was.
     """
     entry = entry_function(module, function)
+    feed_defaults(entry, inputs)
     shapes = given_shapes(entry, inputs)
     wanted = {argument: Tensor(argument.type.element, dims).type for argument, dims in shapes.items()}
     if all(meet_types(argument.type, type).shape == type.shape for argument, type in wanted.items()):
