@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from irtool import formats
@@ -69,26 +71,23 @@ def convert(
         from irtool.passes.shapes.resize import resize
 
         resize(module, inputs, function)
+    run, errors = partial(opt, module, validate=validate, samples=samples, function=function), []
     if is_model:
-        from irtool.formats.tflite.custom_ops import wrap_foreign_ops, wrap_ops_that_litert_runs
-        from irtool.formats.tflite.exporter import is_exportable
-        from irtool.passes.pipelines import lowering_steps
+        from irtool.api.lowering import lower, prepare_foreign_ops
 
-        wrap_ops_that_litert_runs(module)
-        if passes := lowering_steps(module, is_exportable):
-            opt(module, *passes, validate=validate, samples=samples, function=function)
-        wrap_foreign_ops(module, custom=allow_custom_ops, flex=allow_flex_ops)
-    errors = []
-    if quantize:
-        from irtool.api.quantize import quantize_model
+        prepare_foreign_ops(module, flex=allow_flex_ops)
+    with for_output(module, output, run):
+        if is_model:
+            lower(module, run, custom=allow_custom_ops, flex=allow_flex_ops, to_quantize=bool(quantize))
+        if quantize:
+            from irtool.api.quantize import quantize_model
 
-        errors = quantize_model(
-            module, quantize, calibration, io_type or "float", function, report=report, validate=validate
-        )
-    elif io_type:
-        from irtool.passes.tfl.io_type import set_io_type
+            ends = io_type or "float"
+            errors = quantize_model(module, quantize, calibration, ends, function, report=report, validate=validate)
+        elif io_type:
+            from irtool.passes.tfl.io_type import set_io_type
 
-        set_io_type(module, io_type, function)
+            set_io_type(module, io_type, function)
     if validate and formats.is_tflite(output):
         _save_if_litert_agrees(module, output, samples if io_type in (None, "float") else None, function)
     else:
@@ -96,9 +95,19 @@ def convert(
     return errors
 
 
+def for_output(module: Op, output: StrPath, run: Callable[..., object]) -> AbstractContextManager[None]:
+    """Stands around the passes that `run` runs, so that a .tflite file gets only ops that LiteRT has."""
+    if not formats.is_tflite(output):
+        return nullcontext()
+    from irtool.passes.tfl.runnable import made_runnable
+
+    return made_runnable(module, run)
+
+
 def _save_if_litert_agrees(
     module: Op, output: StrPath, samples: Mapping[Any, Any] | None, function: str | None
 ) -> None:
+    import shutil
     import tempfile
     from pathlib import Path
 
@@ -107,8 +116,8 @@ def _save_if_litert_agrees(
     with tempfile.TemporaryDirectory() as folder:
         formats.save(module, draft := Path(folder, "model.tflite"))
         check_in_litert(draft, module, samples, function)
-        with replacing(output) as file:
-            file.write(draft.read_bytes())
+        with replacing(output) as file, draft.open("rb") as written:
+            shutil.copyfileobj(written, file)
 
 
 def check_quantization(mode: str | None, is_calibrated: bool, io_type: str | None, report: bool) -> None:

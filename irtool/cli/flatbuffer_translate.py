@@ -82,5 +82,7 @@ def _import(
     model = container.unpack_model(read_bytes(file))
     if inputs or outputs or prune:
         cutting.choose_ends(model, inputs, outputs, prune=prune)
-    module = importer.import_model(model, {}, as_upstream=True, external_constants=external_constants)
+    module = importer.import_model(
+        model, {}, as_upstream=not printing["debug_info"], external_constants=external_constants
+    )
     write_text(output, to_text(module, **printing))

@@ -8,8 +8,9 @@ from irtool.dialects import tfl
 from irtool.dialects.quant import UniformType
 from irtool.dialects.quant.types import StoredType
 from irtool.errors import Error
+from irtool.formats.tflite import tensor_protos
 from irtool.formats.tflite.sparsity import sparsity_attribute
-from irtool.formats.tflite.tensors import bits_of, buffer_of, read_contents, stored_element
+from irtool.formats.tflite.tensors import bits_of, buffer_of, bytes_of, read_contents, stored_element
 from irtool.ir import (
     UNIT,
     Array,
@@ -68,6 +69,8 @@ def stored_bytes(op: Any) -> Array:
     if getattr(op, "is_vast_splat", False):
         raise Error(f"it is a splat past the limit of {MAX_RUN_ELEMENTS} elements")
     value = getattr(op, "compressed_data", op.value)
+    if isinstance(value, OpaqueAttr) and (parsed := tensor_protos.contents_of(value)):
+        return bytes_of(parsed)
     is_mapped, is_sparse = isinstance(value, MappedElements), value is not op.value
     contents = None if is_mapped else value.contents if is_sparse else op.contents
     if contents is None and not is_mapped:

@@ -23,6 +23,7 @@ from irtool.ir import (
     none,
 )
 from irtool.ir.attributes import Speller
+from irtool.ir.locations import NameLocation
 from irtool.limits import MAX_LISTED_INTEGERS
 
 _DETECTION_RESULTS = 4
@@ -47,18 +48,26 @@ def wrap_foreign_ops(module: Op, *, custom: bool, flex: bool) -> None:
         dialect, _, name = op.op_name.partition(".")
         if is_exportable(op) or not _is_plain(op):
             continue
-        is_shipped = dialect == "tf" and registered_op(name) is not None
         try:
-            if flex and is_shipped:
-                from irtool.formats.tflite.flex_ops import flex_options
-
-                _replace(op, f"Flex{name}", flex_options(op))
+            if flex and can_be_flex(op):
+                wrap_as_flex(op)
             elif custom and dialect not in ("tfl", "stablehlo", "mhlo", "chlo", "func", "arith"):
                 _replace(op, name if dialect == "tf" else op.op_name, _options(op))
         except Error as error:
             faults.append(op.error(f"cannot be written: {error}"))
     if faults:
         raise IRError.of_all(faults)
+
+
+def can_be_flex(op: Op) -> bool:
+    dialect, _, name = op.op_name.partition(".")
+    return dialect == "tf" and registered_op(name) is not None and _is_plain(op) and not is_exportable(op)
+
+
+def wrap_as_flex(op: Op) -> None:
+    from irtool.formats.tflite.flex_ops import flex_options
+
+    _replace(op, f"Flex{op.op_name.removeprefix('tf.')}", flex_options(op))
 
 
 def _is_plain(op: Op) -> bool:
@@ -68,7 +77,7 @@ def _is_plain(op: Op) -> bool:
 
 def _replace(op: Op, code: str, options: bytes, further: list[Any] | None = None) -> None:
     custom = tfl.Custom(op.operands, code, tfl.ConstBytes(options)).typed(*op.result_types, *(further or ()))
-    custom.at(op.location).move_before(op)
+    custom.at(op.location if op.location.label else NameLocation(op.op_name, op.location.written)).move_before(op)
     for old, new in zip(op.results, custom.results, strict=False):
         old.replace_uses(new)
     op.erase()

@@ -9,7 +9,7 @@ from irtool.dialects import builtin, func, quant, tfl
 from irtool.errors import Error
 from irtool.formats.extras import Extras, extras_at, extras_of, is_from_model_file
 from irtool.formats.signatures import Ends, by_name, default_signatures, signatures_of
-from irtool.formats.tflite import constants, control_edges, layout, metadata, operators
+from irtool.formats.tflite import constants, control_edges, layout, metadata, operators, upstream
 from irtool.formats.tflite.container import Attachments, is_too_large
 from irtool.formats.tflite.differences import differences, restore
 from irtool.formats.tflite.linking import holders_of, name_of
@@ -40,20 +40,13 @@ def attachments_of(module: Op) -> Attachments:
 
 def is_exportable(op: Op) -> bool:
     if isinstance(op, func.Call):
-        return op.parent is not None and op.parent.parent is not None and _callee(op.parent.parent) is not None
+        return (
+            op.parent is not None and op.parent.parent is not None and operators.callee_of(op.parent.parent) is not None
+        )
     if isinstance(op, func.Func):
         return len(op.body.blocks) == 1 and isinstance(op.parent_op, builtin.Module)
     is_structure = isinstance(op, Terminator | tfl.ControlNode | quant.Statistics)
     return is_structure or constants.is_stored(op) or operators.operator_name(op) is not None
-
-
-def _callee(region: Region) -> SymbolRef | None:
-    """The function to which a loop's region leaves all its work."""
-    match region.entry.ops:
-        case [func.Call() as call, tfl.Yield() as end] if isinstance(region.parent, tfl.While):
-            forwards = call.operands == tuple(region.entry.arguments) and end.operands == call.results
-            return call.callee if forwards else None
-    return None
 
 
 def _subgraph_extras(body: Region) -> Extras:
@@ -106,6 +99,8 @@ class Exporter:
             self._write(self._numbers[function.body], function.body, function.arguments, function.sym_name)
         self._add_signatures(functions)
         self._add_header()
+        if self.imitates_upstream:
+            upstream.adjust(model)
         self._finish()
 
     def of_function(self, reference: SymbolRef, user: Op) -> int:
@@ -115,7 +110,7 @@ class Exporter:
         assert region.parent
         if len(region.blocks) != 1:
             raise Error(f"its {role} region has {len(region.blocks)} blocks")
-        if callee := _callee(region):
+        if callee := operators.callee_of(region):
             return self.of_function(callee, region.parent)
         subgraphs, label = self.model.subgraphs, _subgraph_extras(region) and region.entry.terminator.location.label
         number = self._numbers.get(region)
@@ -194,7 +189,7 @@ class Exporter:
         if not (is_unchanged and layout.restore_buffers(model, self.extras)):
             if metadata.COMPRESSION in dict(entries):
                 raise Error(f"the model has changed, so its '{metadata.COMPRESSION}' would decode the wrong weights")
-            layout.number_buffers(model, one_each=settings.as_upstream, shared=settings.share_buffers)
+            layout.number_buffers(model, as_upstream=self.imitates_upstream, shared=settings.share_buffers)
         self._add_unnamed_metadata()
         layout.number_codes(model, layout.recorded_codes(self.extras) if is_unchanged else [])
         for number, subgraph in enumerate(model.subgraphs):
@@ -210,11 +205,6 @@ class Exporter:
         has_unread_edges = isinstance(attribute, dict) and control_edges.KEY in attribute
         if not is_unchanged:
             entries = metadata.without_stale(entries, codes, [control_edges.KEY] * has_unread_edges)
-        edges, stored = [self._edges[each] for each in sorted(self._edges)], dict(entries).get(control_edges.KEY, b"")
-        if not control_edges.are_same(control_edges.decode(stored) or [], edges):
-            entries = metadata.with_entry(
-                entries, control_edges.KEY, control_edges.encode(edges) if any(edges) else None
-            )
         recorded = set(map(layout.code_key, layout.recorded_codes(self.extras)))
         if is_from_model_file(self.module) and "fingerprint" not in self.extras:  # text that does not list its codes
             if (stated := dict(entries).get(metadata.RUNTIME_VERSION)) is not None:
@@ -223,6 +213,11 @@ class Exporter:
                 )
         elif not is_from_model_file(self.module) or not (codes <= recorded if is_unchanged else codes == recorded):
             entries = metadata.with_entry(entries, metadata.RUNTIME_VERSION, metadata.runtime_version(codes))
+        edges, stored = [self._edges[each] for each in sorted(self._edges)], dict(entries).get(control_edges.KEY, b"")
+        if not control_edges.are_same(control_edges.decode(stored) or [], edges):
+            entries = metadata.with_entry(
+                entries, control_edges.KEY, control_edges.encode(edges) if any(edges) else None
+            )
         contents = {id(each.buffer): each.buffer for each in holders_of(model) if each.buffer is not None}
         if metadata.OUTSIDE not in dict(entries) and (self.settings.buffers_outside or is_too_large(contents.values())):
             entries = metadata.with_entry(entries, metadata.OUTSIDE, b"outside flatbuffers")

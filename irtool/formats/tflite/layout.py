@@ -168,18 +168,20 @@ def restore_buffers(model: Any, extras: Extras) -> bool:
     return True
 
 
-def number_buffers(model: Any, *, one_each: bool, shared: bool) -> None:
-    """With `one_each`, a tensor without data of its own takes up a number too, as upstream's exporter has it."""
+def number_buffers(model: Any, *, as_upstream: bool, shared: bool) -> None:
+    """Upstream's exporter uses up a number for a tensor without data too, and stores unread contents for a variable."""
     model.buffers, numbers = [None], dict[int, int]()
+    inner = {tensor for subgraph in model.subgraphs for each in subgraph.operators for tensor in each.intermediates}
     for holder in holders_of(model):
         data, is_tensor = holder.buffer, isinstance(holder, schema.TensorT)
         is_new = data is not None and not (shared and is_tensor and id(data) in numbers)
-        if is_new or one_each:
-            model.buffers.append(data if is_new else None)
+        has_own = is_new or (as_upstream and holder not in inner and not getattr(holder, "externalBuffer", 0))
+        model.buffers += [data if is_new else None] * has_own
         if is_new:
             numbers[id(data)] = len(model.buffers) - 1
-        has_own = one_each and not getattr(holder, "isVariable", False)
         holder.buffer = numbers[id(data)] if data is not None else len(model.buffers) - 1 if has_own else 0
+        if as_upstream and is_tensor and holder.isVariable:
+            holder.buffer = 0
 
 
 def _integers(values: list[int]) -> DenseElements:

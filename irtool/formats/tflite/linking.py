@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from irtool.errors import Error
-from irtool.formats.tflite.schema import listed
+from irtool.formats.tflite.schema import listed, schema
 from irtool.ir import Array, IRError
 from irtool.ir.attributes import from_bytes
 
@@ -99,7 +99,8 @@ def number_tensors(subgraph: Any, numbers: dict[Any, int]) -> None:
     subgraph.inputs, subgraph.outputs = numbered(subgraph.inputs), numbered(subgraph.outputs)
     for operator in subgraph.operators:
         operator.inputs, operator.outputs = numbered(operator.inputs), numbered(operator.outputs)
-        operator.intermediates = numbered(operator.intermediates) or None
+        is_lstm = isinstance(operator.builtinOptions, schema.LSTMOptionsT)  # LiteRT's exporter always lists an LSTM's
+        operator.intermediates = numbered(operator.intermediates) or ([] if is_lstm else None)
     for tensor in subgraph.tensors:
         tensor.shape = tensor.shape if tensor.shape is not None else []
         for field, held in parameters_of(tensor).items():

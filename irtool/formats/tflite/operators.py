@@ -138,10 +138,34 @@ def _calling(function: func.Func) -> Region:
     return Region(block)
 
 
+def callee_of(region: Region) -> SymbolRef | None:
+    """The function to which a region of a loop or a branch leaves all its work."""
+    owner, call = region.parent, _only_call(region)
+    if call is None or not isinstance(owner, tfl.While | tfl.If):
+        return None
+    arguments = tuple(region.entry.arguments) if isinstance(owner, tfl.While) else _forwarded(owner)
+    return call.callee if call.operands == arguments else None
+
+
+def _only_call(region: Region) -> func.Call | None:
+    match region.entry.ops if region.blocks else ():
+        case [func.Call() as call, tfl.Yield() as end] if end.operands == call.results:
+            return call
+    return None
+
+
+def _forwarded(branch: tfl.If) -> tuple[Value, ...] | None:
+    """The arguments, if both regions only call a function, and with the same."""
+    first, second = map(_only_call, branch.regions)
+    return first.operands if first and second and first.operands == second.operands else None
+
+
 def inputs_of(op: Op) -> Sequence[Value]:
     """A branch in a file captures nothing, so it takes as inputs what its regions capture."""
     if not isinstance(op, tfl.If):
         return op.operands
+    if (forwarded := _forwarded(op)) is not None:
+        return [*op.operands, *forwarded]
     return [*op.operands, *(each for each in captured_values(*op.regions) if not isinstance(each, Constant))]
 
 

@@ -10,6 +10,7 @@ from enum import Enum
 from functools import cache
 from typing import Any
 
+import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.errors import Error
 from irtool.formats.tflite.schema import case_name, case_number, enumeration_of, flatbuffers, listed, schema, snake_case
@@ -27,6 +28,11 @@ _SHARED_TABLES = {
     "Conv3D": "CONV_3D_TRANSPOSE",
     "Random": "RANDOM_UNIFORM RANDOM_STANDARD_NORMAL MULTINOMIAL",
 }
+_WITHOUT_OPTIONS = (
+    "ATAN2 BATCH_TO_SPACE_ND CAST COS DEQUANTIZE FILL FLOOR_MOD GATHER_ND LESS QUANTIZE RESHAPE SIGN SLICE"
+    " SPACE_TO_BATCH_ND SQUARED_DIFFERENCE TILE TRANSPOSE GREATER LOGICAL_AND LOGICAL_OR UNSORTED_SEGMENT_PROD"
+)
+"""These have a table that would say nothing, and that LiteRT's exporter leaves out."""
 _ATTRIBUTE_CASES: dict[str, type[Enum]] = {"kernelType": tfl.LSTMKernel, "mode": tfl.MirrorPadMode}
 
 
@@ -63,7 +69,8 @@ def empty_options(operator: str) -> Any:
 
 
 def attach_options(target: Any, operator: str, options: Any) -> None:
-    if options is not None and (found := table_of(operator)):
+    is_needless = operator in _WITHOUT_OPTIONS.split() and options and not any(map(np.any, vars(options).values()))
+    if options is not None and not is_needless and (found := table_of(operator)):
         table, field = found
         setattr(target, field, options)
         setattr(target, f"{field}Type", case_number(field[0].upper() + field[1:], table))

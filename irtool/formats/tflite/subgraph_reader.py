@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import irtool.lazy_numpy as np
@@ -11,7 +12,7 @@ from irtool.dialects import func, quant, tfl
 from irtool.errors import Error
 from irtool.formats.extras import Extras, located
 from irtool.formats.signatures import Ends, Signature, set_signatures
-from irtool.formats.tflite import constants, control_edges, layout, metadata, opaque, operators
+from irtool.formats.tflite import constants, control_edges, layout, metadata, opaque, operators, tensor_protos
 from irtool.formats.tflite.differences import attribute_of, differences
 from irtool.formats.tflite.linking import member, name_of, within
 from irtool.formats.tflite.options import names_subgraphs
@@ -22,6 +23,7 @@ from irtool.formats.tflite.tensors import bits_of, byte_size, tensor_of, type_of
 from irtool.ir import (
     Array,
     Block,
+    ComplexType,
     Constant,
     DenseElements,
     FloatType,
@@ -148,9 +150,7 @@ class SubgraphReader:
         extras = differences(operator, derived, ["options", "custom_options"])
         if options:
             extras["options"] = differences(options, derived.options, list(filter(names_subgraphs, vars(options))))
-        ours, handled = derived.flat(), list(opaque.LINKS)
-        handled += [field for field, value in vars(flat).items() if options and value is options]
-        extras |= differences(flat, ours, handled)
+        extras |= differences(flat, replace(derived, options=options or derived.options).flat(), opaque.LINKS)
         if added or (isinstance(op, tfl.TransposeConv) and flat.inputs[3:] == [None]):
             extras["inputs"] = IntegerAttr(len(given))
         extras["other_shape"] = operators.has_other_shape(op, options)
@@ -203,7 +203,10 @@ class SubgraphReader:
             return tfl.Uninitialized().typed(type)
         if tensor.isVariable and not data.any():
             return constants.variable_of(type, next(importer.variable_numbers), as_upstream=importer.as_upstream)
-        return constants.constant_of(type, tensor, importer.constant_name, mapped=importer.is_large)
+        op = constants.constant_of(type, tensor, importer.constant_name, mapped=importer.is_large)
+        if importer.as_upstream and isinstance(op, tfl.Const) and isinstance(type.element, ComplexType):
+            op.value = tensor_protos.spelled(op.value)
+        return op
 
     def _has_plain_contents(self, tensor: Any, type: Type) -> bool:
         if type.element.dtype.hasobject:
@@ -224,13 +227,11 @@ class SubgraphReader:
     def _location(
         self, tensors: list[Any], values: Sequence[Value], owner: str, more: Extras | None = None
     ) -> Location:
-        extras = dict(more or {})
+        extras = {} if self.importer.as_upstream else dict(more or {})
         for position, (tensor, value) in enumerate(zip(tensors, values, strict=True)):
-            if tensor is not None:
+            if tensor is not None and not self.importer.as_upstream:
                 extras[f"tensor{position}"] = self._tensor_extras(tensor, value)
-        return located(
-            [name_of(each) if each else "" for each in tensors], owner, {} if self.importer.as_upstream else extras
-        )
+        return located([name_of(each) if each else "" for each in tensors], owner, extras)
 
     def _tensor_extras(self, tensor: Any, value: Any) -> Extras:
         derived, has_own_name = tensor_of(value.type), tensor.name and self.name_counts[tensor.name] == 1

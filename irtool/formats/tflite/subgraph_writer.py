@@ -18,8 +18,8 @@ from irtool.formats.tflite.options import check_options
 from irtool.formats.tflite.schema import listed, schema, snake_case
 from irtool.formats.tflite.sparsity import sparsity_of
 from irtool.formats.tflite.tensor_extras import SHARED_NAME, restore_tensor
-from irtool.formats.tflite.tensors import tensor_of
-from irtool.ir import BlockArgument, Constant, IRError, Op, Region, Value, none
+from irtool.formats.tflite.tensors import bytes_of, tensor_of
+from irtool.ir import BlockArgument, Constant, DenseElements, IRError, Op, Region, Value, none
 from irtool.ir.attributes import to_bytes
 from irtool.ir.locations import NameLocation
 from irtool.progress import progress
@@ -155,20 +155,22 @@ class SubgraphWriter:
             raise Error("its first state is not zero, but that of a variable in a model always is")
         else:
             tensor = self._append(tensor_of(value.type), tensor_name(value) or "state")
-        tensor.isVariable, tensor.buffer = True, None
+        tensor.isVariable = True
         return tensor
 
     def _add_stored(self, op: Any) -> None:
         tensor = self._add_tensor(op)
         if _is_variable(op):
             tensor.isVariable = True
+            if self.exporter.imitates_upstream and isinstance(op.value, DenseElements):
+                tensor.buffer = bytes_of(op.value)
         elif isinstance(op, tfl.ExternalConst):
             tensor.externalBuffer = self.exporter.external_buffer(op, self._extras[tensor].get("external_id"))
         elif not isinstance(op, tfl.Uninitialized):
             tensor.buffer = self.exporter.shared(constants.stored_bytes(op))
             if hasattr(op, "s_param"):
                 tensor.sparsity = sparsity_of(op.s_param)
-            elif op.type.static_shape is None:
+            elif op.type.static_shape is None and op.value.type and op.value.type.static_shape is not None:
                 tensor.shape, tensor.shapeSignature, tensor.hasRank = list(op.value.type.shape), None, True
             # One tensor serves constants that differ only in what the file does not tell, such as a narrow range.
             if not self.exporter.imitates_upstream and (twin := self._twin(tensor, self._extras[tensor].get("number"))):
@@ -216,7 +218,7 @@ class SubgraphWriter:
         for key in ("inputs", "outputs"):
             text, tensors = entry.get(key) if isinstance(entry, dict) else None, getattr(subgraph, key)
             if isinstance(text, str) and len(names := to_bytes(text).split(b",")) == len(tensors):
-                given = {tensor: name for tensor, name in zip(tensors, names, strict=True) if name} | given
+                given = {each: name for each, name in zip(tensors[::-1], names[::-1], strict=True) if name} | given
         distinct = self.exporter.names if self.exporter.imitates_upstream else Names()
         distinct.taken.update(given.values())
         wanted = {tensor.name for tensor in subgraph.tensors}
@@ -238,8 +240,6 @@ class SubgraphWriter:
             tensor.buffer = self.exporter.shared(tensor.buffer)
             if tensor.buffer is not None:
                 self._twin(tensor)
-            if self.settings.as_upstream:
-                tensor.quantization = tensor.quantization or schema.QuantizationParametersT()
         for tensor in list(self.subgraph.tensors):
             for field, held in parameters_of(tensor).items():
                 held.buffer = self.exporter.shared(held.buffer)
