@@ -17,6 +17,7 @@ from irtool.rules.from_hlo import (
     elementwise,
     idioms,
     indexing,
+    linear_algebra,
     normalization,
     products,
     rearrangements,
@@ -69,7 +70,19 @@ def recognize_kernels(function: Func) -> None:
 def legalize_hlo(function: Func) -> None:
     """Replace stablehlo and mhlo ops with tf ops. An op stays if tf has no equal of it, or none for its types."""
     # Each group reads the hlo ops of the groups after it: an average its sum, a sort its iota, a sum its broadcasts.
-    for rules in (windows.average_pool, [products, reductions, sorting, indexing, scatters, normalization]):
+    for rules in (
+        windows.average_pool,
+        [
+            convolutions.convolve_after_padding,
+            products,
+            linear_algebra,
+            reductions,
+            sorting,
+            indexing,
+            scatters,
+            normalization,
+        ],
+    ):
         apply_rules(function, _lowerings(rules), hoist=False)
     apply_rules(function, _lowerings(elementwise), hoist=False)
     if function.walk(_DYNAMIC):
@@ -96,7 +109,7 @@ def _lowerings(*rules: Rules) -> RuleSet:
 def _is_lowered_alone(op: Op) -> bool:
     """The body of a reduction is part of that op, and goes or stays with it."""
     is_ranked = all(type.rank is not None for type in (*op.result_types, *op.operand_types))
-    return is_ranked and not has_quantized(op) and not op.ancestor(hlo.AppliesBody)
+    return is_ranked and not has_quantized(op) and not op.ancestor(hlo.AppliesBody | hlo.SelectAndScatter)
 
 
 @register_pass("stablehlo-drop-shape-assertions")

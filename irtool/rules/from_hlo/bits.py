@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 import irtool.lazy_numpy as np
-from irtool.dialects import hlo, tf
-from irtool.ir import Value, i32
+from irtool.dialects import chlo, hlo, tf
+from irtool.ir import Value, i32, i64
 from irtool.ir.types import element_of_dtype
 from irtool.rules.build.tf import cast, scalar_like
 from irtool.rules.from_hlo.building import indices, shape, with_unit_axes
@@ -102,11 +102,29 @@ def with_precision(x: Value, exponent_bits: int, mantissa_bits: int) -> Value | 
     return tf.SelectV2(tf.GreaterEqual(size, scalar_like(2.0 ** (bias + 1), x)), infinite, flushed)
 
 
+def _next_after(x: Value, y: Value) -> Value:
+    """A float's neighbour is one away as an integer. From zero it is the least number on the side of `y`."""
+    signed, goal = _read_as(x, "i"), _read_as(y, "i")
+    step = tf.SelectV2(tf.Equal(tf.Less(x, y), tf.Less(0, x)), scalar_like(1, signed), scalar_like(-1, signed))
+    least = tf.SelectV2(tf.Less(goal, 0), scalar_like(1 - (1 << _width(x) - 1), signed), scalar_like(1, signed))
+    moved = _like(tf.SelectV2(tf.Equal(x, 0), least, tf.AddV2(signed, step)), x.type.element)
+    differs = tf.LogicalOr(tf.Less(x, y), tf.Less(y, x))
+    return tf.SelectV2(differs, moved, tf.SelectV2(tf.Equal(x, x), y, x))
+
+
+def _high_half(x: Value, y: Value) -> Value | None:
+    if _width(x) > 32:
+        return None
+    return cast(tf.FloorDiv(tf.Mul(cast(x, i64), cast(y, i64)), 1 << _width(x)), x.type.element)
+
+
 def _on_whole_bytes(formula: Callable[..., Value]) -> Callable[..., Value | None]:
     return lambda x, *others: formula(x, *others) if getattr(x.type.element, "width", 0) == _width(x) else None
 
 
 FORMULAS: dict[type, Callable[..., Value | None]] = {
+    chlo.Mulhi: _on_whole_bytes(_high_half),
+    chlo.NextAfter: _on_whole_bytes(_next_after),
     hlo.CountLeadingZeros: _on_whole_bytes(_leading_zeros),
     hlo.Popcnt: _on_whole_bytes(_population),
     hlo.ShiftLeft: _on_whole_bytes(_shift_left),

@@ -7,6 +7,7 @@ import irtool.lazy_numpy as np
 from irtool.dialects import hlo, tf
 from irtool.ir import Op, Value, editing, place
 from irtool.rewrite import rule
+from irtool.rules.build.tf import scalar_like
 from irtool.rules.from_hlo.building import (
     after_spreading,
     cropped,
@@ -23,7 +24,7 @@ from irtool.rules.from_hlo.building import (
     with_unit_axes,
 )
 from irtool.rules.from_hlo.products import widened_operands
-from irtool.rules.hlo.query import dims, implicit_padding, is_sound
+from irtool.rules.hlo.query import constant_pattern, dims, implicit_padding, is_sound
 from irtool.semantics.window import Padding, Window
 
 
@@ -150,6 +151,23 @@ def _transposed(conv: _Convolution, op: hlo.Convolution) -> Value | None:
     assert op.parent
     place(operands[:0:-1], op.parent, op, op.location)  # upstream's order: the input, the filter, then the sizes
     return padded(y, np.negative(_on_all_axes(cuts)).tolist())
+
+
+@rule
+def convolve_after_padding(op: hlo.DynamicConv) -> Value | None:
+    """dynamic_conv(x, w, edges) -> convolution(x, w), where the edges are constants, and else after a dynamic_pad"""
+    fields, x, layout = op.written_fields(), op.lhs, op.dimension_numbers.input
+    if (edges := constant_pattern(op.d_padding)) is not None:
+        pairs = np.broadcast_to(edges, op.d_padding.type.static_shape or ()).reshape(-1, 2).tolist()
+        return hlo.Convolution(x, op.rhs, **fields | {"padding": tuple(map(tuple, pairs))})
+    # The batch and the channels take their edges from an added row of zeros.
+    rows = [int(label) if label.isdigit() else len(layout) - 2 for label in layout]
+    table = tf.GatherV2(tf.Pad(reshaped(op.d_padding, (len(layout) - 2, 2)), [[0, 1], [0, 0]]), rows, indices(0))
+    low, high = (with_rank(sliced(table, 1, side, 1), 1) for side in (0, 1))
+    gaps = tf.const([[*op.window.input_dilations, 1][row] - 1 for row in rows], table.type.element)
+    grown = x.type.with_shape(None if label.isdigit() else size for label, size in zip(layout, shape(x), strict=True))
+    x = hlo.DynamicPad(x, scalar_like(0, x), low, high, gaps).typed(grown)
+    return hlo.Convolution(x, op.rhs, **fields | {"lhs_dilation": None})
 
 
 @rule

@@ -5,15 +5,17 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import irtool.lazy_numpy as np
-from irtool.dialects import hlo, tf
-from irtool.ir import ComplexType, Constant, FloatType, Op, Region, Value, clone, i1
+from irtool.dialects import chlo, hlo, tf
+from irtool.ir import ComplexType, Constant, FloatType, IntegerType, Op, Region, Type, Value, clone, i1, i32
 from irtool.rewrite import rule
-from irtool.rules.build.tf import cast
-from irtool.rules.from_hlo import bits, functions
+from irtool.rules.build.tf import cast, shape_of
+from irtool.rules.from_hlo import bits, functions, special
 from irtool.rules.from_hlo.building import aligned, shape
 from irtool.rules.hlo.query import Broadcasting, constant_pattern, uniform
 from irtool.rules.query import without_leading_ones
+from irtool.semantics import Tensor
 
+_AS_IN_CHLO = "Acos Acosh Asin Asinh Atan Atanh Conj Cosh Erf Erfc IsInf Sinh Square Tan".split()  # noqa: SIM905
 _ON_NUMBERS: dict[type, str] = {
     hlo.Abs: "Abs",
     hlo.Add: "AddV2",
@@ -50,6 +52,7 @@ _ON_NUMBERS: dict[type, str] = {
     hlo.Tan: "Tan",
     hlo.Tanh: "Tanh",
     hlo.Xor: "BitwiseXor",
+    **{getattr(chlo, name): name for name in _AS_IN_CHLO},
 }
 _ON_BOOLEANS: dict[type, str] = {
     **dict.fromkeys([hlo.And, hlo.Multiply, hlo.Minimum], "LogicalAnd"),
@@ -57,6 +60,7 @@ _ON_BOOLEANS: dict[type, str] = {
     hlo.Not: "LogicalNot",
     hlo.Xor: "NotEqual",
 }
+_FORMULAS = bits.FORMULAS | functions.FORMULAS | special.FORMULAS
 _COMPARISONS = {"EQ": "Equal", "NE": "NotEqual", "GE": "GreaterEqual", "GT": "Greater", "LE": "LessEqual", "LT": "Less"}
 
 
@@ -77,7 +81,7 @@ def applied(op: Op, operands: Sequence[Value]) -> Value | None:
     x = operands[0]
     match op:
         case hlo.Convert():
-            return cast(x, op.type.element)
+            return _converted(x, op.type.element)
         case hlo.Select():
             return tf.SelectV2(*operands)
         case hlo.Clamp():
@@ -95,10 +99,18 @@ def applied(op: Op, operands: Sequence[Value]) -> Value | None:
             return x if isinstance(op, hlo.Real) else tf.ZerosLike(x)
         case hlo.Power() if x.type.element.dtype.kind == "i":
             return functions.integer_power(*operands)
-    formula: Callable[..., Value | None] | None = _entry(bits.FORMULAS, op) or _entry(functions.FORMULAS, op)
+    formula: Callable[..., Value | None] | None = _entry(_FORMULAS, op)
     if formula:
         return formula(*operands)
     return getattr(tf, name)(*operands) if (name := counterpart(op)) else None
+
+
+def _converted(x: Value, element: Type) -> Value:
+    """A float that a narrow integer cannot hold gives the nearest one, where tf would wrap it."""
+    if isinstance(x.type.element, FloatType) and isinstance(element, IntegerType) and 1 < element.width < 32:
+        least = 0 if element.signedness == "u" else -1 << element.width - 1
+        x = tf.Minimum(tf.Maximum(cast(x, i32), least), least + (1 << element.width) - 1)
+    return cast(x, element)
 
 
 def body_applied(body: Region, arguments: Sequence[Value]) -> list[Value] | None:
@@ -145,6 +157,23 @@ def _before_broadcasting(value: Value) -> Value:
         if isinstance(value, Broadcasting)
         else value
     )
+
+
+@rule
+def broadcasting(op: chlo.BroadcastBinary | chlo.BroadcastSelect) -> Value | None:
+    """broadcast_add(x, y) -> AddV2(x, y), and so on"""
+    if isinstance(op, chlo.BroadcastSelect):
+        return tf.SelectV2(*op.operands)
+    rank, axes = len(shape(op)), op.broadcast_dimensions
+    operands = [x if axes is None or len(shape(x)) == rank else aligned(x, axes, rank) for x in op.operands]
+    return applied(op.on_equal_shapes(op.lhs, op.rhs).typed(op.type), operands)
+
+
+@rule
+def constant_like(op: chlo.ConstantLike) -> Value | None:
+    """constant_like(x, c) -> Fill(shape(x), c)"""
+    number = op.evaluate([Tensor(op.type.element, ())])[0]
+    return tf.Fill(shape_of(op.operand), tf.const(number.data, op.type.element)) if number.is_concrete else None
 
 
 @rule

@@ -1,8 +1,9 @@
 """The functions of real numbers that tf lacks, as formulas in the ops that it has."""
 
+import math
 from collections.abc import Callable
 
-from irtool.dialects import hlo, tf
+from irtool.dialects import chlo, hlo, tf
 from irtool.ir import Value
 from irtool.rules.build.tf import cast, scalar_like
 from irtool.rules.query import is_float, numbers
@@ -30,6 +31,8 @@ def _cube_root(x: Value) -> Value | None:
 
 
 FORMULAS: dict[type, Callable[..., Value | None]] = {
+    chlo.IsNegInf: lambda x: tf.Equal(x, -math.inf),
+    chlo.IsPosInf: lambda x: tf.Equal(x, math.inf),
     hlo.Cbrt: _cube_root,
     hlo.RoundNearestAfz: _round_away_from_zero,
 }

@@ -11,6 +11,7 @@ from irtool.dialects.tf import (
     Minimum,
     Mod,
     NotEqual,
+    Relu,
     SelectV2,
     Sign,
     Sub,
@@ -51,11 +52,11 @@ def floor_remainder_by_constant(x: Signed, n: Scalar) -> Sides:
 def index_from_either_end(i: Signed, n: Scalar, last: Scalar) -> Sides:
     """A negative index counts from the end, and a gather then clamps it."""
     wrapped = SelectV2(Less(i, 0), AddV2(i, n), i)
-    return Minimum(Maximum(wrapped, 0), last), FloorMod(Minimum(Maximum(i, -n), last), n), (n > 0) & (last == n - 1)
+    return Minimum(Relu(wrapped), last), FloorMod(Minimum(Maximum(i, -n), last), n), (n > 0) & (last == n - 1)
 
 
 @equation
-def keep_nan(x: Float, bound: Float, rest: Float) -> Sides:
-    """As in logaddexp. The maximum is NaN already where x is."""
-    total = AddV2(Maximum(x, bound), rest)
+def keep_nan(x: Float, rest: Float) -> Sides:
+    """As in softplus. The sum is NaN already where x is."""
+    total = AddV2(Relu(x), rest)
     return SelectV2(NotEqual(x, x), x, total), total

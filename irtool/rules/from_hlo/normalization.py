@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from irtool.dialects import hlo, tf
-from irtool.ir import OpResult, Value
+from irtool.ir import Value
 from irtool.rewrite import rule
 from irtool.rules.build.tf import scalar_like
 from irtool.rules.from_hlo.building import aligned, indices, reshaped, shape, without_axes
@@ -40,17 +40,16 @@ def batch_norm_of_batch(op: hlo.BatchNormTraining) -> Sequence[Value]:
 
 
 @rule
-def layer_norm(op: hlo.Reshape | hlo.DynamicReshape) -> Value | None:
-    """reshape(batch_norm_training(x of [1, rows, ...])) -> reshape(x), standardized along its last axes"""
-    output, sizes = op.operand, shape(op)
-    if not isinstance(output, OpResult) or output.position or not isinstance(norm := output.op, hlo.BatchNormTraining):
+def layer_norm(op: hlo.BatchNormTraining) -> Sequence[Value] | None:
+    """batch_norm_training(reshape(x, [1, rows, ...])) -> x standardized along its last axes, then reshaped"""
+    rows = shape(op.operand)
+    if not isinstance(op.operand, hlo.Reshape | hlo.DynamicReshape) or not is_determined(rows) or None in rows[2:]:
         return None
-    rows = shape(norm.operand)
-    if rows[:1] != (1,) or norm.feature_index != 1 or (uniform(norm.scale), uniform(norm.offset)) != (1, 0):
+    if rows[0] != 1 or op.feature_index != 1 or (uniform(op.scale), uniform(op.offset)) != (1, 0):
         return None
-    if not is_determined(sizes) or None in rows[2:] or 0 in sizes:
-        return None
-    for first in reversed(range(len(sizes))):
-        if None not in sizes[first:] and math.prod(sizes[first:]) == math.prod(rows[2:]):  # type: ignore[arg-type]
-            return _standardized(reshaped(norm.operand, sizes), range(first, len(sizes)), norm.epsilon)[0]
+    x, length = op.operand.operand, math.prod(filter(None, rows[2:]))
+    for first in reversed(range(len(shape(x)))):
+        if all(last := shape(x)[first:]) and math.prod(filter(None, last)) == length:
+            results = _standardized(x, range(first, len(shape(x))), op.epsilon)
+            return [reshaped(new, shape(old)) for new, old in zip(results, op.results, strict=True)]
     return None

@@ -53,6 +53,13 @@ def dot(op: hlo.Dot | hlo.DotGeneral) -> Value | None:
     return cast(_matrix_product(left, right) if left.inner else _outer_product(left, right), op.type.element)
 
 
+@rule
+def einsum(op: hlo.Einsum | hlo.UnaryEinsum) -> Value | None:
+    """einsum(x, y) -> Einsum(x, y)"""
+    operands = widened_operands(op)
+    return tf.Einsum(operands, op.einsum_config) if operands and "->" in op.einsum_config else None
+
+
 def _outer_product(left: Factor, right: Factor) -> Value:
     batch, sides = len(left.batch), []
     for side, first in ((left, batch), (right, batch + len(left.free))):

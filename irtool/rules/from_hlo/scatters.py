@@ -4,22 +4,43 @@ It needs index vectors of i32 or i64 along the last axis, no batching axes, and 
 """
 
 import dataclasses
+from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.dialects import hlo, tf
-from irtool.ir import Block, Commutative, ComplexType, Op, Region, TensorType, Type, Value, i1, i32, i64, place
+from irtool.dialects.hlo.bodies import combiner
+from irtool.ir import (
+    Block,
+    Commutative,
+    ComplexType,
+    Op,
+    Region,
+    TensorType,
+    Type,
+    Value,
+    clone_region,
+    i1,
+    i32,
+    i64,
+    place,
+)
 from irtool.rewrite import rule
 from irtool.rules.build.tf import cast
 from irtool.rules.from_hlo.building import (
+    as_scalar,
     broadcast_to,
     counting,
+    indices,
     joined,
+    regrouped,
+    relayout,
     reshaped_to,
     shape,
     sizes_of,
     transposed,
     with_unit_axes,
 )
+from irtool.rules.from_hlo.comparators import every_combination, only_compares, ordered_values
 from irtool.rules.from_hlo.indexing import as_index
 from irtool.rules.hlo.query import constant_pattern
 
@@ -94,6 +115,48 @@ def scatter(op: hlo.Scatter) -> Value | None:
         return None
     scattered = hlo.Scatter([x], starts, [updates], body_of(kind, x.type.element, op), numbers).typed(x.type)
     return tf.Bitcast(scattered).typed(op.type) if isinstance(element, ComplexType) else scattered
+
+
+@rule
+def scatter_to_extremes(op: hlo.SelectAndScatter) -> Value | None:
+    """select_and_scatter(x, s) -> a scatter of s to the ArgMax or ArgMin of each window of x"""
+    ones = (1,) * len(shape(op))
+    extent, strides = op.window_dimensions or ones, op.window_strides or ones
+    edges = op.padding or ((0, 0),) * len(ones)
+    moving = [axis for axis in range(len(ones)) if (extent[axis], strides[axis], *edges[axis]) != (1, 1, 0, 0)]
+    still = [axis for axis in range(len(ones)) if axis not in moving]
+    sizes, counts = (list[Any](shape(x)[axis] for axis in moving) for x in (op.operand, op.source))
+    if not all(sizes + counts) or (choice := _choice(op)) is None:
+        return None
+    # A place in the padding stands for the nearest one within, which the window has too.
+    table = np.zeros((1, 1), np.int64)
+    for axis, size, count in zip(moving, sizes, counts, strict=True):
+        along = np.arange(count)[:, None] * strides[axis] + np.arange(extent[axis]) - edges[axis][0]
+        if along[0, -1] < 0 or along[-1, 0] >= size:
+            return None
+        table = (table[:, None, :, None] * size + np.clip(along, 0, size - 1)[:, None]).reshape(len(table) * count, -1)
+    extreme, order = choice
+    table, x = table[:, ::order], regrouped(op.operand, [still, moving])
+    source = regrouped(cast(op.source, op.type.element), [still, moving])
+    candidates = tf.GatherV2(cast(x, i32) if x.type.element is i1 else x, tf.const(table, i32), indices(1))
+    tap = extreme(candidates, as_scalar(2)).typed(source.type.with_element(i32))
+    places = tf.GatherV2(
+        tf.const(table.ravel(), i32), tf.AddV2(tap, np.arange(len(table)) * table.shape[1]), indices(0)
+    )
+    numbers = hlo.ScatterDimensions((), (1,), (0,), (0,), (1,), 2)
+    initial = broadcast_to(cast(op.init_value, op.type.element), sizes_of(x))
+    scattered = hlo.Scatter([initial], places, [source], clone_region(op.scatter), numbers).typed(initial.type)
+    every = sizes_of(op.operand)
+    return relayout(reshaped_to(scattered, [every[axis] for axis in still + moving]), still + moving, range(len(ones)))
+
+
+def _choice(op: hlo.SelectAndScatter) -> tuple[Any, int] | None:
+    """ArgMax or ArgMin, and 1 if the first of equals is chosen or -1 if the last."""
+    if not only_compares(op) or not (keeps := combiner(op.select, 2, 1)):
+        return None
+    a, b = every_combination([ordered_values(op.operand.type.element)] * 2)
+    known = {(tf.ArgMax, 1): a >= b, (tf.ArgMax, -1): a > b, (tf.ArgMin, 1): a <= b, (tf.ArgMin, -1): a < b}
+    return next((choice for choice, expected in known.items() if (keeps(a, b)[0] == expected).all()), None)
 
 
 def _plain_indices(starts: Value, numbers: hlo.ScatterDimensions) -> tuple[Value, hlo.ScatterDimensions]:

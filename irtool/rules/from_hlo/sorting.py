@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import permutations, product
 
 import irtool.lazy_numpy as np
-from irtool.dialects import hlo, tf
+from irtool.dialects import chlo, hlo, tf
 from irtool.ir import Value, i1, i32
 from irtool.rewrite import rule
 from irtool.rules.build.tf import cast, scalar_like
@@ -50,6 +50,13 @@ def sort(op: hlo.Sort) -> Sequence[Value] | None:
         for position, x in enumerate(rows)
     ]
     return [relayout(cast(y, x.type.element), moved, axes) for y, x in zip(results, rows, strict=True)]
+
+
+@rule
+def top_k(op: chlo.TopK) -> Sequence[Value]:
+    """top_k(x, k) -> TopKV2(x, k)"""
+    values, places = top(_as_numbers(op.operand), op.k)
+    return cast(values, op.operand.type.element), places
 
 
 def top(x: Value, count: Size) -> Sequence[Value]:

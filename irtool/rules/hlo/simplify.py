@@ -3,8 +3,9 @@
 import math
 from collections.abc import Sequence
 
+import irtool.lazy_numpy as np
 from irtool.dialects import hlo
-from irtool.ir import Constant, DenseElements, Effects, Value, replace
+from irtool.ir import Commutative, ComplexType, Constant, DenseElements, Effects, Value, replace
 from irtool.ir.elements import compact
 from irtool.limits import MAX_FOLDED_ELEMENTS
 from irtool.rewrite import rule
@@ -68,6 +69,38 @@ def drop_infinite_bound(op: hlo.Maximum | hlo.Minimum) -> Value | None:
     """max(x, -inf) -> x, and min(x, inf) -> x"""
     idle = -math.inf if isinstance(op, hlo.Maximum) else math.inf
     return next((x for x, bound in (op.operands, op.operands[::-1]) if is_float(op) and uniform(bound) == idle), None)
+
+
+@rule
+def drop_neutral_operand(op: hlo.Add | hlo.Subtract | hlo.Multiply | hlo.Divide) -> Value | None:
+    """x + 0 -> x, x - 0 -> x, x * 1 -> x, and x / 1 -> x"""
+    neutral = 0 if isinstance(op, hlo.Add | hlo.Subtract) else 1
+    if has_quantized(op) or isinstance(op.type.element, ComplexType):
+        return None
+    return (
+        op.lhs
+        if uniform(op.rhs) == neutral
+        else op.rhs
+        if isinstance(op, Commutative) and uniform(op.lhs) == neutral
+        else None
+    )
+
+
+@rule
+def scale_before_moving(op: hlo.Multiply) -> Value | None:
+    """transpose(x) * c -> transpose(x * c), toward the product whose weights can take c, as attention's scale"""
+    for moved, factor in (op.operands, op.operands[::-1]):
+        source = moved
+        while isinstance(source, hlo.Transpose | hlo.Reshape) and source.has_one_use:
+            source = source.operand
+        if source is moved or not isinstance(source, hlo.Add | hlo.DotGeneral) or not source.has_one_use:
+            continue
+        if (c := uniform(factor)) is not None and (type := moved.operands[0].type).static_shape and is_float(op):
+            scaled = op.sibling(hlo.Multiply)(
+                moved.operands[0], op.sibling(hlo.Constant)(DenseElements(type, np.array(c)))
+            )
+            return replace(moved, operand=scaled).typed(op.type)
+    return None
 
 
 @rule

@@ -1,0 +1,47 @@
+"""The custom calls that JAX writes for what ordinary ops can say."""
+
+from collections.abc import Sequence
+
+from irtool.dialects import chlo, hlo
+from irtool.ir import Op, Value, clone_region, insert_before, op_class
+from irtool.rewrite import rule
+
+_ANNOTATIONS = {"Sharding", "LayoutConstraint", "annotate_device_placement", "MoveToHost", "MoveToDevice"}
+
+
+@rule
+def drop_annotation(op: hlo.CustomCall) -> Sequence[Value] | None:
+    """custom_call @Sharding(x) -> x, and likewise for the others that only tell where x lies"""
+    return op.inputs if op.call_target_name in _ANNOTATIONS and len(op.inputs) == len(op.results) else None
+
+
+@rule
+def call_by_name(op: hlo.CustomCall) -> Op | None:
+    """custom_call @mhlo.erf(x) -> chlo.erf(x), and likewise for top_k and the other functions"""
+    dialect, _, name = op.call_target_name.partition(".")
+    if dialect != "mhlo" or len(op.inputs) != 1:
+        return None
+    if name == "topk":
+        return (
+            chlo.TopK(*op.inputs, k)
+            if isinstance(k := op.setting("k"), int) and op.setting("largest") is not False
+            else None
+        )
+    kind = op_class(f"chlo.{name}")
+    return kind(*op.inputs) if kind and issubclass(kind, chlo.Function) and len(kind.signature.operands) == 1 else None
+
+
+@rule
+def exact_top_k(op: hlo.CustomCall) -> Sequence[Value] | None:
+    """custom_call @ApproxTopK(x, i) -> the first k of sort(x, i), which is as good an approximation as any"""
+    if op.call_target_name != "ApproxTopK" or len(op.inputs) != 4 or len(op.results) != 2:
+        return None
+    axis, sizes = op.setting("reduction_dim"), op.results[0].type.static_shape
+    if op.setting("aggregate_to_topk") is False or not isinstance(axis, int) or sizes is None:
+        return None
+    comparator = clone_region(op.computation)
+    end = comparator.entry.terminator
+    insert_before(end, hlo.Return(end.operands))
+    end.erase()
+    ordered = hlo.Sort(op.inputs[:2], comparator, axis, is_stable=True).typed(*op.operand_types[:2])
+    return [hlo.Slice(x, (0,) * len(sizes), sizes, (1,) * len(sizes)) for x in ordered.results]
