@@ -141,7 +141,7 @@ def scatter_to_extremes(op: hlo.SelectAndScatter) -> Value | None:
     candidates = tf.GatherV2(cast(x, i32) if x.type.element is i1 else x, tf.const(table, i32), indices(1))
     tap = extreme(candidates, as_scalar(2)).typed(source.type.with_element(i32))
     places = tf.GatherV2(
-        tf.const(table.ravel(), i32), tf.AddV2(tap, np.arange(len(table)) * table.shape[1]), indices(0)
+        tf.const(table.ravel(), i32), tf.AddV2(tap, tf.const(np.arange(len(table)) * table.shape[1], i32)), indices(0)
     )
     numbers = hlo.ScatterDimensions((), (1,), (0,), (0,), (1,), 2)
     initial = broadcast_to(cast(op.init_value, op.type.element), sizes_of(x))
