@@ -5,11 +5,14 @@ from contextlib import suppress
 import numpy as np
 
 from irtool.analysis.interpreter import CannotRunError, interpret
-from irtool.dialects import hlo
+from irtool.dialects import chlo, hlo
 from irtool.dialects.builtin import Module
 from irtool.dialects.func import Func
-from irtool.ir import Block, DenseElements, Region, TensorType, place
+from irtool.ir import Block, DenseElements, Region, TensorType, f32, i8, i32
+from irtool.rules.build.hlo import body as body_on
+from irtool.rules.build.hlo import compare
 from irtool.semantics import ShapeError, Tensor
+from irtool.semantics.window import Window
 
 
 class Draft:
@@ -55,9 +58,7 @@ def constant(values, dtype=np.float32):
 
 
 def body(like, compute, count=2):
-    block = Block([like.type.with_shape(())] * count)
-    place([hlo.Return([compute(*block.arguments)])], block)
-    return Region(block)
+    return body_on(compute, [like.type.element] * count)
 
 
 def convolution(d):
@@ -226,6 +227,98 @@ def batch_norm(d):
     x, axis = d.argument(sizes := d.ints(1, 3, rank := d.int(1, 4))), d.int(0, rank - 1)
     vectors = [d.argument([sizes[axis]], bounds=(low, 4)) for low in (-4, -4, -4, 0)]
     return hlo.BatchNormInference(x, *vectors, epsilon=0.5, feature_index=axis)
+
+
+def any_window(d):
+    dtype, kind = d.choice((np.float32, hlo.Minimum), (np.int32, hlo.Xor), (np.uint16, hlo.Add), (bool, hlo.Or))
+    x = d.argument(d.ints(3, 7, rank := d.int(1, 3)), dtype, bounds=(0, 4))
+    extent, strides, edges = _sliding(d, rank)
+    dilations = d.sometimes(1, 2, rank, 1), d.sometimes(1, 2, rank, 1)
+    return hlo.ReduceWindow([x], [constant(d.int(0, 2), dtype)], body(x, kind), extent, strides, *dilations, edges)
+
+
+def any_reduction(d):
+    x = d.argument(d.ints(1, 7, rank := d.int(1, 3)), np.int32)
+    kind = d.choice(hlo.Xor, hlo.And, lambda a, b: hlo.Add(hlo.Add(a, b), hlo.Multiply(a, b)))
+    return hlo.Reduce([x], [constant(d.int(-1, 1), np.int32)], body(x, kind), d.shuffled(range(rank))[: d.int(0, rank)])
+
+
+def extreme(d):
+    """The place of the greatest or the least, as JAX writes it."""
+    x, axis = d.argument(d.ints(1, 5, rank := d.int(1, 3)), fixed=range(3), bounds=(0, 2)), d.int(0, rank - 1)
+    direction, initial = d.choice(("GT", -np.inf), ("LT", np.inf))
+    tie = d.choice("LT", "LT", "GT")
+
+    def keep(a, i, b, j):
+        wins = hlo.Or(compare(a, direction, b), hlo.And(compare(a, "EQ", b), compare(i, tie, j)))
+        return hlo.Select(wins, a, b), hlo.Select(wins, i, j)
+
+    places, starts = hlo.Iota(axis).typed(x.type.with_element(i32)), [constant(initial), constant(0, np.int32)]
+    return hlo.Reduce([x, places], starts, body_on(keep, [f32, i32] * 2), (axis,)).results[d.choice(0, 1, 1)]
+
+
+def sort_by_two_keys(d):
+    sizes = d.ints(1, 6, rank := d.int(1, 3))
+    inputs = [d.argument(sizes, dtype, bounds=(0, 2)) for dtype in (d.choice(np.int32, bool), np.float32, np.int32)]
+
+    def precedes(a, b, c, e, *_):
+        return hlo.Or(
+            compare(a, d.choice("LT", "GT"), b), hlo.And(compare(a, "EQ", b), compare(c, d.choice("LT", "GT"), e))
+        )
+
+    comparator = body_on(precedes, [x.type.element for x in inputs for _ in "ab"])
+    return hlo.Sort(inputs, comparator, d.int(0, rank - 1), True).results[d.int(0, 2)]
+
+
+def any_scatter(d):
+    """Some indices are out of range."""
+    sizes, block, index_sizes, numbers = _blocks(d)
+    x, indices = d.argument(sizes), d.argument(index_sizes, d.choice(np.int32, np.int64, np.int8), bounds=(-1, 4))
+    updates = d.argument(hlo.Gather(x, indices, hlo.GatherDimensions(*numbers), block).type.shape)
+    kind = d.choice(hlo.Subtract, hlo.Maximum, hlo.Multiply, lambda _, new: new)
+    return hlo.Scatter([x], indices, [updates], body(x, kind), hlo.ScatterDimensions(*numbers))
+
+
+def pool_gradient(d):
+    x = d.argument(sizes := d.ints(3, 5, rank := d.int(1, 4)), fixed=range(1, 4), bounds=(0, 2))
+    extent, strides, edges = _sliding(d, rank)
+    source = d.argument(Window(strides, edges).output(sizes, extent), fixed=range(1, 4))
+    select = body(x, lambda a, b: compare(a, d.choice("GE", "GT", "LE", "LT"), b))
+    return hlo.SelectAndScatter(x, source, constant(d.int(0, 1)), select, body(x, hlo.Add), extent, strides, edges)
+
+
+def bits(d):
+    dtype = np.dtype(d.choice("i1", "u1", "i2", "u2", "i4", "u4", "i8"))
+    x, count = d.argument([24], dtype, bounds=(-200, 200)), d.argument([24], dtype, bounds=(-2, dtype.itemsize * 8 + 1))
+    shift = d.choice(hlo.ShiftLeft, hlo.ShiftRightArithmetic, hlo.ShiftRightLogical)
+    return d.choice(shift(x, count), shift(x, count), hlo.Popcnt(x), hlo.CountLeadingZeros(x))
+
+
+def function(d):
+    x, y = (hlo.Divide(d.argument([40], fixed=[0], bounds=(-40, 40)), constant([n] * 40)) for n in (8, 3))
+    exponent = hlo.Convert(y).typed(x.type.with_element(i32))
+    return d.choice(
+        *(kind(x) for kind in (chlo.Lgamma, chlo.Digamma, chlo.ErfInv, chlo.BesselI1e, hlo.Cbrt, hlo.RoundNearestAfz)),
+        hlo.ReducePrecision(y, d.int(2, 8), d.int(0, 10)),
+        hlo.Subtract(chlo.NextAfter(x, y), x),
+        hlo.Convert(hlo.Multiply(x, hlo.Multiply(y, y))).typed(x.type.with_element(i8)),
+        hlo.Power(hlo.Convert(x).typed(exponent.type), exponent),
+        hlo.Compare(x, hlo.Negate(y), hlo.ComparisonDirection.LT, hlo.ComparisonType.TOTALORDER),
+    )
+
+
+def triangular_solve(d):
+    batch, count, left = d.ints(1, 2, d.int(0, 1)), d.int(1, 4), d.choice(True, False)
+    a = d.argument([*batch, count, count], fixed=[len(batch), len(batch) + 1], bounds=(1, 2))
+    b = d.argument([*batch, *((count, 2) if left else (2, count))])
+    transposition = d.choice(hlo.Transposition.NO_TRANSPOSE, hlo.Transposition.TRANSPOSE)
+    return hlo.TriangularSolve(a, b, left, d.choice(True, False), d.choice(True, False), transposition)
+
+
+def standardization(d):
+    x, axis = d.argument(sizes := d.ints(1, 3, rank := d.int(1, 4))), d.int(0, rank - 1)
+    vectors = [d.argument([sizes[axis]]) for _ in range(2)]
+    return hlo.BatchNormTraining(x, *vectors, epsilon=0.5, feature_index=axis).results[d.choice(0, 0, 1, 2)]
 
 
 def programs(family, count, dynamic=False):

@@ -11,6 +11,7 @@ import irtool.lazy_numpy as np
 from irtool.dialects import hlo, tfl
 from irtool.ir import Array, Op, Value, f32
 from irtool.rewrite import rule
+from irtool.rules.build.hlo import compare
 from irtool.rules.hlo.query import computation, run, uniform
 from irtool.semantics import Tensor
 from irtool.symbolic import NotKnown
@@ -20,7 +21,7 @@ _TOLERANCE = 2e-6
 """Some roundings of a float. The two forms of GELU differ by 5e-4."""
 
 
-@rule
+@rule(example=lambda x="f32": hlo.Multiply(x, hlo.Divide(hlo.Clamp(0.0, hlo.Add(x, 3.0), 6.0), 6.0)))
 def recognize_gated_activation(op: hlo.Multiply | hlo.Divide) -> Value | None:
     """x * gate(x) -> gelu(x) or hard_swish(x)"""
     for x in dict.fromkeys(_factors(op, 3)):
@@ -29,7 +30,7 @@ def recognize_gated_activation(op: hlo.Multiply | hlo.Divide) -> Value | None:
     return None
 
 
-@rule
+@rule(example=lambda x="f32": hlo.Select(compare(x, "GT", 0.0), x, hlo.ExponentialMinusOne(x)))
 def recognize_exponential_unit(op: hlo.Select) -> Value | None:
     """x > 0 ? x : exp(x) - 1 -> elu(x)"""
     return next(filter(None, (_equal_of(op, x, [tfl.Elu(x)]) for x in (op.on_true, op.on_false))), None)

@@ -20,13 +20,24 @@ class _Unfit(Exception):
     """The composite is not of the form that its name suggests."""
 
 
-@rule
+_GELU = """
+func.func @main(%x: tensor<3xf32>) -> tensor<3xf32> {
+  %0 = stablehlo.composite "aten.gelu.default" %x {decomposition = @gelu} : (tensor<3xf32>) -> tensor<3xf32>
+  return %0 : tensor<3xf32>
+}
+func.func private @gelu(%x: tensor<3xf32>) -> tensor<3xf32> {
+  %0 = "tfl.gelu"(%x) : (tensor<3xf32>) -> tensor<3xf32>
+  return %0 : tensor<3xf32>
+}"""
+
+
+@rule(example=_GELU)
 def call_decomposition(op: hlo.Composite) -> Op:
     """composite "name"(x) -> call @decomposition(x)"""
     return func.Call(op.decomposition, op.inputs)
 
 
-@rule
+@rule(example=_GELU)
 def lower_composite(op: hlo.Composite) -> Op | None:
     """composite "name"(x) -> the tfl ops for that name"""
     if (lower := _LOWERINGS.get(op.name)) is None or not op.results:

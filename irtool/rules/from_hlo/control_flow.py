@@ -3,9 +3,23 @@
 from irtool.dialects import hlo, tf
 from irtool.ir import Effects, Op, Region, insert_before
 from irtool.rewrite import rule
+from irtool.rules.build.hlo import body
+
+_HALVING = """
+func.func @main(%x: tensor<i32>) -> tensor<i32> {
+  %two = stablehlo.constant dense<2> : tensor<i32>
+  %0 = stablehlo.while(%n = %x) : tensor<i32> cond {
+    %more = stablehlo.compare GT, %n, %two : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    stablehlo.return %more : tensor<i1>
+  } do {
+    %half = stablehlo.divide %n, %two : tensor<i32>
+    stablehlo.return %half : tensor<i32>
+  }
+  return %0 : tensor<i32>
+}"""
 
 
-@rule
+@rule(example=_HALVING)
 def loop(op: hlo.While) -> Op:
     """while -> WhileRegion"""
     is_stateless = op.side_effects() is Effects.NONE
@@ -13,7 +27,7 @@ def loop(op: hlo.While) -> Op:
     return tf.WhileRegion(op.values, *_taken_regions(op), is_stateless=is_stateless, shape_invariant=varies or None)
 
 
-@rule
+@rule(example=lambda n="i32", x="f32": hlo.Case(n, [body(lambda: hlo.Abs(x), ()), body(lambda: x, ())]).typed(x.type))
 def branch(op: hlo.If | hlo.Case) -> Op:
     """if -> IfRegion, and case -> CaseRegion"""
     is_stateless = op.side_effects() is Effects.NONE

@@ -27,6 +27,8 @@ from irtool.rules.from_hlo.products import widened_operands
 from irtool.rules.hlo.query import constant_pattern, dims, implicit_padding, is_sound
 from irtool.semantics.window import Padding, Window
 
+_ONE_AXIS = hlo.ConvDimensions("b0f", "0io", "b0f")
+
 
 @dataclass(frozen=True)
 class _Convolution:
@@ -72,7 +74,7 @@ def _on_all_axes(edges: Any) -> list[Any]:
     return [(0, 0), *edges, (0, 0)]
 
 
-@rule
+@rule(example=lambda x="2x5x2xf32", w="3x2x4xf32": hlo.Convolution(x, w, _ONE_AXIS, 1, 1, ((1, 1),)))
 def convolution(op: hlo.Convolution) -> Value | None:
     """convolution(x, w) -> Conv2D, Conv3D, or their depthwise and transposed kin, between transposes"""
     layouts, window, count = op.dimension_numbers, op.window, len(op.dimension_numbers.spatial)
@@ -153,7 +155,7 @@ def _transposed(conv: _Convolution, op: hlo.Convolution) -> Value | None:
     return padded(y, np.negative(_on_all_axes(cuts)).tolist())
 
 
-@rule
+@rule(example=lambda x="2x5x2xf32", w="3x2x4xf32": hlo.DynamicConv(x, w, _ONE_AXIS, 1, 1, [[2, 0]]))
 def convolve_after_padding(op: hlo.DynamicConv) -> Value | None:
     """dynamic_conv(x, w, edges) -> convolution(x, w), where the edges are constants, and else after a dynamic_pad"""
     fields, x, layout = op.written_fields(), op.lhs, op.dimension_numbers.input
@@ -170,7 +172,7 @@ def convolve_after_padding(op: hlo.DynamicConv) -> Value | None:
     return hlo.Convolution(x, op.rhs, **fields | {"lhs_dilation": None})
 
 
-@rule
+@rule(example=lambda x="2x5x2xf32", w="3x2x4xf32": hlo.Convolution(x, w, _ONE_AXIS, 1, 2))
 def convolve_groups_apart(op: hlo.Convolution) -> Value | None:
     """A convolution for each group, where tf has none in groups: of the batch, or along three axes"""
     layouts, label = op.dimension_numbers, "b" if op.batch_group_count > 1 else "f"

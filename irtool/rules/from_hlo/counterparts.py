@@ -2,7 +2,7 @@
 
 import irtool.lazy_numpy as np
 from irtool.dialects import hlo, tf
-from irtool.ir import DenseElements, Value
+from irtool.ir import DenseElements, TensorType, Value, i16
 from irtool.rewrite import rule
 from irtool.rules.build.tf import size_along
 from irtool.rules.from_hlo.building import (
@@ -20,12 +20,12 @@ from irtool.rules.from_hlo.building import (
 from irtool.rules.query import is_determined
 
 
-@rule
+@rule(example=lambda x="f32": hlo.Add(x, 1.0))
 def constant(op: hlo.Constant) -> Value:
     return tf.Const(op.value)
 
 
-@rule
+@rule(example=lambda x: hlo.Iota(1).typed(x.type))
 def iota(op: hlo.Iota) -> Value | None:
     """iota -> BroadcastTo([0, 1, ...])"""
     if (sizes := op.type.static_shape) is None:
@@ -35,33 +35,33 @@ def iota(op: hlo.Iota) -> Value | None:
     return counting if line is op.type else tf.BroadcastTo(counting, indices(sizes))
 
 
-@rule
+@rule(example=lambda x="?x3xf32": hlo.GetDimensionSize(x, 0))
 def dimension_size(op: hlo.GetDimensionSize) -> Value:
     return size_along(op.operand, op.dimension)
 
 
-@rule
+@rule(example=lambda x: hlo.Reshape(x).typed(x.type.with_shape([6])))
 def reshape(op: hlo.Reshape) -> Value | None:
     return reshaped(op.operand, shape(op)) if is_determined(op.type.shape) else None
 
 
-@rule
+@rule(example=lambda x: hlo.Transpose(x, (1, 0)))
 def transpose(op: hlo.Transpose) -> Value:
     return transposed(op.operand, op.permutation)
 
 
-@rule
+@rule(example=lambda x: hlo.Reverse(x, (1,)))
 def reverse(op: hlo.Reverse) -> Value:
     axes = [axis for axis in op.dimensions if shape(op)[axis] not in (0, 1)]
     return tf.ReverseV2(op.operand, indices(axes)) if axes else op.operand
 
 
-@rule
+@rule(example=lambda x, y: hlo.Concatenate([x, y], 1))
 def concatenate(op: hlo.Concatenate) -> Value:
     return joined(op.inputs, op.dimension)
 
 
-@rule
+@rule(example=lambda x: hlo.Slice(x, (1, 0), (2, 3), (1, 2)))
 def take_slice(op: hlo.Slice) -> Value:
     if not op.strides:
         return op.operand
@@ -70,7 +70,7 @@ def take_slice(op: hlo.Slice) -> Value:
     return tf.StridedSlice(op.operand, *map(indices, (op.start_indices, op.limit_indices, op.strides)))
 
 
-@rule
+@rule(example=lambda x: hlo.Pad(x, 7.0, (1, -1), (0, 2), (0, 1)))
 def pad(op: hlo.Pad) -> Value | None:
     steps = [gap + 1 for gap in op.interior_padding]
     if any(step > 1 and not size for step, size in zip(steps, shape(op.operand), strict=True)):
@@ -79,12 +79,12 @@ def pad(op: hlo.Pad) -> Value | None:
     return padded(spread(op.operand, steps, op.padding_value), edges, op.padding_value)
 
 
-@rule
+@rule(example=lambda x: hlo.Broadcast(x, (4,)))
 def broadcast(op: hlo.Broadcast) -> Value | None:
     return None if op.type.static_shape is None else tf.BroadcastTo(op.operand, indices(op.type.static_shape))
 
 
-@rule
+@rule(example=lambda x: hlo.BroadcastInDim(x, (2, 0)).typed(x.type.with_shape([3, 4, 2])))
 def broadcast_in_dim(op: hlo.BroadcastInDim) -> Value | None:
     """broadcast_in_dim(x) -> BroadcastTo(x), or a reshape where nothing is repeated"""
     if (sizes := op.type.static_shape) is None:
@@ -95,6 +95,6 @@ def broadcast_in_dim(op: hlo.BroadcastInDim) -> Value | None:
     return tf.BroadcastTo(x, indices(sizes))
 
 
-@rule
+@rule(example=lambda x="3xi32": hlo.BitcastConvert(x).typed(TensorType((3, 2), i16)))
 def bitcast(op: hlo.BitcastConvert) -> Value:
     return op.operand if op.operand.type is op.type else tf.Bitcast(op.operand).typed(op.type)

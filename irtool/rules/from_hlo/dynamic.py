@@ -12,6 +12,7 @@ from irtool.dialects import hlo, tf
 from irtool.dialects.func import Func
 from irtool.ir import BlockArgument, Op, Value, i32
 from irtool.rewrite import rule
+from irtool.rules.build.hlo import shape_with
 from irtool.rules.build.tf import cast
 from irtool.rules.build.tfl import shape_operand
 from irtool.rules.from_hlo.building import (
@@ -58,7 +59,7 @@ def _are_numbers(dims: Iterable[Any]) -> bool:
     return all(isinstance(dim, int) for dim in dims)
 
 
-@rule
+@rule(example=lambda x="?x6xf32": hlo.DynamicReshape(x, shape_with(x, 2, 3)).typed(x.type.with_shape([None, 2, 3])))
 def dynamic_reshape(op: hlo.DynamicReshape, *, known: Known | None = None) -> Value:
     """dynamic_reshape(x, shape) -> Reshape(x, shape), by a constant if at most one size is open"""
     target = tuple(
@@ -68,7 +69,9 @@ def dynamic_reshape(op: hlo.DynamicReshape, *, known: Known | None = None) -> Va
     return reshaped(op.operand, target) if is_determined(target) else tf.Reshape(op.operand, op.output_shape)
 
 
-@rule
+@rule(
+    example=lambda x="?xf32": hlo.DynamicBroadcastInDim(x, shape_with(x, 3), (0,)).typed(x.type.with_shape([None, 3]))
+)
 def dynamic_broadcast(op: hlo.DynamicBroadcastInDim, *, known: Known | None = None) -> Value:
     """dynamic_broadcast_in_dim(x, shape) -> a reshape or a Tile if each open size stays, and else BroadcastTo"""
     x, sizes = _operands(op, known)
@@ -86,7 +89,7 @@ def _repeated(x: Value, dims: Dims, axes: Sequence[int], sizes: Value, target: D
     return x if set(repeats) <= {1} else tf.Tile(x, indices(repeats))
 
 
-@rule
+@rule(example=lambda x="?x3xi32": hlo.DynamicIota(shape_with(x, 3), 0).typed(x.type))
 def dynamic_iota(op: hlo.DynamicIota, *, known: Known | None = None) -> Value:
     """dynamic_iota(shape) -> BroadcastTo(Range(size), shape)"""
     axis, target = op.iota_dimension, _operands(op, known)[0].elements()
@@ -94,7 +97,7 @@ def dynamic_iota(op: hlo.DynamicIota, *, known: Known | None = None) -> Value:
     return _repeated(cast(counting(size, 0, 1), op.type.element), (target[axis],), [axis], op.output_shape, target)
 
 
-@rule
+@rule(example=lambda x="?x3xf32": hlo.RealDynamicSlice(x, [0, 1], shape_with(x, 3), [1, 1]))
 def dynamic_slice_by_bounds(op: hlo.RealDynamicSlice, *, known: Known | None = None) -> Value:
     """real_dynamic_slice(x) -> Slice or StridedSlice, by constants if each bound is a fixed way from an end"""
     x, *bounds = _operands(op, known)
@@ -119,7 +122,11 @@ def dynamic_slice_by_bounds(op: hlo.RealDynamicSlice, *, known: Known | None = N
     return tf.StridedSlice(op.operand, indices(begin), indices(end), indices(steps), end_mask=mask)
 
 
-@rule
+@rule(
+    example=lambda x="?x3xf32", i="4x1xi32": hlo.DynamicGather(
+        x, i, shape_with(x, 1), hlo.GatherDimensions((0,), (1,), (), (), (1,), 1)
+    )
+)
 def dynamic_gather(op: hlo.DynamicGather, *, known: Known | None = None) -> Value | None:
     """dynamic_gather(x, i) -> as gather, if each slice size is a number or all of its axis"""
     x, _, sizes = _operands(op, known)
@@ -127,7 +134,7 @@ def dynamic_gather(op: hlo.DynamicGather, *, known: Known | None = None) -> Valu
     return gathered(op, extent) if _are_numbers([size for size in extent if size is not None]) else None
 
 
-@rule
+@rule(example=lambda x="?x3xf32": hlo.DynamicPad(x, 7.0, shape_with(x, -1), [0, 2], [0, 1]))
 def dynamic_pad(op: hlo.DynamicPad, *, known: Known | None = None) -> Value | None:
     """dynamic_pad(x) -> PadV2(x), with a crop for each edge that may be negative"""
     low, high, gaps = (list[Any](each.elements()) for each in _operands(op, known)[2:])

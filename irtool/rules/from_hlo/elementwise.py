@@ -6,8 +6,21 @@ from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.dialects import chlo, hlo, tf
-from irtool.ir import ComplexType, Constant, FloatType, IntegerType, Op, Region, Type, Value, clone, i1, i32
+from irtool.ir import (
+    ComplexType,
+    Constant,
+    FloatType,
+    IntegerType,
+    Op,
+    Region,
+    Type,
+    Value,
+    clone,
+    i1,
+    i32,
+)
 from irtool.rewrite import rule
+from irtool.rules.build.hlo import body, broadcast
 from irtool.rules.build.tf import cast, shape_of
 from irtool.rules.from_hlo import bits, functions, special
 from irtool.rules.from_hlo.building import aligned, shape
@@ -113,10 +126,10 @@ def _converted(x: Value, element: Type) -> Value:
     return cast(x, element)
 
 
-def body_applied(body: Region, arguments: Sequence[Value]) -> list[Value] | None:
+def body_applied(region: Region, arguments: Sequence[Value]) -> list[Value] | None:
     """What a function on scalars makes of whole tensors, if all its ops are elementwise."""
-    known: dict[Value, Value] = dict(zip(body.entry.arguments, arguments, strict=True))
-    *ops, end = body.entry.ops
+    known: dict[Value, Value] = dict(zip(region.entry.arguments, arguments, strict=True))
+    *ops, end = region.entry.ops
     for op in ops:
         if isinstance(op, Constant):
             new: Value | None = clone(op)
@@ -130,7 +143,7 @@ def body_applied(body: Region, arguments: Sequence[Value]) -> list[Value] | None
     return [known.get(each, each) for each in end.operands]
 
 
-@rule
+@rule(example=lambda x, y="2xf32": hlo.Add(x, broadcast(y, [0], [2, 3])))
 def elementwise(op: hlo.Elementwise) -> Value | None:
     """f(broadcast(x), y) -> F(x, y), and f(broadcast(x), broadcast(y)) -> broadcast(F(x, y))"""
     operands = [_before_broadcasting(each) for each in op.operands]
@@ -159,7 +172,7 @@ def _before_broadcasting(value: Value) -> Value:
     )
 
 
-@rule
+@rule(example=lambda p="3xi1", x="2x1xf32": chlo.BroadcastSelect(p, x, 1.0))
 def broadcasting(op: chlo.BroadcastBinary | chlo.BroadcastSelect) -> Value | None:
     """broadcast_add(x, y) -> AddV2(x, y), and so on"""
     if isinstance(op, chlo.BroadcastSelect):
@@ -169,14 +182,14 @@ def broadcasting(op: chlo.BroadcastBinary | chlo.BroadcastSelect) -> Value | Non
     return applied(op.on_equal_shapes(op.lhs, op.rhs).typed(op.type), operands)
 
 
-@rule
+@rule(example=lambda x="?x3xi1": chlo.ConstantLike(x, True))
 def constant_like(op: chlo.ConstantLike) -> Value | None:
     """constant_like(x, c) -> Fill(shape(x), c)"""
     number = op.evaluate([Tensor(op.type.element, ())])[0]
     return tf.Fill(shape_of(op.operand), tf.const(number.data, op.type.element)) if number.is_concrete else None
 
 
-@rule
+@rule(example=lambda x, y: hlo.Map([x, y], body(hlo.Subtract), (0, 1)))
 def map_body(op: hlo.Map) -> Value | None:
     """map(x, f) -> F(x)"""
     results = body_applied(op.computation, op.inputs)

@@ -49,7 +49,7 @@ def _packed(starts: Sequence[Value]) -> Value:
     return tf.Pack([cast(each, element) for each in widened], axis=0)
 
 
-@rule
+@rule(example=lambda x="5xf32", i="i32": hlo.DynamicSlice(x, [i], (2,)))
 def dynamic_slice(op: hlo.DynamicSlice) -> Value:
     """dynamic_slice(x, i, j) -> Slice(x, clamp([i, j]))"""
     if op.operand.type is op.type:
@@ -59,7 +59,7 @@ def dynamic_slice(op: hlo.DynamicSlice) -> Value:
     return tf.Slice(op.operand, starts, tf.const(op.slice_sizes, starts.type.element))
 
 
-@rule
+@rule(example=lambda x="5xf32", u="2xf32", i="i64": hlo.DynamicUpdateSlice(x, u, [i]))
 def dynamic_update_slice(op: hlo.DynamicUpdateSlice) -> Value:
     """dynamic_update_slice(x, u, i, j) -> XlaDynamicUpdateSlice(x, u, [i, j]), which clamps too"""
     if op.type.static_shape is not None and op.update.type is op.type:
@@ -71,7 +71,11 @@ def dynamic_update_slice(op: hlo.DynamicUpdateSlice) -> Value:
     return tf.XlaDynamicUpdateSlice(op.operand, op.update, starts)
 
 
-@rule
+@rule(
+    example=lambda x, i="2x1xi32": hlo.Gather(
+        x, hlo.Concatenate([[[0], [1]], i], 1), hlo.GatherDimensions((), (0, 1), (), (), (0, 1), 1), (1, 1)
+    )
+)
 def drop_implied_index(op: hlo.Gather) -> Value | None:
     """An index goes if the slice is all of its axis, or if it only counts along the batch, as in torch.gather."""
     numbers, starts = op.dimension_numbers, op.start_indices
@@ -103,7 +107,11 @@ def drop_implied_index(op: hlo.Gather) -> Value | None:
     return None
 
 
-@rule
+@rule(
+    example=lambda x="4x5xf32", i="3x2xi32": hlo.Gather(
+        x, i, hlo.GatherDimensions((1,), (0,), (), (), (0, 1), 1), (1, 2)
+    )
+)
 def gather(op: hlo.Gather) -> Value | None:
     """gather(x, i) -> GatherV2 or GatherNd of x at clamp(i), between transposes"""
     return gathered(

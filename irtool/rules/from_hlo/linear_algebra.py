@@ -10,7 +10,7 @@ _MOST_UNKNOWNS = 128
 """Each unknown takes a few ops of its own."""
 
 
-@rule
+@rule(example=lambda x="2x4xf32": hlo.Fft(x, hlo.FftType.RFFT, (4,)))
 def fourier_transform(op: hlo.Fft) -> Value:
     """fft(x) -> FFT, IFFT, RFFT or IRFFT, along one to three axes"""
     axes = len(op.fft_length)
@@ -19,7 +19,7 @@ def fourier_transform(op: hlo.Fft) -> Value:
     return kind(op.operand, *[tf.const(op.fft_length, i32)] * is_real)
 
 
-@rule
+@rule(example=lambda b: hlo.TriangularSolve([[2.0, 0], [1, 4]], b, True, True, False, hlo.Transposition.NO_TRANSPOSE))
 def substitute(op: hlo.TriangularSolve) -> Value | None:
     """triangular_solve(a, b) -> each row of the solution from those that are known already"""
     rank, count = len(shape(op)), shape(op.a)[-1]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import irtool.lazy_numpy as np
-from irtool.dialects import hlo
+from irtool.dialects import hlo, tfl
 from irtool.ir import IntegerAttr, Op, SymbolRef, Value
 from irtool.rewrite import rule
 from irtool.rules.from_hlo.composites import RESIZES, lower_composite
@@ -29,7 +29,12 @@ def _label(value: Any) -> dict[str, Any]:
     return label if isinstance(label, dict) else {}
 
 
-@rule
+def _marked(x: Value, is_input: bool) -> Value:
+    label = {"name": "aten.hardswish.default", "pos": 0, "id": "1", "is_input": is_input}
+    return hlo.CustomCall([x], "mark_tensor", backend_config=json.dumps(label)).typed(x.type)
+
+
+@rule(example=lambda x: _marked(tfl.HardSwish(_marked(x, True)), False))
 def lower_marked(op: hlo.CustomCall) -> Value | None:
     """What lies between the marks of a known name -> the tfl ops for that name"""
     label = _label(op)
@@ -58,7 +63,7 @@ def lower_marked(op: hlo.CustomCall) -> Value | None:
     return None
 
 
-@rule
+@rule(example=lambda x: _marked(x, True))
 def drop_mark(op: hlo.CustomCall) -> Value | None:
     """mark_tensor(x) -> x"""
     return op.inputs[0] if _is_mark(op) and len(op.results) == 1 else None

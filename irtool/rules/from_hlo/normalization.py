@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from irtool.dialects import hlo, tf
 from irtool.ir import Value
 from irtool.rewrite import rule
+from irtool.rules.build.hlo import reshape
 from irtool.rules.build.tf import scalar_like
 from irtool.rules.from_hlo.building import aligned, indices, reshaped, shape, without_axes
 from irtool.rules.hlo.query import uniform
 from irtool.rules.query import is_determined
 
 
-@rule
+@rule(example=lambda x, c="3xf32": hlo.BatchNormInference(x, c, c, c, [1.0, 2, 3], epsilon=0.5, feature_index=1))
 def batch_norm(op: hlo.BatchNormInference) -> Value:
     """batch_norm(x) -> (x - mean) * (scale / sqrt(variance + epsilon)) + offset"""
     factor = tf.Mul(op.scale, tf.Rsqrt(tf.AddV2(op.variance, scalar_like(op.epsilon, op))))
@@ -27,7 +28,7 @@ def _standardized(x: Value, axes: Sequence[int], epsilon: float) -> tuple[Value,
     return tf.Mul(tf.Sub(x, mean), tf.Rsqrt(tf.AddV2(variance, scalar_like(epsilon, x)))), mean, variance
 
 
-@rule
+@rule(example=lambda x, c="3xf32": hlo.BatchNormTraining(x, c, c, epsilon=0.5, feature_index=1).results)
 def batch_norm_of_batch(op: hlo.BatchNormTraining) -> Sequence[Value]:
     """batch_norm_training(x) -> (x - mean(x)) / sqrt(variance(x) + epsilon) * scale + offset"""
     rank = len(shape(op.operand))
@@ -39,7 +40,11 @@ def batch_norm_of_batch(op: hlo.BatchNormTraining) -> Sequence[Value]:
     return y, *(without_axes(each, others) for each in moments)
 
 
-@rule
+@rule(
+    example=lambda x: (
+        hlo.BatchNormTraining(reshape(x, 1, 2, 3), [1.0, 1], [0.0, 0], epsilon=0.5, feature_index=1).results
+    )
+)
 def layer_norm(op: hlo.BatchNormTraining) -> Sequence[Value] | None:
     """batch_norm_training(reshape(x, [1, rows, ...])) -> x standardized along its last axes, then reshaped"""
     rows = shape(op.operand)

@@ -41,7 +41,7 @@ def factors(op: hlo.Dot | hlo.DotGeneral) -> list[Factor]:
     return sides
 
 
-@rule
+@rule(example=lambda x="2x3x4xf32", y="4x2x5xf32": hlo.DotGeneral(x, y, hlo.DotDimensions((0,), (1,), (2,), (0,))))
 def dot(op: hlo.Dot | hlo.DotGeneral) -> Value | None:
     """Each side becomes [batch..., rows, columns] for BatchMatMulV3. With nothing to sum over, it is a Mul."""
     element = op.type.element
@@ -53,7 +53,7 @@ def dot(op: hlo.Dot | hlo.DotGeneral) -> Value | None:
     return cast(_matrix_product(left, right) if left.inner else _outer_product(left, right), op.type.element)
 
 
-@rule
+@rule(example=lambda x, y: hlo.Einsum(x, y, "ab,cb->ac"))
 def einsum(op: hlo.Einsum | hlo.UnaryEinsum) -> Value | None:
     """einsum(x, y) -> Einsum(x, y)"""
     operands = widened_operands(op)

@@ -8,6 +8,7 @@ import irtool.lazy_numpy as np
 from irtool.dialects import hlo, tf
 from irtool.ir import FloatType, Type, Value, i1, i32
 from irtool.rewrite import rule
+from irtool.rules.build.hlo import body, compare
 from irtool.rules.build.tf import cast
 from irtool.rules.from_hlo.building import (
     broadcast_to,
@@ -57,7 +58,7 @@ def starts_neutral(op: hlo.Reduce | hlo.ReduceWindow) -> bool:
     return _is_neutral(op.init_values[0], counterpart(applied))
 
 
-@rule
+@rule(example=lambda x: hlo.Reduce([x], [1.0], body(hlo.Maximum), (1,)))
 def reduce(op: hlo.Reduce) -> Value | None:
     """reduce(x, c, op) -> op(Sum(x), c), or Prod, Max, Min, All or Any"""
     if not (applied := op.applied()) or (name := counterpart(applied)) not in _REDUCTIONS:
@@ -72,7 +73,16 @@ def reduce(op: hlo.Reduce) -> Value | None:
     return reduced if starts_neutral(op) else getattr(tf, name)(reduced, initial)
 
 
-@rule
+def _keep_greater(a: Value, i: Value, b: Value, j: Value) -> Sequence[Value]:
+    wins = hlo.Or(compare(a, "GT", b), hlo.And(compare(a, "EQ", b), compare(i, "LT", j)))
+    return hlo.Select(wins, a, b), hlo.Select(wins, i, j)
+
+
+@rule(
+    example=lambda x="2x3xi32": (
+        hlo.Reduce([x, hlo.Iota(1).typed(x.type)], [-(1 << 31), 0], body(_keep_greater, [i32] * 4), (1,)).results
+    )
+)
 def index_of_extreme(op: hlo.Reduce) -> Sequence[Value] | None:
     """reduce(x, iota) that keeps the greater, or the first of two equals -> Max(x), ArgMax(x); likewise for Min"""
     if len(op.inputs) != 2 or len(op.dimensions) != 1 or in_body_types(op, op.inputs) != list(op.inputs):
@@ -96,7 +106,7 @@ def index_of_extreme(op: hlo.Reduce) -> Sequence[Value] | None:
     return None
 
 
-@rule
+@rule(example=lambda x="2x5xi32": hlo.Reduce([x], [0], body(hlo.Xor, [i32] * 2), (1,)))
 def reduce_in_pairs(op: hlo.Reduce) -> Sequence[Value] | None:
     """With any other body, neighbours are combined until one is left."""
     extent: list[Any] = [shape(op.inputs[0])[axis] for axis in op.dimensions]

@@ -10,21 +10,19 @@ import irtool.lazy_numpy as np
 from irtool.dialects import hlo, tf
 from irtool.dialects.hlo.bodies import combiner
 from irtool.ir import (
-    Block,
     Commutative,
     ComplexType,
     Op,
     Region,
     TensorType,
-    Type,
     Value,
     clone_region,
     i1,
     i32,
     i64,
-    place,
 )
 from irtool.rewrite import rule
+from irtool.rules.build.hlo import body, compare
 from irtool.rules.build.tf import cast
 from irtool.rules.from_hlo.building import (
     as_scalar,
@@ -48,21 +46,19 @@ _KERNEL_OPS = (hlo.Add, hlo.Multiply, hlo.Maximum, hlo.Minimum)
 _ON_BOOLEANS: dict[type, type] = {hlo.And: hlo.Minimum, hlo.Or: hlo.Maximum}
 
 
-def kernel_op(body: Region) -> type[Op] | None:
-    """The op that LiteRT's kernels would apply for `body`."""
-    match body.entry.ops:
+def kernel_op(region: Region) -> type[Op] | None:
+    """The op that LiteRT's kernels would apply for `region`."""
+    match region.entry.ops:
         case [op, end] if end.operands == (op,) and isinstance(op, Commutative):
-            if set(op.operands) == set(body.entry.arguments):
+            if set(op.operands) == set(region.entry.arguments):
                 kinds = {kind: kind for kind in _KERNEL_OPS} | (_ON_BOOLEANS if op.type.element is i1 else {})
                 return next((found for kind, found in kinds.items() if isinstance(op, kind)), None)
     return None
 
 
-def body_of(kind: type[Op] | None, element: Type, like: Op) -> Region:
-    """The body that applies `kind`, or that gives its second argument."""
-    block = Block([TensorType((), element)] * 2)
-    place([hlo.Return([kind(*block.arguments) if kind else block.arguments[1]])], block, location=like.location)
-    return Region(block)
+def kernel_body(kind: type[Op] | None, x: Value, like: Op) -> Region:
+    """The body on elements of `x` that applies `kind`, or that gives its second argument."""
+    return body(kind or (lambda _, new: new), [x.type.element] * 2, like.location)
 
 
 def _overwrites(op: hlo.Scatter) -> bool:
@@ -70,7 +66,11 @@ def _overwrites(op: hlo.Scatter) -> bool:
     return block.terminator.operands == (block.arguments[1],)
 
 
-@rule
+@rule(
+    example=lambda x, u="3xf32": hlo.Scatter(
+        [x], [1], [u], body(lambda _, new: new), hlo.ScatterDimensions((0,), (0,), (), (), (0,))
+    )
+)
 def overwrite_known_slice(op: hlo.Scatter) -> Value | None:
     """x[c] = u -> XlaDynamicUpdateSlice(x, u, c), for one constant index within x"""
     numbers, x = op.scatter_dimension_numbers, op.inputs[0]
@@ -90,7 +90,11 @@ def overwrite_known_slice(op: hlo.Scatter) -> Value | None:
     return tf.XlaDynamicUpdateSlice(x, reshaped_to(op.updates[0], extent), starts)
 
 
-@rule
+@rule(
+    example=lambda x, i="2x4xi32", u="2x4xf32": hlo.Scatter(
+        [x], i, [u], body(hlo.Maximum), hlo.ScatterDimensions((), (1,), (0,), (0,), (1,), 2)
+    )
+)
 def scatter(op: hlo.Scatter) -> Value | None:
     """scatter(x, i, u) -> the same in the kernel's form"""
     if len(op.inputs) != 1:
@@ -113,11 +117,15 @@ def scatter(op: hlo.Scatter) -> Value | None:
         )
     elif (x, starts, updates) == op.operands and not op.is_mhlo and (type(applied) if applied else None) is kind:
         return None
-    scattered = hlo.Scatter([x], starts, [updates], body_of(kind, x.type.element, op), numbers).typed(x.type)
+    scattered = hlo.Scatter([x], starts, [updates], kernel_body(kind, x, op), numbers).typed(x.type)
     return tf.Bitcast(scattered).typed(op.type) if isinstance(element, ComplexType) else scattered
 
 
-@rule
+@rule(
+    example=lambda x="2x4xi32", s="2x3xi32": hlo.SelectAndScatter(
+        x, s, 0, body(lambda a, b: compare(a, "GE", b), [i32] * 2), body(hlo.Add, [i32] * 2), (1, 2)
+    )
+)
 def scatter_to_extremes(op: hlo.SelectAndScatter) -> Value | None:
     """select_and_scatter(x, s) -> a scatter of s to the ArgMax or ArgMin of each window of x"""
     ones = (1,) * len(shape(op))

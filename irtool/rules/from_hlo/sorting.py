@@ -5,8 +5,9 @@ from itertools import permutations, product
 
 import irtool.lazy_numpy as np
 from irtool.dialects import chlo, hlo, tf
-from irtool.ir import Value, i1, i32
+from irtool.ir import Value, f32, i1, i32
 from irtool.rewrite import rule
+from irtool.rules.build.hlo import body, compare
 from irtool.rules.build.tf import cast, scalar_like
 from irtool.rules.from_hlo.building import Size, as_scalar, indices, relayout, shape, sizes_of
 from irtool.rules.from_hlo.comparators import every_combination, only_compares, ordered_values
@@ -16,7 +17,11 @@ from irtool.rules.query import is_float
 _MOST_KEYS = 4
 
 
-@rule
+@rule(
+    example=lambda x="2x3xi32", y="2x3xf32": (
+        hlo.Sort([x, y], body(lambda a, b, *_: compare(a, "LT", b), [i32, i32, f32, f32]), 0, True).results
+    )
+)
 def sort(op: hlo.Sort) -> Sequence[Value] | None:
     """sort(keys, values) -> a TopKV2 for each key, from the last to the first, and a gather for each value"""
     if (keys := _keys(op)) is None:
@@ -52,7 +57,7 @@ def sort(op: hlo.Sort) -> Sequence[Value] | None:
     return [relayout(cast(y, x.type.element), moved, axes) for y, x in zip(results, rows, strict=True)]
 
 
-@rule
+@rule(example=lambda x="2x3xi32": chlo.TopK(x, 2).results)
 def top_k(op: chlo.TopK) -> Sequence[Value]:
     """top_k(x, k) -> TopKV2(x, k)"""
     values, places = top(_as_numbers(op.operand), op.k)

@@ -6,8 +6,9 @@ from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.dialects import hlo, tf
-from irtool.ir import Value
+from irtool.ir import Value, i1, i32
 from irtool.rewrite import rule
+from irtool.rules.build.hlo import body
 from irtool.rules.from_hlo.building import (
     after_spreading,
     indices,
@@ -20,7 +21,7 @@ from irtool.rules.from_hlo.building import (
     with_unit_axes,
 )
 from irtool.rules.from_hlo.reductions import combined, in_body_types, starts_neutral
-from irtool.rules.from_hlo.scatters import body_of, kernel_op
+from irtool.rules.from_hlo.scatters import kernel_body, kernel_op
 from irtool.rules.hlo.query import constant_pattern, dims, implicit_padding
 from irtool.rules.query import is_float
 from irtool.semantics import Tensor
@@ -51,7 +52,7 @@ def _implicit_padding(op: hlo.ReduceWindow) -> Padding | None:
     return implicit_padding(op.window, dims(op.inputs[0]), op.window_dimensions)
 
 
-@rule
+@rule(example=lambda x: hlo.ReduceWindow([x], [0.0], body(hlo.Add), (1, 3), padding=((0, 0), (2, 0))))
 def running_total(op: hlo.ReduceWindow) -> Value | None:
     """A window as long as its axis, which starts or ends on one element -> Cumsum or Cumprod"""
     axes = [axis for axis, size in enumerate(op.window_dimensions) if size > 1]
@@ -65,7 +66,7 @@ def running_total(op: hlo.ReduceWindow) -> Value | None:
     return kind(op.inputs[0], indices(axis), exclusive=False, reverse=reach[0] == 0)
 
 
-@rule
+@rule(example=lambda x: hlo.ReduceWindow([x], [-math.inf], body(hlo.Maximum), (2, 2)))
 def max_pool(op: hlo.ReduceWindow) -> Value | None:
     """reduce_window(x, max) -> MaxPool(x)"""
     if not _slides(op, hlo.Maximum) or not is_float(op) or _overlaps_much(op):
@@ -73,7 +74,7 @@ def max_pool(op: hlo.ReduceWindow) -> Value | None:
     return _pool(op, {4: tf.MaxPool, 5: tf.MaxPool3D}, _implicit_padding(op))
 
 
-@rule
+@rule(example=lambda x: hlo.Divide(hlo.ReduceWindow([x], [0.0], body(hlo.Add), (2, 2)), [[4.0, 4.0]]))
 def average_pool(op: hlo.Divide) -> Value | None:
     """reduce_window(x, add) / (the number of elements in each window) -> AvgPool(x)"""
     sums: Any = op.lhs
@@ -86,7 +87,7 @@ def average_pool(op: hlo.Divide) -> Value | None:
     return None
 
 
-@rule
+@rule(example=lambda x: hlo.ReduceWindow([x], [0.0], body(hlo.Add), (2, 2)))
 def sum_pool(op: hlo.ReduceWindow) -> Value | None:
     """reduce_window(x, add) -> a depthwise convolution with ones. An average times its count would not be exact."""
     if not _slides(op, hlo.Add) or not is_float(op) or _overlaps_much(op):
@@ -108,17 +109,17 @@ def _overlaps_much(op: hlo.ReduceWindow) -> bool:
     return any(min(extent // stride, count or 0) > _MOST_OVERLAP for extent, stride, count in axes)
 
 
-@rule
+@rule(example=lambda x="2x3xi1": hlo.ReduceWindow([x], [False], body(hlo.Or, [i1] * 2), (2, 2)))
 def fold_in_kernel(op: hlo.ReduceWindow) -> Value | None:
     """reduce_window(x, or) -> reduce_window(x, max), and any other body of one op as LiteRT's own kernel takes it"""
     if len(op.inputs) != 1 or litert.runs(op) or not (kind := kernel_op(op.body)):
         return None
     fields = {name: getattr(op, name) for name in op.written_fields()}
-    respelled = hlo.ReduceWindow(op.inputs, op.init_values, body_of(kind, op.type.element, op), **fields).typed(op.type)
+    respelled = hlo.ReduceWindow(op.inputs, op.init_values, kernel_body(kind, op, op), **fields).typed(op.type)
     return respelled if litert.runs(respelled) else None
 
 
-@rule
+@rule(example=lambda x="2x7xi32": hlo.ReduceWindow([x], [1], body(hlo.Xor, [i32] * 2), (2, 5)))
 def fold_slices(op: hlo.ReduceWindow) -> Sequence[Value] | None:
     """With any other body or type, shifted slices are combined, each step doubling the length that they cover."""
     window, counts = op.window, shape(op.results[0])

@@ -8,14 +8,28 @@ from irtool.rewrite import rule
 
 _ANNOTATIONS = {"Sharding", "LayoutConstraint", "annotate_device_placement", "MoveToHost", "MoveToDevice"}
 
+_APPROXIMATION = """
+!f = tensor<f32>
+!i = tensor<i32>
+func.func @main(%x: tensor<5xf32>, %i: tensor<5xi32>, %f: !f, %n: !i) -> (tensor<2xf32>, tensor<2xi32>) {
+  %0:2 = stablehlo.custom_call @ApproxTopK(%x, %i, %f, %n)
+    {called_computations = [@greater], mhlo.backend_config = {reduction_dim = 0, top_k = 2}}
+    : (tensor<5xf32>, tensor<5xi32>, !f, !i) -> (tensor<2xf32>, tensor<2xi32>)
+  return %0#0, %0#1 : tensor<2xf32>, tensor<2xi32>
+}
+func.func private @greater(%a: !f, %b: !f, %i: !i, %j: !i) -> tensor<i1> {
+  %0 = stablehlo.compare GT, %a, %b : (!f, !f) -> tensor<i1>
+  return %0 : tensor<i1>
+}"""
 
-@rule
+
+@rule(example=lambda x: hlo.CustomCall([x], "Sharding").typed(x.type))
 def drop_annotation(op: hlo.CustomCall) -> Sequence[Value] | None:
     """custom_call @Sharding(x) -> x, and likewise for the others that only tell where x lies"""
     return op.inputs if op.call_target_name in _ANNOTATIONS and len(op.inputs) == len(op.results) else None
 
 
-@rule
+@rule(example=lambda x: hlo.CustomCall([x], "mhlo.erf").typed(x.type))
 def call_by_name(op: hlo.CustomCall) -> Op | None:
     """custom_call @mhlo.erf(x) -> chlo.erf(x), and likewise for top_k and the other functions"""
     dialect, _, name = op.call_target_name.partition(".")
@@ -31,7 +45,7 @@ def call_by_name(op: hlo.CustomCall) -> Op | None:
     return kind(*op.inputs) if kind and issubclass(kind, chlo.Function) and len(kind.signature.operands) == 1 else None
 
 
-@rule
+@rule(example=_APPROXIMATION)
 def exact_top_k(op: hlo.CustomCall) -> Sequence[Value] | None:
     """custom_call @ApproxTopK(x, i) -> the first k of sort(x, i), which is as good an approximation as any"""
     if op.call_target_name != "ApproxTopK" or len(op.inputs) != 4 or len(op.results) != 2:

@@ -7,7 +7,11 @@ from irtool.rewrite import can_retype, rule
 from irtool.rules.hlo.query import constant_pattern, has_quantized
 
 
-@rule
+@rule(
+    example=lambda x="1x2x1xf32": hlo.Multiply(
+        hlo.Convolution(x, [[[1.0, 2]], [[3, 4]]], hlo.ConvDimensions("b0f", "0io", "b0f"), 1, 1), [[[0.5, 0.25]]]
+    )
+)
 def scale_kernel(op: hlo.Multiply) -> Value | None:
     """conv(x, w) * c -> conv(x, c * w), for constants w and c"""
     for conv, factor in (op.operands, op.operands[::-1]):

@@ -4,10 +4,11 @@ from irtool.dialects import hlo
 from irtool.dialects.permutation import inverse, rearranged_type
 from irtool.ir import Constant, Op, Value, replace
 from irtool.rewrite import rule
+from irtool.rules.build.hlo import body
 from irtool.rules.hlo.query import has_quantized
 
 
-@rule
+@rule(example=lambda x="1x2x4xf32", w="3x2x2xf32": hlo.Convolution(x, w, hlo.ConvDimensions("bf0", "oi0", "bf0"), 1, 1))
 def convolve_channels_last(op: hlo.Convolution) -> Value | None:
     """conv[NCHW, OIHW](x, w) -> transpose(conv[NHWC, HWIO](transpose(x), transpose(w)))"""
     old, spatial = op.dimension_numbers, op.dimension_numbers.spatial
@@ -20,7 +21,7 @@ def convolve_channels_last(op: hlo.Convolution) -> Value | None:
     return _then_transposed(op, replace(op, lhs=x, rhs=kernel, dimension_numbers=new), _to_first(len(old.output)))
 
 
-@rule
+@rule(example=lambda x="1x1x2xf32": hlo.Add(hlo.Transpose(x, (0, 2, 1)), [[[1.0], [2.0]]]))
 def defer_past_elementwise(op: hlo.Binary) -> Value | None:
     """transpose(x) op c -> transpose(x op transpose(c)), for a constant c"""
     source = op.rhs.operand if isinstance(op.rhs, hlo.BroadcastInDim) else op.rhs
@@ -30,7 +31,9 @@ def defer_past_elementwise(op: hlo.Binary) -> Value | None:
     return _then_transposed(op, replace(op, lhs=transpose.operand, rhs=constant), transpose.permutation)
 
 
-@rule
+@rule(
+    example=lambda x="1x4x2xf32": hlo.ReduceWindow([hlo.Transpose(x, (0, 2, 1))], [0.0], body(hlo.Maximum), (1, 1, 2))
+)
 def defer_past_max_pool(op: hlo.ReduceWindow) -> Value | None:
     """max_pool(transpose(x)) -> transpose(max_pool(x)), without padding"""
     if not isinstance(op.applied(), hlo.Maximum) or op.padding is not None or has_quantized(op):

@@ -5,37 +5,49 @@ from collections.abc import Sequence
 
 import irtool.lazy_numpy as np
 from irtool.dialects import hlo
-from irtool.ir import Commutative, ComplexType, Constant, DenseElements, Effects, Value, replace
+from irtool.ir import (
+    Commutative,
+    ComplexType,
+    Constant,
+    DenseElements,
+    Effects,
+    TupleType,
+    Value,
+    replace,
+)
 from irtool.ir.elements import compact
 from irtool.limits import MAX_FOLDED_ELEMENTS
 from irtool.rewrite import rule
 from irtool.rewrite.folding import fold
+from irtool.rules.build.hlo import broadcast, reshape, shape_with
 from irtool.rules.hlo.query import Broadcasting, has_quantized, uniform
 from irtool.rules.query import is_float
 from irtool.semantics import ShapeError, Tensor
 from irtool.symbolic import NotKnown
 
+_BATCHED = hlo.DotDimensions((0,), (0,), (2,), (1,))
 
-@rule
+
+@rule(example=lambda x, y: hlo.OptimizationBarrier([x, y]).results)
 def drop_barrier(op: hlo.OptimizationBarrier) -> Sequence[Value]:
     """optimization_barrier(x) -> x"""
     return op.values
 
 
-@rule
+@rule(example=lambda x, y: hlo.GetTupleElement(hlo.Tuple([x, y]).typed(TupleType((x.type, y.type))), 1).typed(y.type))
 def take_member(op: hlo.GetTupleElement) -> Value | None:
     """tuple(x, y)[0] -> x"""
     return op.operand.val[op.index] if isinstance(op.operand, hlo.Tuple) else None
 
 
-@rule
+@rule(example=lambda x: hlo.Transpose(x, (0, 1)))
 def drop_idle_move(op: hlo.Convert | hlo.BroadcastInDim | hlo.Transpose) -> Value | None:
     """convert(x) -> x, where x has the type already; likewise a broadcast or a transpose that moves nothing"""
     axes = getattr(op, "broadcast_dimensions", None) or getattr(op, "permutation", ())
     return op.operand if op.operand.type is op.type and list(axes) == sorted(axes) else None
 
 
-@rule
+@rule(example=lambda x="2xf32": broadcast(broadcast(x, [0], [2, 1]), [1, 0], [3, 2]))
 def merge_broadcasts(op: hlo.BroadcastInDim | hlo.DynamicBroadcastInDim) -> Value | None:
     """broadcast(broadcast(x)) -> broadcast(x)"""
     if not isinstance(inner := op.operand, Broadcasting):
@@ -46,7 +58,7 @@ def merge_broadcasts(op: hlo.BroadcastInDim | hlo.DynamicBroadcastInDim) -> Valu
     return op.sibling(hlo.DynamicBroadcastInDim)(inner.operand, op.output_dimensions, axes).typed(op.type)
 
 
-@rule
+@rule(example=lambda x="?x3xi32": hlo.DynamicIota(shape_with(x, 3), 1).typed(x.type))
 def repeat_counting(op: hlo.DynamicIota) -> Value | None:
     """dynamic_iota(shape) -> broadcast(iota, shape), where the axis that it counts along has a fixed size"""
     if op.type.shape is None or (size := op.type.shape[op.iota_dimension]) is None:
@@ -55,7 +67,7 @@ def repeat_counting(op: hlo.DynamicIota) -> Value | None:
     return op.sibling(hlo.DynamicBroadcastInDim)(line, op.output_shape, (op.iota_dimension,)).typed(op.type)
 
 
-@rule
+@rule(example=lambda x, y="2x0xf32": hlo.Concatenate([x, y], 1))
 def drop_empty_pieces(op: hlo.Concatenate) -> Value | None:
     """concatenate(x, []) -> x"""
     pieces = [each for each in op.inputs if not each.type.shape or each.type.shape[op.dimension] != 0]
@@ -64,14 +76,14 @@ def drop_empty_pieces(op: hlo.Concatenate) -> Value | None:
     return replace(op, inputs=pieces) if 0 < len(pieces) < len(op.inputs) else None
 
 
-@rule
+@rule(example=lambda x="f32": hlo.Maximum(x, -math.inf))
 def drop_infinite_bound(op: hlo.Maximum | hlo.Minimum) -> Value | None:
     """max(x, -inf) -> x, and min(x, inf) -> x"""
     idle = -math.inf if isinstance(op, hlo.Maximum) else math.inf
     return next((x for x, bound in (op.operands, op.operands[::-1]) if is_float(op) and uniform(bound) == idle), None)
 
 
-@rule
+@rule(example=lambda x="f32": hlo.Multiply(1.0, x))
 def drop_neutral_operand(op: hlo.Add | hlo.Subtract | hlo.Multiply | hlo.Divide) -> Value | None:
     """x + 0 -> x, x - 0 -> x, x * 1 -> x, and x / 1 -> x"""
     neutral = 0 if isinstance(op, hlo.Add | hlo.Subtract) else 1
@@ -86,7 +98,7 @@ def drop_neutral_operand(op: hlo.Add | hlo.Subtract | hlo.Multiply | hlo.Divide)
     )
 
 
-@rule
+@rule(example=lambda x, y: hlo.Multiply(hlo.Transpose(hlo.Add(x, y), (1, 0)), np.full((3, 2), 0.5, np.float32)))
 def scale_before_moving(op: hlo.Multiply) -> Value | None:
     """transpose(x) * c -> transpose(x * c), toward the product whose weights can take c, as attention's scale"""
     for moved, factor in (op.operands, op.operands[::-1]):
@@ -103,13 +115,17 @@ def scale_before_moving(op: hlo.Multiply) -> Value | None:
     return None
 
 
-@rule
+@rule(example=lambda x, y: hlo.Select(True, x, y))
 def choose_known_side(op: hlo.Select) -> Value | None:
     """true ? x : y -> x, and false ? x : y -> y"""
     return None if (choice := uniform(op.pred)) is None else op.on_true if choice else op.on_false
 
 
-@rule
+@rule(
+    example=lambda x="2x2x3x3xf32": reshape(
+        hlo.DotGeneral(reshape(x, 4, 3, 3), reshape(x, 4, 3, 3), _BATCHED), 2, 2, 3, 3
+    )
+)
 def multiply_in_batches(op: hlo.Reshape) -> Value | None:
     """reshape(reshape(x) @ reshape(y)) -> x @ y, where the reshapes only merge the batch axes, as for torch.bmm"""
     match op.operand:
@@ -118,7 +134,7 @@ def multiply_in_batches(op: hlo.Reshape) -> Value | None:
                 (outer.type.static_shape, inner.type.static_shape)
                 for outer, inner in ((op, product), (x, left), (y, right))
             ]
-            if product.dot_dimension_numbers != hlo.DotDimensions((0,), (0,), (2,), (1,)):
+            if product.dot_dimension_numbers != _BATCHED:
                 return None
             batch = (op.type.shape or ())[:-2]
             if all(inner and len(inner) == 3 and outer == batch + inner[1:] for outer, inner in pairs):
@@ -128,7 +144,7 @@ def multiply_in_batches(op: hlo.Reshape) -> Value | None:
     return None
 
 
-@rule
+@rule(example=lambda x: reshape(reshape(x, 6), 3, 2))
 def merge_reshapes(op: hlo.Reshape) -> Value | None:
     """reshape(reshape(x)) -> reshape(x), or x if it has the shape already"""
     if op.type.static_shape is None:
@@ -138,7 +154,7 @@ def merge_reshapes(op: hlo.Reshape) -> Value | None:
     return replace(op, operand=op.operand.operand).typed(op.type) if isinstance(op.operand, hlo.Reshape) else None
 
 
-@rule
+@rule(example=lambda x: hlo.Add(x, hlo.Negate(broadcast(hlo.Iota(0).typed(x.type.with_shape([3])), [1], [2, 3]))))
 def fold_patterns(op: hlo.Computes) -> Sequence[Value] | None:
     """f(broadcast(c)) -> broadcast(f(c)), and f(c) -> a constant
 

@@ -27,16 +27,6 @@ func.func @dilated_input(%x: !x) -> tensor<1x8x8x3xf32> {
   return %0 : tensor<1x8x8x3xf32>
 }
 
-// CHECK-LABEL: @only_a_tent_is_a_resize(
-// CHECK: "tf.ResizeBilinear"{{.*}}align_corners = true
-// CHECK: "tf.DepthwiseConv2dNative"
-func.func @only_a_tent_is_a_resize(%x: !x, %kernel: tensor<3x1x1x2xf32>) -> (tensor<1x7x4x2xf32>, tensor<1x7x4x2xf32>) {
-  %tent = stablehlo.constant dense<[[[[0.5, 0.5]]], [[[1.0, 1.0]]], [[[0.5, 0.5]]]]> : tensor<3x1x1x2xf32>
-  %0 = stablehlo.convolution(%x, %tent) dim_numbers = [b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f], window = {pad = [[1, 1], [0, 0]], lhs_dilate = [2, 1]} {batch_group_count = 1, feature_group_count = 2} : (!x, tensor<3x1x1x2xf32>) -> tensor<1x7x4x2xf32>
-  %1 = stablehlo.convolution(%x, %kernel) dim_numbers = [b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f], window = {pad = [[1, 1], [0, 0]], lhs_dilate = [2, 1]} {batch_group_count = 1, feature_group_count = 2} : (!x, tensor<3x1x1x2xf32>) -> tensor<1x7x4x2xf32>
-  return %0, %1 : tensor<1x7x4x2xf32>, tensor<1x7x4x2xf32>
-}
-
 // CHECK-LABEL: @channels_first_average(
 // CHECK-NEXT: "tf.AvgPool"(%arg0) <{data_format = "NCHW", ksize = [1, 1, 2, 2], padding = "VALID"
 func.func @channels_first_average(%x: !x) -> tensor<1x4x3x1xf32> {
