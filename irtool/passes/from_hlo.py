@@ -66,7 +66,7 @@ def recognize_kernels(function: Func) -> None:
     apply_rules(function, _lowerings([activations, normalization.layer_norm]), hoist=False)
 
 
-@register_pass("tf-legalize-hlo")
+@register_pass("tf-legalize-hlo", rules=[dynamic])
 def legalize_hlo(function: Func) -> None:
     """Replace stablehlo and mhlo ops with tf ops. An op stays if tf has no equal of it, or none for its types."""
     # Each group reads the hlo ops of the groups after it: an average its sum, a sort its iota, a sum its broadcasts.
