@@ -15,10 +15,7 @@ def read_text(path: StrPath) -> str:
     """`-` is standard input. Bytes that are not UTF-8 survive, since MLIR's strings may hold any."""
     source = sys.stdin.fileno() if path == "-" else path
     with open(source, encoding="utf-8-sig", errors="surrogateescape", closefd=path != "-") as file:
-        text = ""
-        while piece := file.read(max(1 << 16, len(text) >> 5)):
-            text += piece  # it grows in place, where one `read` would hold the file's bytes beside their text
-        return text
+        return file.read()
 
 
 def read_bytes(path: StrPath) -> bytes:
