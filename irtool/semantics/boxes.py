@@ -3,10 +3,11 @@
 from typing import Any
 
 import irtool.lazy_numpy as np
-from irtool.ir import Array, i32
-from irtool.semantics.ledger import unify
-from irtool.semantics.tensor import Kernel, Tensor, as_sizes
-from irtool.symbolic import unknown
+from irtool.ir import Array, f32, i32
+from irtool.semantics.ledger import require_one_of, unify
+from irtool.semantics.operands import scalar
+from irtool.semantics.tensor import Kernel, Tensor, affordable, as_sizes, derive
+from irtool.symbolic import minimum, unknown
 
 
 def non_max_suppression(
@@ -33,6 +34,44 @@ def non_max_suppression(
         return Tensor(like, [size], lambda: np.pad(np.array([*values], like.dtype), (0, size - len(chosen))))
 
     return listed(chosen, i32), listed(chosen.values(), scores.element), Tensor.of(len(chosen), i32)
+
+
+def combined_suppression(
+    boxes: Tensor, scores: Tensor, per_class: Tensor, total: Tensor, *thresholds: Tensor, pad_per_class: bool
+) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """For each image the best of what each class keeps, filled up with zeros: boxes, scores, classes and their number."""
+    *leading, versions, corners = boxes.with_rank(4, "boxes").dims
+    *scored, classes = scores.with_rank(3, "scores").dims
+    batch, _ = (unify(a, b, "the numbers of boxes and scores") for a, b in zip(leading, scored, strict=True))
+    unify(corners, 4, "the last size of the boxes and 4")
+    require_one_of(versions, classes, 1)
+    most, kept = as_sizes(scalar(each, "a largest output size") for each in (per_class, total))
+    kept = minimum(kept, most * classes) if pad_per_class else kept
+
+    def detections(places: Array, values: Array, limit: Array, _: Array, overlap: Array, least: Array) -> Array:
+        """A row for each: the corners, the score, the class and a 1."""
+        table = np.zeros(affordable((batch, kept, 7)), np.float32)
+        for image, rows in enumerate(table):
+            found = []
+            for label in range(values.shape[2]):
+                own = places[image, :, label % places.shape[2]]
+                chosen = _choose(own, values[image, :, label], limit.item(), _is_above, overlap.item(), least.item())
+                found += [(*own[index], score, label, 1) for index, score in chosen.items()]
+            best = sorted(found, key=lambda row: -row[4])[: len(rows)]
+            rows[: len(best)] = np.reshape(best, (-1, 7))
+        return table
+
+    table = derive(f32, (batch, kept, 7), detections, boxes, scores, per_class, total, *thresholds)
+    return (
+        derive(f32, (batch, kept, 4), lambda rows: rows[..., :4], table),
+        derive(f32, (batch, kept), lambda rows: rows[..., 4], table),
+        derive(f32, (batch, kept), lambda rows: rows[..., 5], table),
+        derive(i32, (batch,), lambda rows: rows[..., 6].sum(-1), table),
+    )
+
+
+def _is_above(overlaps: Array, threshold: float, sigma: float) -> Any:
+    return overlaps > threshold
 
 
 def _choose(

@@ -5,7 +5,7 @@ from functools import reduce
 from typing import Any
 
 import irtool.lazy_numpy as np
-from irtool.ir import Array
+from irtool.ir import Array, Type
 from irtool.semantics.contraction import widened
 from irtool.semantics.elementwise import same_shape
 from irtool.semantics.tensor import Dims, ShapeError, Tensor, affordable, derive, product, spell
@@ -58,6 +58,16 @@ def select_at_maxima(x: Tensor, values: Tensor, extent: Sequence[int], window: W
     return derive(values.element, _pooled(Tensor(x.element, shape), extent, window), kernel, x, values)
 
 
+def places_of_maxima(x: Tensor, extent: Sequence[int], window: Window, element: Type, across_batch: bool) -> Tensor:
+    """Where each window's first maximum lies in the flattened input, or in its flattened member of the batch."""
+
+    def numbered(array: Array) -> Array:
+        shape = array.shape[not across_batch :]
+        return np.broadcast_to(np.arange(product(shape)).reshape(shape), array.shape)
+
+    return select_at_maxima(x, derive(element, x.shape, numbered, x), extent, window)
+
+
 def patches(x: Tensor, extent: Sequence[int], window: Window) -> Tensor:
     """Each window's elements side by side along the last axis."""
     *leading, channels = _pooled(x, extent, window)
@@ -94,6 +104,7 @@ def _counts(shape: Sequence[int], extent: Sequence[int], window: Window) -> Any:
 def _winners(array: Array, extent: Sequence[int], window: Window) -> list[Array]:
     """For each position in the window, the windows whose first maximum lies there."""
     affordable((product(extent), *window.output(array.shape, extent)))
-    met = np.array([met for _, met in window.taps(array.astype(np.float64), extent, -np.inf)])
-    first = met.argmax(0)
+    met = np.array([met for _, met in window.taps(widened(array), extent, _lowest(array))])
+    inside = np.array([met for _, met in window.taps(np.ones(array.shape, bool), extent)])
+    first = (inside & ~(met < met.max(0))).argmax(0)
     return [first == position for position in range(len(met))]

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import irtool.lazy_numpy as np
-from irtool.ir import Array, Type
+from irtool.ir import Array, Type, f32
 from irtool.semantics.contraction import widened
+from irtool.semantics.indexing import check_indices
+from irtool.semantics.ledger import unify
 from irtool.semantics.tensor import Dims, ShapeError, Tensor, derive, spell
 from irtool.semantics.window import requested_sizes
 
@@ -48,6 +50,40 @@ def resize_bilinear(x: Tensor, size: Tensor, grid: Grid, element: Type | None = 
         return first + (second - first) * _on_axis(weight, axis)
 
     return _resample(x, requested_sizes(size, 2, "the size"), along, element or x.element)
+
+
+def crop_and_resize(x: Tensor, boxes: Tensor, owners: Tensor, size: Dims, nearest: bool, outside: float) -> Tensor:
+    """Samples each box of the image that `owners` names. A box's corners are fractions of the height and the width."""
+    count, corners = boxes.with_rank(2, "boxes").dims
+    unify(corners, 4, "the last size of the boxes and 4")
+    count = unify(count, owners.with_rank(1, "indices").size, "the numbers of boxes and indices")
+
+    def samples(first: Array, last: Array, old: int, new: Any) -> tuple[Array, Array]:
+        """The places along an axis, in f32 as TensorFlow has them, and whether each lies within the image."""
+        step = (last - first) * (old - 1) / max(new - 1, 1)
+        at = first * (old - 1) + np.arange(new, dtype=np.float32) * step if new > 1 else (first + last) / 2 * (old - 1)
+        inside = (at >= 0) & (at <= old - 1)
+        return np.where(inside, at, 0), inside
+
+    def kernel(images: Array, edges: Array, indices: Array) -> Any:
+        check_indices(indices, len(images))
+        top, left, bottom, right = edges.T[..., None]
+        (ys, in_rows), (xs, in_columns) = map(samples, (top, left), (bottom, right), images.shape[1:3], size)
+
+        def blended(read: Callable[[Array], Array], at: Array) -> Any:
+            weight = at - np.floor(at)
+            if nearest:
+                return read(at.astype(int) + (weight >= 0.5))
+            before, after = read(at.astype(int)), read(np.ceil(at).astype(int))
+            return before + (after - before) * weight[..., None]
+
+        def row(y: Array) -> Any:
+            return blended(lambda x: images[indices[:, None, None], y, x].astype(np.float32), xs[:, None, :])
+
+        inside = in_rows[:, :, None, None] & in_columns[:, None, :, None]
+        return np.where(inside, blended(row, ys[:, :, None]), outside)
+
+    return derive(f32, (count, *size, x.with_rank(4, "an image").dims[3]), kernel, x, boxes, owners)
 
 
 def resize_nearest_gradient(gradient: Tensor, original: Dims, grid: Grid) -> Tensor:

@@ -4,11 +4,13 @@ from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.ir import Array, Type, i64
+from irtool.semantics.elementwise import filled_like
 from irtool.semantics.indexing import check_indices, gather, scatter, trailing_dims
+from irtool.semantics.kernels import divide_toward_zero
 from irtool.semantics.ledger import unify
 from irtool.semantics.operands import along_some_axis
 from irtool.semantics.shaping import broadcast_to, reshape
-from irtool.semantics.tensor import ShapeError, Tensor, as_sizes, derive
+from irtool.semantics.tensor import Dims, ShapeError, Tensor, affordable, as_sizes, derive
 from irtool.symbolic import Dim, unknown
 
 
@@ -88,6 +90,22 @@ def reduce_segments(combine: np.Ufunc, x: Tensor, ids: Tensor, count: Dim) -> Te
     return scatter(start, reshape(ids, (*ids.dims, 1)), x, combine, lenient=True)
 
 
+def count_in_bins(numbers: Tensor, count: Dim, weights: Tensor, batch: Dims) -> Tensor:
+    """Without weights, each occurrence counts 1. A number past the last bin is left out."""
+    shape = (*batch, *as_sizes([count]))
+    weights = filled_like(Tensor(weights.element, numbers.shape), 1) if weights.type.size == 0 else weights
+
+    def kernel(array: Array, amounts: Array) -> Array:
+        if (array < 0).any() or array.size != amounts.size:
+            raise ShapeError("needs numbers that are not negative, and a weight for each or for none")
+        bins, inside = np.zeros(affordable(shape), amounts.dtype), array < count
+        np.add.at(bins, (*np.nonzero(inside)[:1] * len(batch), array[inside]), amounts.reshape(array.shape)[inside])
+        return bins
+
+    numbers, weights = (reshape(each, (1,)) if each.shape == () else each for each in (numbers, weights))
+    return derive(weights.element, shape, kernel, numbers, weights)
+
+
 def reduce_sorted_segments(combine: np.Ufunc, x: Tensor, ids: Tensor, count: Dim | None = None) -> Tensor:
     """Like `reduce_segments`. Without a `count` the last id tells it, and an empty maximum or minimum is 0."""
     ids = ids.with_rank(1, "segment ids")
@@ -109,7 +127,7 @@ def average_segments(x: Tensor, ids: Tensor, count: Dim | None = None, root: boo
     def kernel(array: Array) -> Any:
         sizes = np.maximum(_populations(ids, array), 1)
         if array.dtype.kind in "iu":
-            return np.sign(array) * (np.abs(array) // sizes.astype(array.dtype))
+            return divide_toward_zero(array, sizes.astype(array.dtype))
         return array / (np.sqrt(sizes) if root else sizes)
 
     return derive(x.element, sums.shape, kernel, sums)

@@ -9,7 +9,7 @@ from irtool.dialects.tf.elementwise import Elementwise, Unary
 from irtool.dialects.tf.layouts import HasDataFormat
 from irtool.dialects.tf_type import compatible
 from irtool.ir import F32, I64, Array, Value
-from irtool.semantics import ShapeError, Tensor, kernels
+from irtool.semantics import Kernel, ShapeError, Tensor, kernels
 from irtool.semantics.checks import OperandsChecked
 from irtool.semantics.elementwise import add_bias, broadcast_shapes, clamp, elementwise, zipwise
 from irtool.semantics.ledger import unify
@@ -197,9 +197,9 @@ class L2Loss(TFOp, name="tf.L2Loss"):
         return derive(x.element, (), lambda array: np.square(kernels.widen(array)).sum() / 2, x)
 
 
-def _cross_entropy(logits: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+def _cross_entropy(logits: Tensor, labels: Tensor, multiply: Kernel) -> tuple[Tensor, Tensor]:
     """The loss of each row, and its gradient."""
-    losses = elementwise(lambda log, label: -log * label, log_softmax(logits), labels)
+    losses = elementwise(lambda log, label: multiply(-log, label), log_softmax(logits), labels)
     return reduce(np.sum, losses, [1]), elementwise(np.subtract, softmax(logits), labels)
 
 
@@ -215,7 +215,7 @@ class SoftmaxCrossEntropyWithLogits(OperandsChecked, TFOp, name="tf.SoftmaxCross
             features, labels = (each.with_rank(2) if each.shape is None else each for each in (features, labels))
             shape = broadcast_shapes(features.shape, labels.shape)
         logits = derive(features.element, shape, np.atleast_2d, features)
-        return _cross_entropy(logits, labels)
+        return _cross_entropy(logits, labels, np.multiply)
 
     def verify(self) -> None:
         if not compatible(self.features.type.element, self.labels.type.element):
@@ -236,4 +236,6 @@ class SparseSoftmaxCrossEntropyWithLogits(OperandsChecked, TFOp, name="tf.Sparse
             return indices[:, None] == np.arange(array.shape[1])
 
         logits = derive(features.element, shape, np.asarray, features)
-        return _cross_entropy(logits, derive(features.element, shape, one_hot, features, labels))
+        # The other classes take no part in the loss, even where they are masked out by an infinity.
+        chosen = derive(features.element, shape, one_hot, features, labels)
+        return _cross_entropy(logits, chosen, kernels.multiply_no_nan)

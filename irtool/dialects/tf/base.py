@@ -75,6 +75,12 @@ class TFOp(TensorOp):
                 raise self.error(f"needs as many '{second}' as '{first}', but has {len(those)} and {len(these)}")
 
 
+class Unlisted(TFOp, effects=Effects.NONE):
+    """An op of TensorFlow that upstream's dialect lacks, so that all its attributes stand in the plain dictionary."""
+
+    has_properties = False
+
+
 def define_op(name: str) -> type[Op] | None:
     if (row := row_of(name)) is None:
         return None

@@ -14,12 +14,17 @@ from irtool.symbolic import NotKnown, provably_le
 class Cast(Unary, name="tf.Cast"):
     Truncate: bool = False
 
+    @property
+    def dropped_bits(self) -> int:
+        """How much of a float's significand is cut off rather than rounded."""
+        old, new = self.x.type.element, self.result_element()
+        narrows = isinstance(old, FloatType) and isinstance(new, FloatType) and new.width < old.width
+        return old.precision - new.precision if self.Truncate and narrows else 0
+
     def meaning(self, x: Tensor) -> Tensor:
-        old, new = x.element, self.result_element()
-        if self.Truncate and isinstance(old, FloatType) and isinstance(new, FloatType) and new.width < old.width:
-            excess = old.precision - new.precision
-            x = elementwise(lambda array: kernels.drop_low_bits(array, excess), x)
-        return cast(x, new)
+        if count := self.dropped_bits:
+            x = elementwise(lambda array: kernels.drop_low_bits(array, count), x)
+        return cast(x, self.result_element())
 
 
 class Bitcast(ShapeChecked, TFOp, name="tf.Bitcast"):

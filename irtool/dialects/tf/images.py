@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY
+from typing import Annotated
 
-from irtool.dialects.tf.base import TFOp
-from irtool.ir import I64s, Value, f32
+from irtool.dialects.tf.base import TFOp, Unlisted
+from irtool.dialects.tf.layouts import string_among
+from irtool.ir import F32, I64s, Value, f32
 from irtool.semantics import Tensor
-from irtool.semantics.boxes import non_max_suppression
+from irtool.semantics.boxes import combined_suppression, non_max_suppression
+from irtool.semantics.elementwise import clamp
 from irtool.semantics.pooling import patches
 from irtool.semantics.resampling import (
     Grid,
+    crop_and_resize,
     resize_bilinear,
     resize_bilinear_gradient,
     resize_nearest,
@@ -53,6 +57,19 @@ class ResizeBilinearGrad(_OnGrid, name="tf.ResizeBilinearGrad"):
 class ResizeNearestNeighborGrad(_OnGrid, name="tf.ResizeNearestNeighborGrad"):
     def meaning(self, grads: Tensor, size: Tensor) -> Tensor:
         return resize_nearest_gradient(grads, requested_sizes(size, 2, "the size"), self.grid)
+
+
+class CropAndResize(Unlisted, name="tf.CropAndResize"):
+    image: Value
+    boxes: Value
+    box_ind: Value
+    crop_size: Value
+    method: Annotated[str, string_among("bilinear", "nearest")] = "bilinear"
+    extrapolation_value: F32 = 0.0
+
+    def meaning(self, image: Tensor, boxes: Tensor, box_ind: Tensor, crop_size: Tensor) -> Tensor:
+        size = requested_sizes(crop_size, 2, "the size")
+        return crop_and_resize(image, boxes, box_ind, size, self.method == "nearest", self.extrapolation_value)
 
 
 class ExtractImagePatches(TFOp, name="tf.ExtractImagePatches"):
@@ -101,3 +118,18 @@ class NonMaxSuppressionV5(_Suppression, name="tf.NonMaxSuppressionV5"):
 
     def meaning(self, *operands: Tensor) -> Sequence[Tensor]:
         return self._chosen(operands, self.pad_to_max_output_size)
+
+
+class CombinedNonMaxSuppression(Unlisted, name="tf.CombinedNonMaxSuppression", results="boxes scores classes counts"):
+    boxes: Value
+    scores: Value
+    max_output_size_per_class: Value
+    max_total_size: Value
+    iou_threshold: Value
+    score_threshold: Value
+    pad_per_class: bool = False
+    clip_boxes: bool = True
+
+    def meaning(self, *operands: Tensor) -> Sequence[Tensor]:
+        boxes, *others = combined_suppression(*operands, pad_per_class=self.pad_per_class)
+        return clamp(boxes, 0, 1) if self.clip_boxes else boxes, *others

@@ -43,33 +43,33 @@ class GatherV2(TFOp, name="tf.GatherV2"):
                     raise ShapeError(f"gathers along axis {along}, which is one of its {shared} batch axes")
 
 
-class _ByCoordinates(TFOp):
+class ByCoordinates(TFOp):
     _: KW_ONLY
     bad_indices_policy: str = ""
 
     @property
-    def _lenient(self) -> bool:
+    def ignores_bad_indices(self) -> bool:
         return self.bad_indices_policy == "IGNORE"
 
 
-class GatherNd(_ByCoordinates, name="tf.GatherNd"):
+class GatherNd(ByCoordinates, name="tf.GatherNd"):
     params: Value
     indices: Value
 
     def meaning(self, params: Tensor, indices: Tensor) -> Tensor:
-        return indexing.gather_nd(params, indices, self._lenient)
+        return indexing.gather_nd(params, indices, self.ignores_bad_indices)
 
 
-class ScatterNd(_ByCoordinates, name="tf.ScatterNd"):
+class ScatterNd(ByCoordinates, name="tf.ScatterNd"):
     indices: Value
     updates: Value
     shape: Value
 
     def meaning(self, indices: Tensor, updates: Tensor, shape: Tensor) -> Tensor:
-        return indexing.scatter_into_zeros(shape, indices, updates, self._lenient)
+        return indexing.scatter_into_zeros(shape, indices, updates, self.ignores_bad_indices)
 
 
-class _TensorScatter(_ByCoordinates):
+class TensorScatter(ByCoordinates):
     tensor: Value
     indices: Value
     updates: Value
@@ -77,10 +77,10 @@ class _TensorScatter(_ByCoordinates):
     combine: ClassVar[np.Ufunc | None] = None
 
     def meaning(self, tensor: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
-        return indexing.scatter(tensor, indices, updates, self.combine, self._lenient)
+        return indexing.scatter(tensor, indices, updates, self.combine, self.ignores_bad_indices)
 
 
-class TensorScatterUpdate(_TensorScatter, name="tf.TensorScatterUpdate"):
+class TensorScatterUpdate(TensorScatter, name="tf.TensorScatterUpdate"):
     def verify(self) -> None:
         checks.require_least_rank(self, "tensor", self.tensor, 1)
         checks.require_least_rank(self, "indices", self.indices, 1)
@@ -88,19 +88,19 @@ class TensorScatterUpdate(_TensorScatter, name="tf.TensorScatterUpdate"):
             indexing.gather_nd(Tensor.of_type(self.tensor.type), Tensor.of_type(self.indices.type))
 
 
-class TensorScatterAdd(_TensorScatter, name="tf.TensorScatterAdd"):
+class TensorScatterAdd(TensorScatter, name="tf.TensorScatterAdd"):
     combine = np.later.add
 
 
-class TensorScatterSub(_TensorScatter, name="tf.TensorScatterSub"):
+class TensorScatterSub(TensorScatter, name="tf.TensorScatterSub"):
     combine = np.later.subtract
 
 
-class TensorScatterMax(_TensorScatter, name="tf.TensorScatterMax"):
+class TensorScatterMax(TensorScatter, name="tf.TensorScatterMax"):
     combine = np.later.maximum
 
 
-class TensorScatterMin(_TensorScatter, name="tf.TensorScatterMin"):
+class TensorScatterMin(TensorScatter, name="tf.TensorScatterMin"):
     combine = np.later.minimum
 
 
@@ -213,7 +213,7 @@ class ListDiff(TFOp, name="tf.ListDiff"):
         return searching.difference(x, y, self.result_element(i32, 1))
 
 
-class _Search(TFOp):
+class Search(TFOp):
     sorted_inputs: Value
     values: Value
 
@@ -223,9 +223,9 @@ class _Search(TFOp):
         return searching.search_sorted(sorted_inputs, values, self.result_element(i32), self.side)
 
 
-class LowerBound(_Search, name="tf.LowerBound"):
+class LowerBound(Search, name="tf.LowerBound"):
     side = "left"
 
 
-class UpperBound(_Search, name="tf.UpperBound"):
+class UpperBound(Search, name="tf.UpperBound"):
     side = "right"

@@ -101,19 +101,19 @@ class XlaEinsum(TFOp, name="tf.XlaEinsum"):
         return einsum(self.equation, a, b)
 
 
-class _Transform(TFOp):
+class Transform(TFOp):
     input: Value
 
     axis_count: ClassVar[int] = 1
     is_inverse: ClassVar[bool] = False
 
 
-class _ComplexTransform(_Transform):
+class _ComplexTransform(Transform):
     def meaning(self, input: Tensor) -> Tensor:
         return fft(input, self.axis_count, self.is_inverse)
 
 
-class _RealTransform(_Transform):
+class RealTransform(Transform):
     fft_length: Value
 
     def meaning(self, input: Tensor, fft_length: Tensor) -> Tensor:
@@ -136,15 +136,15 @@ class FFT3D(_ComplexTransform, name="tf.FFT3D"):
     axis_count = 3
 
 
-class RFFT(_RealTransform, name="tf.RFFT"):
+class RFFT(RealTransform, name="tf.RFFT"):
     pass
 
 
-class RFFT2D(_RealTransform, name="tf.RFFT2D"):
+class RFFT2D(RealTransform, name="tf.RFFT2D"):
     axis_count = 2
 
 
-class RFFT3D(_RealTransform, name="tf.RFFT3D"):
+class RFFT3D(RealTransform, name="tf.RFFT3D"):
     axis_count = 3
 
 
@@ -162,15 +162,15 @@ class IFFT3D(_ComplexTransform, name="tf.IFFT3D"):
     is_inverse = True
 
 
-class IRFFT(_RealTransform, name="tf.IRFFT"):
+class IRFFT(RealTransform, name="tf.IRFFT"):
     is_inverse = True
 
 
-class IRFFT2D(_RealTransform, name="tf.IRFFT2D"):
+class IRFFT2D(RealTransform, name="tf.IRFFT2D"):
     axis_count = 2
     is_inverse = True
 
 
-class IRFFT3D(_RealTransform, name="tf.IRFFT3D"):
+class IRFFT3D(RealTransform, name="tf.IRFFT3D"):
     axis_count = 3
     is_inverse = True

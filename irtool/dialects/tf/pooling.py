@@ -4,13 +4,20 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY
 from typing import Annotated
 
-from irtool.dialects.tf.base import DataFormat
-from irtool.dialects.tf.layouts import AnyPadding, VolumeFormat, Windowed, string_among
-from irtool.ir import I64s, Value
+from irtool.dialects.tf.base import DataFormat, Unlisted
+from irtool.dialects.tf.layouts import AnyPadding, ImplicitPadding, VolumeFormat, Windowed, string_among
+from irtool.ir import I64s, Value, i64
 from irtool.semantics import Tensor
 from irtool.semantics.checks import checks_shapes, dims_of
-from irtool.semantics.pooling import average_pool, average_pool_gradient, max_pool, max_pool_gradient, select_at_maxima
-from irtool.semantics.window import Window, requested_sizes
+from irtool.semantics.pooling import (
+    average_pool,
+    average_pool_gradient,
+    max_pool,
+    max_pool_gradient,
+    places_of_maxima,
+    select_at_maxima,
+)
+from irtool.semantics.window import Padding, Window, requested_sizes
 from irtool.symbolic import unknown
 
 _MaxPoolFormat = Annotated[str, string_among("NHWC", "NCHW", "NCHW_VECT_C")]
@@ -63,6 +70,19 @@ class MaxPool(_Max, name="tf.MaxPool"):
 
 class MaxPool3D(Pool3D, _Max, name="tf.MaxPool3D"):
     pass
+
+
+class MaxPoolWithArgmax(Unlisted, name="tf.MaxPoolWithArgmax", results="output argmax"):
+    input: Value
+    ksize: I64s
+    strides: I64s
+    padding: ImplicitPadding
+    include_batch_in_index: bool = False
+
+    def meaning(self, input: Tensor) -> Sequence[Tensor]:
+        window, element = Window(self.strides, Padding(self.padding)), self.result_element(i64, position=1)
+        places = places_of_maxima(input, self.ksize, window, element, self.include_batch_in_index)
+        return max_pool(input, self.ksize, window), places
 
 
 class AvgPool(Pool, name="tf.AvgPool"):

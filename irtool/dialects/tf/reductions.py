@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar
 
 import irtool.lazy_numpy as np
 from irtool.dialects.permutation import AlongAxes
-from irtool.dialects.tf.base import TFOp
+from irtool.dialects.tf.base import TFOp, Unlisted
 from irtool.dialects.tf.values import KeepsType
 from irtool.ir import Array, TensorOf, Value, i1, i16, i32, i64
 from irtool.semantics import Kernel, Tensor, reduction
@@ -46,6 +46,10 @@ class Min(Reduction, name="tf.Min"):
     kernel = reduction.least
 
 
+class EuclideanNorm(Unlisted, Reduction, name="tf.EuclideanNorm"):
+    kernel = staticmethod(lambda array, **along: np.sqrt(np.sum(np.square(np.abs(array)), **along)))
+
+
 class _LogicalReduction(OperandsChecked, Reduction):
     reduction_indices: Annotated[Value, TensorOf(i32, i64, rank=(0, 1))]
 
@@ -78,7 +82,7 @@ class ArgMin(_IndexOfExtreme, name="tf.ArgMin"):
     kernel = np.later.argmin
 
 
-class _Accumulation(OperandsChecked, KeepsType):
+class Accumulation(OperandsChecked, KeepsType):
     x: Value
     axis: Annotated[Value, TensorOf(i32, i64, rank=0)]
     exclusive: bool = False
@@ -90,15 +94,15 @@ class _Accumulation(OperandsChecked, KeepsType):
         return reduction.accumulate(self.kernel, x, reduction.single_axis(axis), self.exclusive, self.reverse)
 
 
-class Cumsum(_Accumulation, name="tf.Cumsum"):
+class Cumsum(Accumulation, name="tf.Cumsum"):
     kernel = np.later.add
 
 
-class Cumprod(_Accumulation, name="tf.Cumprod"):
+class Cumprod(Accumulation, name="tf.Cumprod"):
     kernel = np.later.multiply
 
 
-class CumulativeLogsumexp(_Accumulation, name="tf.CumulativeLogsumexp"):
+class CumulativeLogsumexp(Accumulation, name="tf.CumulativeLogsumexp"):
     kernel = np.later.logaddexp
 
 

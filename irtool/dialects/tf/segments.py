@@ -3,12 +3,11 @@
 from typing import ClassVar
 
 import irtool.lazy_numpy as np
-from irtool.dialects.tf.base import TFOp
+from irtool.dialects.tf.base import TFOp, Unlisted
 from irtool.ir import Value
 from irtool.semantics import ShapeError, Tensor, checks, indexing, searching
-from irtool.semantics.elementwise import filled_like
+from irtool.semantics.elementwise import clamp
 from irtool.semantics.operands import scalar
-from irtool.semantics.shaping import broadcast_to, expand_dims, zero
 from irtool.semantics.tensor import as_sizes
 
 
@@ -134,13 +133,24 @@ class SparseSegmentSqrtNWithNumSegments(_SparseAverage, name="tf.SparseSegmentSq
 
 
 class Bincount(TFOp, name="tf.Bincount"):
+    arr: Value
+    size: Value
+    weights: Value
+
     def meaning(self, arr: Tensor, size: Tensor, weights: Tensor) -> Tensor:
-        """Without weights, each occurrence counts 1. A number past the last bin is left out."""
-        (count,) = as_sizes([scalar(size, "a size")])
-        if not (arr.is_concrete and weights.is_static):
-            return Tensor(weights.element, [count])
-        weights = weights if weights.size else filled_like(Tensor(weights.element, arr.shape), 1)
-        bins = broadcast_to(zero(weights.element), [count])
-        if (arr.data < 0).any():
-            raise ShapeError("needs numbers that are not negative")
-        return indexing.scatter(bins, expand_dims(arr, -1), weights, np.add, lenient=True)
+        return searching.count_in_bins(arr, scalar(size, "a size"), weights, batch=())
+
+
+class DenseBincount(Unlisted, name="tf.DenseBincount"):
+    input: Value
+    size: Value
+    weights: Value
+    binary_output: bool = False
+
+    def meaning(self, input: Tensor, size: Tensor, weights: Tensor) -> Tensor:
+        """Each row of a matrix has bins of its own."""
+        if input.rank > 2:
+            raise ShapeError(f"needs an input of rank 2 at most, but has a {input.type}")
+        weights = Tensor(weights.element, [0]) if self.binary_output else weights
+        counts = searching.count_in_bins(input, scalar(size, "a size"), weights, input.dims[:-1])
+        return clamp(counts, high=1) if self.binary_output else counts

@@ -1,91 +1,122 @@
 """Ops on shapes and indices that TFLite has under another form, or not at all."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.dialects import tf
-from irtool.ir import Op, Value
-from irtool.rewrite import contents, ints, rule, splat
-from irtool.rules.build.tf import as_i32, cast, reshaped, scalar_like, shape_of, size_along
+from irtool.ir import Op, Value, i32
+from irtool.rewrite import contents, equation, ints, rule, splat
+from irtool.rewrite.equations import Integer, Real, Sides
+from irtool.rules.build.tf import (
+    as_i32,
+    cast,
+    expanded,
+    gathered,
+    joined,
+    padded,
+    positions,
+    reshaped,
+    scalar_like,
+    shape_of,
+    size_along,
+    sizes_of,
+)
 from irtool.rules.build.tfl import constant
-from irtool.rules.query import is_determined
 
 
-@rule
+@rule(example=lambda x="?x3xf32": tf.Size(x))
 def size(op: tf.Size) -> Value:
-    return tf.Prod(shape_of(op.operands[0], op.type.element), constant([0]))
+    return tf.Prod(shape_of(op.operands[0], op.type.element), [0])
 
 
-@rule
+@rule(example=lambda x="?x3xf32", y="?xf32": tf.ShapeN([x, y]).typed(tf.Shape(x).type, tf.Shape(y).type).results)
 def shapes(op: tf.ShapeN) -> Sequence[Value]:
     return [tf.Shape(x) for x in op.operands]
 
 
-@rule(on=[tf.SpaceToBatch])
-def square_blocks(op: Any) -> Value:
-    return tf.SpaceToBatchND(op.operands[0], constant([op.block_size] * 2), op.operands[1])
+@equation(example=lambda x: tf.ConjugateTranspose(x, [1, 0]))
+def real_transpose(x: Real, order: Integer) -> Sides:
+    return tf.ConjugateTranspose(x, order), tf.Transpose(x, order)
 
 
-@rule
-def real_transpose(op: tf.ConjugateTranspose) -> Value | None:
-    return None if op.type.element.dtype.kind == "c" else tf.Transpose(*op.operands)
-
-
-@rule
+@rule(example=lambda x: tf.Empty(shape_of(x), init=True).typed(x.type))
 def empty(op: tf.Empty) -> Value | None:
     if op.type.element.dtype.hasobject:
         return None
     return tf.Fill(reshaped(op.shape, [1]) if op.shape.type.rank == 0 else op.shape, scalar_like(0, op))
 
 
-@rule
+@rule(example=lambda x="4xf32": tf.InvertPermutation(tf.TopKV2(x, constant(4)).results[1]))
 def invert_permutation(op: tf.InvertPermutation) -> Value | None:
     """inverse[p[i]] = i"""
     order = op.operands[0]
     if order.type.rank != 1:
         return None
-    positions = _positions(order, 0)
-    return tf.ScatterNd(as_i32(reshaped(order, (None, 1))), cast(positions, op.type.element), shape_of(order))
+    return tf.ScatterNd(as_i32(reshaped(order, (None, 1))), cast(positions(order, 0), op.type.element), shape_of(order))
 
 
-@rule
+@rule(
+    example=[
+        lambda x="?x3xf32", shift="2xi32": tf.Roll(x, shift, [1, 0]),
+        lambda x, shift="i64", axis="i32": tf.Roll(x, shift, axis),
+    ]
+)
 def roll(op: tf.Roll) -> Value | None:
-    """roll(x, n)[i] = x[(i - n) % length], along each axis"""
-    x, shifts, axes = op.operands[0], as_i32(op.operands[1]), ints(op.operands[2])
-    rank = x.type.rank or 0
-    if axes is None or shifts.type.size != len(axes) or not all(-rank <= axis < rank for axis in axes):
+    """roll(x, n)[i] = x[(i - n) % length], along each axis that may be listed"""
+    x, rank, listed = op.input, op.input.type.rank, ints(op.axis)
+    if not rank or (listed is not None and not all(-rank <= axis < rank for axis in listed)):
         return None
-    for position, axis in enumerate(axes):
-        shift = tf.GatherV2(shifts, constant(position), constant(0)) if shifts.type.rank else shifts
-        sources = tf.FloorMod(tf.Sub(_positions(x, axis), shift), size_along(x, axis))
-        x = tf.GatherV2(x, sources, constant(axis % rank)).typed(x.type)
+    shifts, axes = reshaped(op.shift, [None]), tf.FloorMod(reshaped(op.axis, [None]), rank)
+    for axis in range(rank) if listed is None else sorted({axis % rank for axis in listed}):
+        length = tf.Maximum(size_along(x, axis), 1)
+        # Each shift is reduced on its own, since their sum may wrap.
+        own = cast(tf.FloorMod(shifts, cast(length, shifts.type.element)), i32)
+        shift = own if shifts.type.size == 1 and listed else tf.Sum(tf.Mul(own, cast(tf.Equal(axes, axis), i32)), [0])
+        x = gathered(x, tf.FloorMod(tf.Sub(positions(x, axis), shift), length), axis).typed(x.type)
     return x
 
 
-def _positions(x: Value, axis: int) -> Value:
-    return tf.Range(constant(0), size_along(x, axis), constant(1))
-
-
-@rule
+@rule(example=lambda x: tf.Reverse(x, [False, True]))
 def flip_marked_axes(op: tf.Reverse) -> Value | None:
     """reverse(x, flags) -> reverse_v2(x, the axes that are flagged)"""
     x, flags = op.operands[0], contents(op.operands[1])
     return None if flags is None else tf.ReverseV2(x, constant(np.flatnonzero(flags)))
 
 
-@rule
+@rule(example=lambda x, start="2xi32": tf.XlaDynamicSlice(x, start, [1, 2]))
+def slice_within_bounds(op: tf.XlaDynamicSlice) -> Value:
+    """XLA moves a slice so that it fits."""
+    last = tf.Sub(shape_of(op.input, op.size_indices.type.element), op.size_indices)
+    return tf.Slice(op.input, tf.Maximum(tf.Minimum(op.start_indices, last), 0), op.size_indices)
+
+
+@rule(example=lambda x="?x1x3xf32", y="?x3xf32": tf.BroadcastGradientArgs(tf.Shape(x), tf.Shape(y)).results)
+def broadcast_axes(op: tf.BroadcastGradientArgs) -> Sequence[Value] | None:
+    """The axes where each shape has a 1, or none at all if the shapes are the same."""
+    lengths = [each.type.size for each in op.operands if each.type.size is not None and each.type.rank == 1]
+    if len(lengths) != 2:
+        return None
+    aligned = [padded(each, {0: (max(lengths) - n, 0)}, 1) for each, n in zip(op.operands, lengths, strict=True)]
+    differ = tf.ReduceAny(tf.NotEqual(*aligned), [0]) if lengths[0] == lengths[1] else True
+    found = (tf.Where(tf.LogicalAnd(tf.Equal(each, 1), differ)) for each in aligned)
+    return [cast(reshaped(each, [None]), op.s0.type.element) for each in found]
+
+
+@rule(example=lambda x="?x3x4xf32": tf.MatrixDiagPartV3(x, constant(1), 0.0))
 def read_diagonal(op: tf.MatrixDiagPartV3) -> Value | None:
     """diag_part(x, k) -> flatten(x)[..., the positions of that diagonal]"""
     x, offset = op.operands[0], splat(op.operands[1])
-    *batch, height, width = (None, None) if (x.type.rank or 0) < 2 else x.type.shape or ()
-    if offset is None or not height or not width or not is_determined(flat := (*batch, height * width)):
+    height, width = (None, None, *(x.type.shape or ()))[-2:]
+    if offset is None or not height or not width:
         return None
-    positions = np.arange(height * width).reshape(height, width).diagonal(offset)
-    return tf.GatherV2(reshaped(x, flat), constant(positions), constant(len(batch)))
+    places = np.arange(height * width).reshape(height, width).diagonal(offset)
+    return gathered(reshaped(x, (*sizes_of(x)[:-2], height * width)), constant(places), x.type.rank - 2)
 
 
-@rule(on=(tf.DynamicStitch, tf.ParallelDynamicStitch))
+@rule(
+    on=(tf.DynamicStitch, tf.ParallelDynamicStitch),
+    example=lambda x, y: tf.DynamicStitch([constant([2, 0]), constant([1, 0])], [x, y]),
+)
 def stitch(op: Op) -> Value | None:
     """stitch(indices, parts) -> concat(parts)[order], for constant indices that leave no gap. The last one wins."""
     (indices, parts), member = op.operand_groups(), (op.type.shape or (None, None))[1:]
@@ -96,18 +127,16 @@ def stitch(op: Op) -> Value | None:
     if sorted(sources) != list(range(len(sources))):
         return None
     rows = [reshaped(part, (each.type.size, *member)) for part, each in zip(parts, indices, strict=True)]
-    joined = tf.ConcatV2(rows, constant(0)) if rows[1:] else rows[0]
-    return tf.GatherV2(joined, constant([sources[place] for place in sorted(sources)]), constant(0))
+    return gathered(joined(rows, 0), constant([sources[place] for place in sorted(sources)]))
 
 
-@rule
+@rule(example=lambda x="?x3xf32", below="i32": tf.MatrixBandPart(x, below, constant(0)))
 def band_part(op: tf.MatrixBandPart) -> Value | None:
     """band_part(x, below, above) -> where(i - below <= j <= i + above, x, 0)"""
     x, *widths = op.operands
     if (x.type.rank or 0) < 2 or x.type.element.dtype.hasobject:
         return None
-    down, columns = _positions(x, -2), _positions(x, -1)
-    rows = reshaped(down, (down.type.size, 1))
+    rows, columns = expanded(positions(x, -2), 1), positions(x, -1)
     conditions = [
         _within(near, far, width)
         for near, far, width in zip((rows, columns), (columns, rows), widths, strict=True)
@@ -120,8 +149,15 @@ def band_part(op: tf.MatrixBandPart) -> Value | None:
 
 def _within(index: Value, other: Value, width: Value) -> Value:
     """index - other <= width, where a negative width stands for any"""
-    holds = tf.LessEqual(index, other if splat(width) == 0 else tf.AddV2(other, as_i32(width)))
-    return holds if splat(width) is not None else tf.LogicalOr(holds, tf.Less(width, scalar_like(0, width)))
+    holds = tf.LessEqual(index, other) if splat(width) == 0 else tf.LessEqual(tf.Sub(index, other), as_i32(width))
+    return holds if splat(width) is not None else tf.LogicalOr(holds, tf.Less(width, 0))
+
+
+@rule(example=lambda rows, values="2x4xf32": tf.UpperBound(tf.Cumsum(tf.Abs(rows), constant(1)), values))
+def count_predecessors(op: tf.Search) -> Value:
+    """A value's place in a sorted row is the number of those that come before it."""
+    precedes = tf.Less if op.side == "left" else tf.LessEqual
+    return tf.Sum(cast(precedes(expanded(op.sorted_inputs, 1), expanded(op.values, 2)), op.type.element), [2])
 
 
 @rule

@@ -1,26 +1,37 @@
-"""The error function, by formula 7.1.26 of Abramowitz and Stegun. Its absolute error is below 1e-6 in f32."""
+"""The error function and its complement, by polynomials that were fitted for the least greatest relative error."""
+
+import math
+from collections.abc import Sequence
+from typing import Annotated
 
 from irtool.dialects import tf
-from irtool.ir import Value, f32
-from irtool.rewrite import rule
-from irtool.rules.build.tf import scalar_like
+from irtool.ir import Value, bf16, f16, f32
+from irtool.rewrite import equation
+from irtool.rewrite.equations import Float, Sides
 
-_STEEPNESS = 0.3275911
-_COEFFICIENTS = (1.061405429, -1.453152027, 1.421413741, -0.284496736, 0.254829592)
+_AtMostSingle = Annotated[Float, f32, f16, bf16]
+
+_ATANH_OF_ERF = 0.102770022, -1.93914017e-4, -6.18095086e-4, 8.70413474e-5, -5.57709661e-6, 1.36929717e-7
+"""Of x^2 and its powers, in atanh(erf(x)) / x. The error is 1.1e-7."""
+
+_SCALED_ERFC = 0.225464187, 0.229607248, 0.177345463, 0.297090614, -0.181749212, 0.492020441, -0.29067372, 0.0508945438
+"""Of t = 1 / (1 + 0.4x) and its powers, in erfc(x) * exp(x^2). The error is 4.4e-7 up to where f32 underflows."""
 
 
-@rule
-def error_function(op: tf.Erf | tf.Erfc) -> Value | None:
-    """erfc(|x|) -> polynomial(1 / (1 + p * |x|)) * exp(-x^2)"""
-    x = op.operands[0]
-    if x.type.element is not f32:
-        return None
-    one = scalar_like(1, x)
-    t = tf.Div(one, tf.AddV2(tf.Mul(tf.Abs(x), scalar_like(_STEEPNESS, x)), one))
-    polynomial = tf.Mul(t, scalar_like(_COEFFICIENTS[0], x))
-    for coefficient in _COEFFICIENTS[1:]:
-        polynomial = tf.Mul(tf.AddV2(polynomial, scalar_like(coefficient, x)), t)
-    tail = tf.Mul(polynomial, tf.Exp(tf.Neg(tf.Square(x))))
-    if isinstance(op, tf.Erf):
-        return tf.Mul(tf.Sign(x), tf.Sub(one, tail))
-    return tf.SelectV2(tf.Less(x, scalar_like(0, x)), tf.Sub(scalar_like(2, x), tail), tail)
+@equation
+def erf(x: _AtMostSingle) -> Sides:
+    slope = tf.AddV2(_polynomial(_ATANH_OF_ERF, tf.Square(x)), 2 / math.sqrt(math.pi))
+    return tf.Erf(x), tf.Tanh(tf.Mul(x, slope))
+
+
+@equation
+def erfc(x: _AtMostSingle) -> Sides:
+    t = tf.Div(2.5, tf.AddV2(tf.Abs(x), 2.5))
+    tail = tf.Mul(_polynomial(_SCALED_ERFC, t), tf.Exp(tf.Neg(tf.Square(x))))
+    return tf.Erfc(x), tf.SelectV2(tf.Less(x, 0), tf.Sub(2, tail), tail)
+
+
+def _polynomial(coefficients: Sequence[float], x: Value) -> Value:
+    """It has no constant term."""
+    first, *rest = coefficients
+    return tf.Mul(tf.AddV2(_polynomial(rest, x), first), x) if rest else tf.Mul(x, first)

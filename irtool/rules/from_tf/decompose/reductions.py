@@ -1,51 +1,125 @@
-"""Losses and segment reductions."""
+"""Losses, running totals and segment reductions."""
 
+import math
 from collections.abc import Sequence
+from typing import Any
 
 from irtool.dialects import tf
-from irtool.ir import Op, Value
-from irtool.rewrite import rule
-from irtool.rules.build.tf import as_i32, scalar_like, size_along
+from irtool.ir import Op, Value, i32
+from irtool.rewrite import equation, rule, splat
+from irtool.rewrite.equations import Captured, Float, Integer, Sides
+from irtool.rules.build.tf import (
+    as_i32,
+    broadcast,
+    cast,
+    expanded,
+    filled,
+    gathered,
+    positions,
+    product,
+    repeated,
+    reshaped,
+    scalar_like,
+    size_along,
+    sizes_of,
+    vector,
+)
 from irtool.rules.build.tfl import constant
-from irtool.rules.query import is_float
 
 
-@rule
+@rule(example=lambda x: tf.L2Loss(x))
 def half_sum_of_squares(op: tf.L2Loss) -> Value | None:
     """l2_loss(x) -> sum(x * x) / 2"""
-    x = op.operands[0]
-    return (
-        None if x.type.rank is None else tf.Mul(tf.Sum(tf.Square(x), constant(range(x.type.rank))), scalar_like(0.5, x))
-    )
+    return None if op.x.type.rank is None else tf.Mul(tf.Sum(tf.Square(op.x), constant(range(op.x.type.rank))), 0.5)
 
 
-@rule(on=(tf.SoftmaxCrossEntropyWithLogits, tf.SparseSoftmaxCrossEntropyWithLogits))
-def cross_entropy(op: Op) -> Sequence[Value] | None:
+@equation(example=lambda x: tf.EuclideanNorm(x, [1]))
+def euclidean_norm(x: Float, axes: Integer, keep: Captured) -> Sides:
+    return tf.EuclideanNorm(x, axes, keep), tf.Sqrt(tf.Sum(tf.Square(x), axes, keep))
+
+
+@rule(example=lambda x="2x1xf32", p="?x3xf32": tf.SoftmaxCrossEntropyWithLogits(x, p).results)
+def cross_entropy(op: tf.SoftmaxCrossEntropyWithLogits) -> Sequence[Value] | None:
     """cross_entropy(x, p) -> -sum(p * log_softmax(x)), and its gradient softmax(x) - p"""
+    logits, labels = op.operands
+    if logits.type.rank != 2 or (logits.type.shape or ())[1] in (1, None):
+        logits, labels = broadcast(logits, labels)
+    return tf.Neg(tf.Sum(tf.Mul(labels, tf.LogSoftmax(logits)), [1])), tf.Sub(tf.Softmax(logits), labels)
+
+
+@rule(example=lambda x: tf.SparseSoftmaxCrossEntropyWithLogits(x, [2, 0]).results)
+def sparse_cross_entropy(op: tf.SparseSoftmaxCrossEntropyWithLogits) -> Sequence[Value] | None:
+    """The loss is a gather, since 0 * -inf in a class that is masked out would spoil a sum."""
     logits, labels = op.operands
     if logits.type.rank != 2:
         return None
-    logarithms = tf.LogSoftmax(logits)
-    if isinstance(op, tf.SparseSoftmaxCrossEntropyWithLogits):
-        # A gather, since 0 * -inf in a class that is masked out would spoil a sum.
-        chosen: Value = tf.GatherV2(logarithms, labels, constant(1), batch_dims=1)
-        labels = tf.OneHot(labels, size_along(logits, 1), scalar_like(1, logits), scalar_like(0, logits))
-    else:
-        chosen = tf.Sum(tf.Mul(labels, logarithms), constant([1]))
-    return tf.Neg(chosen), tf.Sub(tf.Softmax(logits), labels)
+    chosen = tf.OneHot(labels, size_along(logits, 1), scalar_like(1, logits), scalar_like(0, logits))
+    return tf.Neg(gathered(tf.LogSoftmax(logits), labels, 1, batch_dims=1)), tf.Sub(tf.Softmax(logits), chosen)
 
 
-@rule(on=(tf.SegmentMean, tf.SegmentProd, tf.SegmentMax, tf.SegmentMin))
+@rule(
+    example=[
+        lambda x="?x3xf32": tf.Cumprod(x, constant(0), exclusive=True, reverse=True),
+        lambda x: tf.CumulativeLogsumexp(x, constant(-1)),
+    ]
+)
+def accumulate_in_a_loop(op: tf.Cumprod | tf.CumulativeLogsumexp) -> Value | None:
+    """Slice by slice, since the products of other runs of elements may overflow where the running one does not."""
+    rank, listed = op.x.type.rank, splat(op.axis)
+    if not rank or listed is None:
+        return None
+    axis, sizes = listed % rank, sizes_of(op.x)
+    combine, neutral = (tf.Mul, 1) if isinstance(op, tf.Cumprod) else (_log_of_sum, -math.inf)
+
+    def step(turn: Value, x: Value, total: Value) -> Sequence[Value]:
+        index = tf.Sub(tf.Sub(size_along(x, axis), 1), turn) if op.reverse else turn
+        new = combine(total, gathered(x, expanded(index, 0), axis)).typed(total.type)
+        place = vector([index if each == axis else 0 for each in range(rank)])
+        return tf.XlaDynamicUpdateSlice(x, total if op.exclusive else new, place), new
+
+    start = filled([*sizes[:axis], 1, *sizes[axis + 1 :]], scalar_like(neutral, op))
+    return repeated(sizes[axis], (op.x, start), step)[0]
+
+
+def _log_of_sum(x: Value, y: Value) -> Any:
+    """log(exp(x) + exp(y)). Equal infinities have no difference."""
+    high = tf.Maximum(x, y)
+    return tf.AddV2(high, tf.Log1p(tf.Exp(tf.SelectV2(tf.Equal(x, y), 0, tf.Sub(tf.Minimum(x, y), high)))))
+
+
+@rule(
+    on=(tf.SegmentMean, tf.SegmentProd, tf.SegmentMax, tf.SegmentMin),
+    example=[lambda x: tf.SegmentMean(x, [0, 2]), lambda x: tf.SegmentProd(x, [1, 1])],
+)
 def sorted_segments(op: Op) -> Value | None:
     """segment_max(x, ids) -> unsorted_segment_max(x, ids, max(ids) + 1), where an empty segment gives 0"""
     x, ids = op.operands[0], as_i32(op.operands[1])
-    if not is_float(x):
-        return None
-    count = tf.AddV2(tf.Max(ids, constant([0])), constant(1))
+    count = tf.AddV2(tf.Maximum(tf.Max(ids, [0]), -1), 1)
     if isinstance(op, tf.SegmentProd):
         return tf.UnsortedSegmentProd(x, ids, count)
     sizes = tf.UnsortedSegmentSum(tf.OnesLike(x), ids, count)
     if isinstance(op, tf.SegmentMean):
-        return tf.Div(tf.UnsortedSegmentSum(x, ids, count), tf.Maximum(sizes, scalar_like(1, x)))
+        return tf.Div(tf.UnsortedSegmentSum(x, ids, count), tf.Maximum(sizes, 1))
     kind = tf.UnsortedSegmentMax if isinstance(op, tf.SegmentMax) else tf.UnsortedSegmentMin
-    return tf.SelectV2(tf.Greater(sizes, scalar_like(0, x)), kind(x, ids, count), scalar_like(0, x))
+    return tf.SelectV2(tf.Greater(sizes, 0), kind(x, ids, count), 0)
+
+
+@rule(
+    example=[
+        lambda x="?x3xi32": tf.DenseBincount(tf.Abs(x), constant(4), tf.const([], i32), binary_output=True),
+        lambda x="2x3xi32", weights="2x3xf32": tf.Bincount(tf.Abs(x), constant(4), weights),
+    ]
+)
+def count_in_bins(op: tf.Bincount | tf.DenseBincount) -> Value | None:
+    """A sum of segments. Each row has bins of its own, and a number past the last bin gets the id -1, which drops it."""
+    numbers, size, weights = op.operands
+    is_binary = isinstance(op, tf.DenseBincount) and op.binary_output
+    if numbers.type.rank is None or (weights.type.size is None and weights.type.rank != numbers.type.rank):
+        return None
+    batch = sizes_of(numbers)[:-1] if isinstance(op, tf.DenseBincount) else []
+    bins, ids = as_i32(size), as_i32(numbers)
+    ids = tf.AddV2(ids, expanded(tf.Mul(positions(numbers, 0), bins), 1)) if batch else ids
+    ids = reshaped(tf.SelectV2(tf.Less(numbers, cast(size, numbers.type.element)), ids, -1), [None])
+    amounts = filled(sizes_of(ids), scalar_like(1, op)) if is_binary or weights.type.size == 0 else weights
+    counts = tf.UnsortedSegmentSum(reshaped(amounts, [None]), ids, product(*batch, bins))
+    return tf.Reshape(tf.Minimum(counts, 1) if is_binary else counts, vector([*batch, bins]))
