@@ -27,13 +27,17 @@ def nudged(low: Any, high: Any, stored: tuple[int, int]) -> tuple[Array, Array, 
     return (stored[0] - zero_point) * step, (stored[1] - zero_point) * step, step
 
 
+def inverse_step(low: Any, high: Any, stored: tuple[int, int]) -> Any:
+    return np.float32(stored[1] - stored[0]) / (np.float32(high) - np.float32(low))
+
+
 def fake_quantize(x: Array, low: Any, high: Any, stored: tuple[int, int], divides: bool = False) -> Array:
     """A range of [0, 0], as an untrained one is, gives zeros.
 
     Where a tie falls depends on whether the kernel `divides` by the step, or multiplies by its inverse.
     """
     start, end, step = nudged(low, high, stored)
-    inverse = np.float32(stored[1] - stored[0]) / (np.float32(high) - np.float32(low))
+    inverse = inverse_step(low, high, stored)
     shifted = np.clip(x, start, end) - start
     result = np.floor((shifted / step if divides else shifted * inverse) - np.floor(0.5 - start * inverse) + 0.5) * step
     return np.where((low == 0) & (high == 0), 0, result)

@@ -1,21 +1,13 @@
 """The passes that bring tf ops into the forms that legalization expects."""
 
 from irtool.analysis.shapes import Facts, infer
-from irtool.dialects import tf, tfl
+from irtool.dialects import tf
 from irtool.dialects.func import Func
-from irtool.ir import Elements, Value, bf16, f16, f32
-from irtool.rewrite import RuleSet, apply_rules, contents, fold, register_pass, rule
-from irtool.rules.from_tf.decompose import (
-    arithmetic,
-    arrays,
-    einsum,
-    error_function,
-    kernel_limits,
-    layouts,
-    reductions,
-    scatters,
-    windows,
-)
+from irtool.ir import bf16, f16, f32, f64
+from irtool.passes.from_tf.checks import drop_checks
+from irtool.rewrite import apply_rules, contents, fold, register_pass
+from irtool.rules.from_tf import decompose, error_function, spelling
+from irtool.rules.from_tf.decompose import einsum
 from irtool.rules.from_tf.dilated_conv import dilate
 from irtool.rules.from_tf.legalize.convolutions import convolution
 from irtool.rules.from_tf.legalize.fake_quantization import quantize_and_dequantize
@@ -30,23 +22,25 @@ def prepare_tf(
     unfold_batchmatmul: bool = True,
     allow_bf16_and_f16_type_legalization: bool = False,
     use_fake_quant_num_bits: bool = True,
+    exact_fake_quant: bool = True,
 ) -> None:
-    """Lower convolutions, batch normalization, einsum and fake quantization, and give other tf ops a plain form."""
+    """Lower convolutions, batch normalization, einsum and fake quantization, and give other tf ops a plain form.
+
+    Without `exact-fake-quant`, an activation's fake quantization becomes the quantize and dequantize that the
+    quantization passes look for, which round a tie otherwise than TensorFlow does.
+    """
+    drop_checks(function, (tf.EnsureShape, tf.CheckNumerics))
     elements = (f32, f16, bf16) if allow_bf16_and_f16_type_legalization else (f32,)
     # Fake quantization goes first, or that of constant weights would be folded away.
-    quantization = quantize_and_dequantize.given(exact_bits=use_fake_quant_num_bits)
+    quantization = quantize_and_dequantize.given(exact_bits=use_fake_quant_num_bits, exact_ties=exact_fake_quant)
     rules = [
         (quantization, fold, cleanup, quantized_weights, strided_slices, xla, einsum, global_batch_norm),
-        (convolution.given(elements=elements), fused_batch_norm.given(elements=elements), products.weights_by_rows),
+        (convolution.given(elements=elements), fused_batch_norm.given(elements=elements)),
+        (spelling.weights_by_rows, spelling.add_as_signed, spelling.add_at_distinct_indices),
         products.unfold_batch if unfold_batchmatmul else (),
     ]
     apply_rules(function, rules)
-    apply_rules(function, _tfl_constant)
-
-
-@rule
-def _tfl_constant(op: tf.Const) -> Value | None:
-    return tfl.Const(op.value) if isinstance(op.value, Elements) and op.value.type is op.type else None
+    apply_rules(function, spelling.prepared_constant)
 
 
 @register_pass("tfl-decompose-tf")
@@ -55,8 +49,8 @@ def decompose_tf(function: Func, *, approximate_erf: bool = False) -> None:
 
     Erf and Erfc stay unless `approximate-erf` is set, since `tfl-optimize` may still find a GELU around them.
     """
-    rules = RuleSet(fold, kernel_limits, arithmetic, arrays, scatters, einsum, layouts, reductions, windows)
-    apply_rules(function, [rules, error_function if approximate_erf else ()])
+    norms = fused_batch_norm.given(elements=(f16, bf16, f32, f64), centers=True), global_batch_norm.given(centers=True)
+    apply_rules(function, [fold, decompose, norms, error_function if approximate_erf else ()])
 
 
 @register_pass("tfl-identify-dilated-conv")

@@ -7,7 +7,7 @@ from irtool.ir import Op, Value
 from irtool.rewrite import apply_rules, register_pass, rule
 
 
-@rule
+@rule(example=lambda x: tf.StopGradient(x))
 def forward_identity(op: tf.Identity | tf.IdentityN | tf.StopGradient) -> Sequence[Value] | None:
     """identity(x) -> x"""
     return op.operands

@@ -11,8 +11,14 @@ from irtool.rules.from_tf.legalize.convolutions import named_padding
 from irtool.semantics import Tensor
 
 
-@rule
-def dilate(op: tf.BatchToSpaceND, facts: Facts, dynamic_shapes: bool) -> Value | None:
+@rule(
+    example=lambda x="1x5x5x1xf32", w="2x2x1x1xf32": tf.BatchToSpaceND(
+        tf.Conv2D(tf.SpaceToBatchND(x, [2, 2], [[0, 1], [1, 2]]), w, strides=(1, 1, 1, 1), padding="VALID"),
+        [2, 2],
+        [[0, 1], [0, 1]],
+    )
+)
+def dilate(op: tf.BatchToSpaceND, facts: Facts | None = None, dynamic_shapes: bool = False) -> Value | None:
     """batch_to_space(conv(space_to_batch(x, block, pads)), block, crops) -> conv(x) {block, pads - crops}
 
     An expand_dims and a squeeze may stand around the convolution, and a bias or an empty pad after it.
@@ -24,7 +30,7 @@ def dilate(op: tf.BatchToSpaceND, facts: Facts, dynamic_shapes: bool) -> Value |
     expand, split = _peel(rest, tf.ExpandDims)
     if conv is None or not isinstance(split, tf.SpaceToBatchND) or (pad and splat(pad.operands[1]) != 0):
         return None
-    x, block, added = split.operands[0], ints(split.operands[1]), _net_padding(split, op, facts)
+    x, block, added = split.operands[0], ints(split.operands[1]), _net_padding(split, op, facts or Facts())
     if not block or block != ints(op.operands[1]) or added is None:
         return None
     axes = _image_axes(x, expand, squeeze)

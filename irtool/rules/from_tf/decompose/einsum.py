@@ -1,15 +1,13 @@
 """Einsum as one batched matrix product, with as few transposes and reshapes around it as its equation allows."""
 
-import math
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
-from itertools import product
 
 from irtool.dialects import tf
 from irtool.ir import Value
 from irtool.rewrite import contents, rule
-from irtool.rules.build.tf import reshaped, size_along, transposed
+from irtool.rules.build.tf import product, reshaped, sizes_of, transposed
 from irtool.rules.build.tfl import constant
 
 
@@ -64,15 +62,8 @@ class _Plan:
         if all(len(group) == 1 for group in groups):
             return x
         factors = [[(own or self._source(label), label) for label in axis] for axis in wanted]
-        sizes = [[source.size(label) for source, label in axis] for axis in factors]
-        shape = [None if None in axis else math.prod(size or 0 for size in axis) for axis in sizes]
-        if shape.count(None) <= (0 not in shape):
-            return reshaped(x, shape)
-        dynamic = [[size_along(source.value, source.labels.index(label)) for source, label in axis] for axis in factors]
-        scalars = [
-            reduce(tf.Mul, axis) if size is None else constant(size) for size, axis in zip(shape, dynamic, strict=True)
-        ]
-        return tf.Reshape(x, tf.Pack(scalars)).typed(x.type.with_shape(shape))
+        sizes = ([sizes_of(source.value)[source.labels.index(label)] for source, label in axis] for axis in factors)
+        return reshaped(x, [product(*axis) for axis in sizes])
 
     def _source(self, label: str) -> _Labelled:
         """The operand that tells the most of a label's size. One of size 1 may be broadcast."""
@@ -80,7 +71,7 @@ class _Plan:
         return min(holders, key=lambda x: (x.size(label) == 1, x.size(label) is None))
 
 
-@rule
+@rule(example=lambda x="?x3x4xf32", y="?x5x4xf32": tf.Einsum([x, y], "bik,bjk->ji"))
 def einsum(op: tf.Einsum | tf.XlaEinsum) -> Value | None:
     if (equation := _read_equation(op.equation, [type.rank for type in op.operand_types])) is None:
         return None
@@ -97,7 +88,7 @@ def _plans(left: _Labelled, right: _Labelled, output: str) -> Iterator[_Plan]:
     batch, free, other = _among(output, shared), _without(left.labels, shared), _without(right.labels, shared)
     inner_orders = (_without(_among(x.labels, shared), output) for x in (left, right))
     row_orders, column_orders, flags = (free, _among(output, free)), (other, _among(output, other)), (False, True)
-    for inner, rows, columns, adjoint_left, adjoint_right in product(
+    for inner, rows, columns, adjoint_left, adjoint_right in itertools.product(
         inner_orders, row_orders, column_orders, flags, flags
     ):
         # Without a batch, the right side is broadcast, so the left one's outer axes need no merging.

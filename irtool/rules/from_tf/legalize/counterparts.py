@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from irtool.dialects import tf, tfl
-from irtool.ir import Op
+from irtool.ir import Op, i64
 from irtool.ir.op import from_group
 from irtool.rewrite import rule
 from irtool.rules.build.tf import as_i32
@@ -22,20 +22,14 @@ class _Row:
     ) -> None:
         self.kind, self.indices, self.when = kind, i32, when
         self.fields = fields
-        if issubclass(kind, tfl.FusesActivation):
-            self.fields["fused_activation_function"] = tfl.Activation.NONE
 
     def build(self, op: Op) -> Op:
         signature = self.kind.signature
-        fields = {each.name: getattr(op, each.name, None) for each in signature.attributes.values()}
-        fields |= {name: given(op) if _is_function(given) else given for name, given in self.fields.items()}
+        fields = {each.name: getattr(op, each.name) for each in signature.attributes.values() if hasattr(op, each.name)}
+        fields |= {name: given(op) if callable(given) else given for name, given in self.fields.items()}
         for position, (field, group) in enumerate(zip(signature.operands, op.operand_groups(), strict=False)):
             fields[field.name] = as_i32(group[0]) if position in self.indices else from_group(field, group)
         return self.kind(**fields)
-
-
-def _is_function(given: Any) -> bool:
-    return callable(given) and not isinstance(given, tfl.Activation)
 
 
 def _is_channels_last(op: Any) -> bool:
@@ -46,13 +40,17 @@ def _rejects_other_shapes(op: Any) -> bool:
     return bool(op.incompatible_shape_error)
 
 
+def _rejects_bad_indices(op: Any) -> bool:
+    return not op.ignores_bad_indices
+
+
 def _count_results(op: Op) -> int:
     return len(op.results)
 
 
 _SAME_NAME = """
-    Abs AddN ArgMax ArgMin Atan2 Bitcast BitwiseXor BroadcastArgs BroadcastTo Bucketize Cast Ceil ComplexAbs Cos Div Elu
-    Exp ExpandDims Fill Floor FloorDiv FloorMod GatherNd Greater GreaterEqual Imag LeakyRelu Less LessEqual Log
+    Abs AddN ArgMax ArgMin Atan2 Bitcast BitwiseXor BroadcastArgs BroadcastTo Bucketize Ceil ComplexAbs Cos Div Elu
+    Exp ExpandDims Fill Floor FloorDiv FloorMod Greater GreaterEqual Imag LeakyRelu Less LessEqual Log
     LogicalAnd LogicalNot LogicalOr LogSoftmax MatrixDiag MatrixSetDiag Maximum Minimum Mul Multinomial Neg OneHot Pad
     PadV2 Pow RandomStandardNormal RandomUniform Range Rank Real Relu6 ResizeBilinear ResizeNearestNeighbor
     ReverseSequence RightShift Round Rsqrt Select Shape Sign Sin Slice SparseToDense Sqrt Square SquaredDifference
@@ -71,10 +69,12 @@ _TABLE: dict[type, _Row] = {
     tf.BatchMatMulV3: _Row(tfl.BatchMatMul),
     tf.BatchToSpaceND: _Row(tfl.BatchToSpaceNd, i32=(1, 2)),
     tf.BiasAdd: _Row(tfl.Add, when=_is_channels_last),
+    tf.Cast: _Row(tfl.Cast, when=lambda op: not op.dropped_bits),
     tf.Cumsum: _Row(tfl.Cumsum, i32=(1,)),
     tf.DepthToSpace: _Row(tfl.DepthToSpace, when=_is_channels_last),
     tf.Equal: _Row(tfl.Equal, when=_rejects_other_shapes),
     tf.Gather: _Row(tfl.Gather, axis=0, batch_dims=0),
+    tf.GatherNd: _Row(tfl.GatherNd, when=_rejects_bad_indices),
     tf.LookupTableFindV2: _Row(tfl.HashtableFind),
     tf.LookupTableImportV2: _Row(tfl.HashtableImport),
     tf.LookupTableSizeV2: _Row(tfl.HashtableSize),
@@ -93,7 +93,7 @@ _TABLE: dict[type, _Row] = {
     tf.ReverseV2: _Row(tfl.ReverseV2, i32=(1,)),
     tf.RFFT2D: _Row(tfl.RFFT2d),
     tf.Rint: _Row(tfl.Round),
-    tf.ScatterNd: _Row(tfl.ScatterNd, i32=(0, 2)),
+    tf.ScatterNd: _Row(tfl.ScatterNd, i32=(0, 2), when=_rejects_bad_indices),
     tf.SegmentSum: _Row(tfl.SegmentSum, i32=(1,)),
     tf.Sigmoid: _Row(tfl.Logistic),
     tf.Softmax: _Row(tfl.Softmax, beta=1.0),
@@ -114,7 +114,7 @@ _TABLE: dict[type, _Row] = {
 }
 
 
-@rule(on=_TABLE)
+@rule(on=_TABLE, example=lambda x, y: tf.Sum(tf.Sigmoid(tf.AddV2(x, y)), tf.const([1], i64)))
 def counterpart(op: Op) -> Op | None:
     """tf.Op(operands) -> tfl.op(operands)"""
     row = _TABLE.get(type(op))

@@ -1,4 +1,4 @@
-"""TensorFlow's fake quantization becomes a quantize and a dequantize."""
+"""TensorFlow's fake quantization becomes its own arithmetic, or a quantize and a dequantize."""
 
 from typing import Any
 
@@ -8,17 +8,24 @@ from irtool.dialects.quant import UniformType
 from irtool.ir import Array, Value, f32
 from irtool.rewrite import contents, rule
 from irtool.rules.build.tfl import constant
-from irtool.semantics.fake_quantization import step_and_zero_point
+from irtool.semantics.fake_quantization import inverse_step, nudged, step_and_zero_point, symmetric_scale
 
 _PER_CHANNEL = tf.FakeQuantWithMinMaxVarsPerChannel
-_ON_A_GRID = (tf.FakeQuantWithMinMaxArgs, tf.FakeQuantWithMinMaxVars, _PER_CHANNEL)
 
 
-@rule(on=(*_ON_A_GRID, tf.QuantizeAndDequantizeV2, tf.QuantizeAndDequantizeV4))
-def quantize_and_dequantize(op: Any, exact_bits: bool = True) -> Value | None:
-    """fake_quant(x, low, high) -> dequantize(quantize(x))
+@rule(
+    on=(tf.FakeQuant, tf.QuantizeAndDequantizeV2, tf.QuantizeAndDequantizeV4),
+    example=[
+        lambda x: tf.FakeQuantWithMinMaxArgs(x, min=-128.0, max=127.0),
+        lambda x: _PER_CHANNEL(x, [-1.0, 0.0, -3.0], [1.0, 6.0, 0.5], num_bits=12, narrow_range=True),
+        lambda x: tf.QuantizeAndDequantizeV4(x, -2.0, 3.0, range_given=True),
+    ],
+)
+def quantize_and_dequantize(op: Any, exact_bits: bool = True, exact_ties: bool = True) -> Value | None:
+    """fake_quant(x, low, high) -> dequantize(quantize(x)) for a constant x, and else its rounding in floats
 
-    Without `exact_bits`, the range is spread over all of the storage type, whatever the op's number of bits.
+    A quantize rounds a tie otherwise than TensorFlow, so only without `exact_ties` does it get a computed x. Without
+    `exact_bits` it does too, and the range is spread over all of the storage type, whatever the op's number of bits.
     """
     x, *limits = op.operands
     low, high = map(contents, limits) if limits else (np.float32(op.min), np.float32(op.max))
@@ -27,7 +34,7 @@ def quantize_and_dequantize(op: Any, exact_bits: bool = True) -> Value | None:
     axis = x.type.rank - 1 if isinstance(op, _PER_CHANNEL) and x.type.rank else None
     if axis is None and (isinstance(op, _PER_CHANNEL) or low.size != 1):
         return None
-    if exact_bits and not isinstance(op, _ON_A_GRID):
+    if exact_bits and not isinstance(op, tf.FakeQuant):
         element = _scaled_type(op, float(low.item()), float(high.item()))
     else:
         width = next(width for width in (4, 8, 16) if op.num_bits <= width)
@@ -35,10 +42,26 @@ def quantize_and_dequantize(op: Any, exact_bits: bool = True) -> Value | None:
         element = _nudged_type(max(width, 8) if exact_bits else width, bounds, low.ravel(), high.ravel(), axis)
     if element is None:
         return None
-    if exact_bits and element.bounds[1] - element.bounds[0] + 1 < 1 << element.width and contents(x) is None:
-        x = _clamped(x, element)
+    if exact_bits:
+        lacks_kernel = element.width > 8 and not element.signed
+        if lacks_kernel or (exact_ties and contents(x) is None):
+            return _rounded(op, low, high, element.bounds)
+        x = _clamped(x, element) if contents(x) is None else constant(op.evaluate_locally()[0].data, f32)
     stored = x.type.with_element(element)
     return tfl.Dequantize(tfl.Quantize(x, stored).typed(stored))
+
+
+def _rounded(op: Any, low: Any, high: Any, bounds: tuple[int, int]) -> Value:
+    """Step by step as TensorFlow computes it, since that decides where a tie falls."""
+    x = op.operands[0]
+    if not isinstance(op, tf.FakeQuant):
+        scale, step = symmetric_scale(low.reshape(()), high.reshape(()), bounds)
+        level = tf.Mul(tf.ClipByValue(x, bounds[0] * step, bounds[1] * step), scale)
+        return tf.Mul(tf.Floor(tf.AddV2(level, 0.5)) if op.round_mode == "HALF_UP" else tf.Round(level), step)
+    (start, end, step), inverse = nudged(low, high, bounds), inverse_step(low, high, bounds)
+    shifted = tf.Sub(tf.Minimum(tf.Maximum(x, start), end), start)
+    level = tf.Div(shifted, step) if isinstance(op, tf.FakeQuantWithMinMaxVars) else tf.Mul(shifted, inverse)
+    return tf.Mul(tf.Floor(tf.AddV2(tf.Sub(level, np.floor(0.5 - start * inverse)), 0.5)), step)
 
 
 def _nudged_type(width: int, bounds: tuple[int, int], low: Any, high: Any, axis: int | None) -> UniformType | None:
@@ -64,6 +87,8 @@ def _scaled_type(op: Any, low: float, high: float) -> UniformType | None:
 
 def _clamped(x: Value, element: UniformType) -> Value:
     """A .tflite file keeps no bounds, so its kernel would clamp only to those of the storage type."""
+    if element.bounds[1] - element.bounds[0] + 1 == 1 << element.width:
+        return x
     low, high = (_real_value(bound, element) for bound in element.bounds)
     return tf.Minimum(tf.Maximum(x, constant(low, f32)), constant(high, f32))
 

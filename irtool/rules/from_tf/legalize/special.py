@@ -5,27 +5,27 @@ from collections.abc import Sequence
 from typing import Any
 
 from irtool.dialects import arith, tf, tfl
-from irtool.ir import DenseElements, Elements, IntegerAttr, Op, UnknownOp, Value
-from irtool.rewrite import rule, splat
-from irtool.rules.build.tf import reshaped, transposed
-from irtool.rules.build.tfl import constant
+from irtool.dialects.tf_type import resource, string
+from irtool.ir import DenseElements, Elements, IntegerAttr, Op, TensorType, UnknownOp, Value, f32, i32, i64
+from irtool.rewrite import equation, rule, splat
+from irtool.rewrite.equations import Anything, Captured, Sides, Splat
+from irtool.rules.build.tf import bitcast, cast, reshaped, transposed
+from irtool.rules.build.tfl import constant, pseudo_constant
 
-_NONE = tfl.Activation.NONE
 
-
-@rule(retypes=True)
+@rule(retypes=True, example=lambda x: tf.Mul(x, 2))
 def tf_constant(op: tf.Const) -> Value:
     is_plain = isinstance(op.value, DenseElements) and op.value.type is op.type and not op.type.element.dtype.hasobject
     return arith.Constant(op.value) if is_plain else tfl.Const(op.value).typed(op.type)
 
 
-@rule
+@rule(example=lambda: pseudo_constant([1, 2]))
 def plain_constant(op: tfl.Const) -> Value | None:
     is_plain = isinstance(op.value, Elements) and op.contents is not None and not op.type.element.dtype.hasobject
     return arith.Constant(op.value) if is_plain and op.value.type is op.type else None
 
 
-@rule
+@rule(example=lambda x, y="2x4xf32": tf.MatMul(x, y, transpose_a=True))
 def fully_connected(op: tf.MatMul) -> Value | None:
     """a @ b -> fully_connected(a, transpose(b))"""
     rows, columns = op.operands
@@ -33,43 +33,40 @@ def fully_connected(op: tf.MatMul) -> Value | None:
         return None
     rows = transposed(rows, (1, 0)) if op.transpose_a else rows
     columns = columns if op.transpose_b else transposed(columns, (1, 0))
-    return tfl.FullyConnected(
-        rows, columns, tfl.NoValue(), keep_num_dims=False, weights_format="DEFAULT", fused_activation_function=_NONE
-    )
+    return tfl.FullyConnected(rows, columns, tfl.NoValue(), keep_num_dims=False, weights_format="DEFAULT")
 
 
-@rule
+@rule(example=lambda x, y: tf.ConcatV2([x, y], constant(-1)))
 def concatenation(op: tf.ConcatV2) -> Value | None:
     axis = splat(op.operands[-1])
-    return None if axis is None else tfl.Concatenation(op.operands[:-1], axis, fused_activation_function=_NONE)
+    return None if axis is None else tfl.Concatenation(op.operands[:-1], axis)
 
 
-@rule
-def gather(op: tf.GatherV2) -> Value | None:
-    params, indices, axis = op.operands
-    return None if splat(axis) is None else tfl.Gather(params, indices, splat(axis), op.batch_dims)
+@equation(example=lambda x: tf.GatherV2(x, [[2], [0]], constant(1), 1))
+def gather(x: Anything, indices: Anything, axis: Splat, shared: Captured) -> Sides:
+    return tf.GatherV2(x, indices, axis, shared), tfl.Gather(x, indices, axis, shared)
 
 
-@rule
+@rule(example=lambda x, y: tf.SelectV2(tf.Less(x, 0), x, y))
 def select(op: tf.SelectV2) -> Value:
     """Operands of one shape need no kernel that broadcasts."""
     shapes = {type.static_shape for type in op.operand_types}
     return (tfl.Select if len(shapes) == 1 and None not in shapes else tfl.SelectV2)(*op.operands)
 
 
-@rule(on=(tf.MatrixDiagV2, tf.MatrixDiagV3))
+@rule(on=(tf.MatrixDiagV2, tf.MatrixDiagV3), example=lambda x: tf.MatrixDiagV3(x, *map(constant, (0, -1, -1)), 0.0))
 def main_diagonal(op: Op) -> Value | None:
     diagonal, *options = op.operands
     return tfl.MatrixDiag(diagonal) if list(map(splat, options)) == [0, -1, -1, 0] else None
 
 
-@rule(on=(tf.MatrixSetDiagV2, tf.MatrixSetDiagV3))
+@rule(on=(tf.MatrixSetDiagV2, tf.MatrixSetDiagV3), example=lambda x, y="2xf32": tf.MatrixSetDiagV3(x, y, constant(0)))
 def set_main_diagonal(op: Op) -> Value | None:
     matrix, diagonal, which = op.operands
     return tfl.MatrixSetDiag(matrix, diagonal) if splat(which) == 0 else None
 
 
-@rule
+@rule(example=lambda x: tf.ApproxTopK(x, k=2).typed(*tf.TopKV2(x, constant(2)).result_types).results)
 def exact_top_k(op: tf.ApproxTopK) -> Op | None:
     """The exact answer is as good an approximation as any."""
     x = op.operands[0]
@@ -77,18 +74,32 @@ def exact_top_k(op: tf.ApproxTopK) -> Op | None:
     return tfl.TopKV2(x, constant(op.k)) if op.is_max_k and op.aggregate_to_topk and is_last_axis else None
 
 
-@rule(on=(tf.NonMaxSuppressionV4, tf.NonMaxSuppressionV5))
+@rule(on=(tf.NonMaxSuppressionV4, tf.NonMaxSuppressionV5), example=lambda boxes="6x4xf32", scores="6xf32", overlap="f32": tf.NonMaxSuppressionV5(boxes, scores, constant(4), overlap, -1.0, 0.0).results)
 def suppress_boxes(op: Any) -> Sequence[Value]:
-    """TFLite always pads its selection, so the padding is cut off where TensorFlow adds none."""
+    """TFLite always pads its selection, so the padding is cut off where TensorFlow adds none.
+
+    It drops a box whose overlap reaches the threshold. TensorFlow does so only past it, and not where scores decay.
+    """
+    boxes, scores, most, threshold, *others = op.operands
+    threshold = _next_float(cast(threshold, f32))
     kind = tfl.NonMaxSuppressionV5 if isinstance(op, tf.NonMaxSuppressionV5) else tfl.NonMaxSuppressionV4
-    *selections, count = kind(*op.operands).typed(*op.result_types).results
+    if kind is tfl.NonMaxSuppressionV5 and splat(op.soft_nms_sigma) != 0:
+        threshold = tf.SelectV2(tf.Greater(op.soft_nms_sigma, 0), 2.0, threshold)
+    *selections, count = kind(boxes, scores, most, threshold, *others).typed(*op.result_types).results
     if not op.pad_to_max_output_size:
         start, length = constant([0]), reshaped(count, [1])
         selections = [tfl.Slice(each, start, length).typed(each.type) for each in selections]
     return [*selections, count]
 
 
-@rule
+def _next_float(x: Value) -> Value:
+    """Above one that is not negative. It skips the subnormal floats, which the runtime takes for zero."""
+    return tf.Maximum(bitcast(tf.AddV2(bitcast(x, i32), 1), f32), 2.0**-126)
+
+
+@rule(example=lambda: tf.LookupTableSizeV2(
+        tf.HashTableV2(shared_name="words", key_dtype=i64, value_dtype=string).typed(TensorType((), resource))
+    ))
 def hashtable(op: tf.HashTableV2) -> Value | None:
     """Tables are shared by name in TensorFlow, and by number in TFLite."""
     if not op.shared_name:
@@ -102,7 +113,14 @@ _FUSED_LAYERS: dict[str, type[Op]] = {
 }
 
 
-@rule
+@rule(
+    example="""
+    func.func @main(%x: tensor<2x1x3xf32>, %w: tensor<3x3xf32>, %b: tensor<3xf32>, %h: tensor<1x3xf32>) -> tensor<2x1x3xf32> {
+      %y = "tf.UnidirectionalSequenceRnn"(%x, %w, %w, %b, %h) {_tflite_input_indices = [0, 1, 2, 3, 4]}
+        : (tensor<2x1x3xf32>, tensor<3x3xf32>, tensor<3x3xf32>, tensor<3xf32>, tensor<1x3xf32>) -> tensor<2x1x3xf32>
+      return %y : tensor<2x1x3xf32>
+    }"""
+)
 def fused_layer(op: UnknownOp) -> Sequence[Value] | None:
     """A recurrent layer that its author marked for fusion. Only the listed operands and the last result are real."""
     kind, listed = _FUSED_LAYERS.get(op.op_name), op.attributes.get("_tflite_input_indices")

@@ -1,34 +1,31 @@
-"""Ops that inference does not need, and ops whose types or ranks TFLite lacks."""
+"""Ops that inference does not need, and ops that TFLite has only in another rank."""
 
 from collections.abc import Sequence
 
 from irtool.dialects import tf
-from irtool.ir import Op, Value, i32, ui32
-from irtool.rewrite import ints, rule
-from irtool.rules.build.tf import cast
+from irtool.ir import Op, Value, i32
+from irtool.rewrite import equation, ints, rule
+from irtool.rewrite.equations import Anything, Integer, Sides
 from irtool.rules.build.tfl import constant
-from irtool.rules.from_tf.indices import are_distinct
 
 _PASS_ON = (
     *(tf.Identity, tf.IdentityN, tf.Snapshot, tf.StopGradient, tf.PreventGradient),
-    *(tf.CheckNumerics, tf.EnsureShape, tf.PlaceholderWithDefault, tf.XlaSharding),
+    *(tf.PlaceholderWithDefault, tf.XlaSharding),
 )
 
 
-@rule(on=_PASS_ON)
+@rule(on=_PASS_ON, example=lambda x: tf.Snapshot(x))
 def pass_on(op: Op) -> Sequence[Value]:
     """identity(x) -> x"""
     return op.operands
 
 
-@rule
-def shape_of_fill(op: tf.Shape) -> Value | None:
-    """shape(fill(dims, x)) -> dims"""
-    filled = op.operands[0]
-    return filled.operands[0] if isinstance(filled, tf.Fill) else None
+@equation(example=lambda x="?xf32", y="f32": tf.Shape(tf.Fill(tf.Shape(x), y)))
+def shape_of_fill(sizes: Integer, x: Anything) -> Sides:
+    return tf.Shape(tf.Fill(sizes, x)), sizes
 
 
-@rule
+@rule(example=lambda x="2x3x4xf32": tf.Transpose(tf.Transpose(x, [1, 0, 2]), [0, 2, 1]))
 def merge_transposes(op: tf.Transpose) -> Value | None:
     """transpose(transpose(x, p), q) -> transpose(x, p[q])"""
     inner, order = op.operands[0], permutation(op)
@@ -37,7 +34,7 @@ def merge_transposes(op: tf.Transpose) -> Value | None:
     return tf.Transpose(inner.operands[0], constant([first[axis] for axis in order]))
 
 
-@rule
+@rule(example=lambda x="2x1x3xf32": tf.Reshape(tf.Transpose(x, [2, 1, 0]), [1, 3, 2]))
 def reshape_into_transpose(op: tf.Reshape) -> Value | None:
     """reshape(transpose(x, p)) -> transpose(x, q), where the reshape only moves axes of size 1"""
     inner = op.operands[0]
@@ -59,13 +56,7 @@ def permutation(transpose: Op) -> tuple[int, ...] | None:
     return order if order and sorted(order) == list(range(len(order))) else None
 
 
-@rule
-def add_as_signed(op: tf.AddV2) -> Value | None:
-    """Sums wrap alike with and without a sign."""
-    return cast(tf.AddV2(*(cast(x, i32) for x in op.operands)), ui32) if op.type.element is ui32 else None
-
-
-@rule
+@rule(example=lambda x: tf.RFFT(x, [4]))
 def fourier_transform_in_2d(op: tf.RFFT) -> Value | None:
     """rfft(x, n) -> rfft2d(x[..., None, :], [1, n])[..., 0, :]"""
     x, length = op.operands
@@ -75,13 +66,3 @@ def fourier_transform_in_2d(op: tf.RFFT) -> Value | None:
     lengths = tf.ConcatV2([tf.const([1], i32), length], constant(0))
     spectrum = tf.RFFT2D(tf.ExpandDims(x, constant(-2)), lengths)
     return tf.Squeeze(spectrum.typed(op.type.with_shape(shape and (*shape[:-1], 1, shape[-1]))), squeeze_dims=(-2,))
-
-
-@rule
-def add_at_distinct_indices(op: tf.TensorScatterAdd) -> Value | None:
-    """x[indices] += updates -> x[indices] = updates + x[indices], where no index can occur twice"""
-    x, indices, updates = op.operands
-    if not are_distinct(indices):
-        return None
-    present = tf.GatherNd(x, indices, bad_indices_policy="").typed(updates.type)
-    return tf.TensorScatterUpdate(x, indices, tf.Add(updates, present), bad_indices_policy="")

@@ -7,20 +7,10 @@ import irtool.lazy_numpy as np
 from irtool.dialects import tf
 from irtool.ir import Value
 from irtool.rewrite import rule
-from irtool.rules.build.tf import reshaped, transposed
+from irtool.rules.build.tf import reshaped
 
 
-@rule
-def weights_by_rows(op: tf.MatMul) -> Value | None:
-    """a @ b -> a @ transpose(transpose(b)), with the outer transpose as the op's attribute"""
-    a, b = op.operands
-    if (op.transpose_b and not op.transpose_a) or {a.type.rank, b.type.rank} - {2, None}:
-        return None
-    a, b = transposed(a, (1, 0)) if op.transpose_a else a, b if op.transpose_b else transposed(b, (1, 0))
-    return tf.MatMul(a, b, transpose_a=False, transpose_b=True)
-
-
-@rule(on=(tf.BatchMatMul, tf.BatchMatMulV2, tf.BatchMatMulV3))
+@rule(on=(tf.BatchMatMul, tf.BatchMatMulV2, tf.BatchMatMulV3), example=lambda x="2x2x3xf32", y="3x4xf32": tf.BatchMatMulV2(x, y))
 def unfold_batch(op: Any) -> Value | None:
     """batch_matmul(x, y) -> stack(x[i] @ y[i]), for static shapes"""
     shapes = [type.static_shape or () for type in (*op.operand_types, op.type)]

@@ -6,12 +6,17 @@ from collections.abc import Sequence
 
 from irtool.dialects import tf, tfl
 from irtool.dialects.quant import UniformType
-from irtool.ir import Op, Value, clone, replace
+from irtool.ir import Op, Value, clone, f32, replace
 from irtool.rewrite import contents, rule
 from irtool.rules.from_tf.prepare.cleanup import permutation
 
 
-@rule
+def _on_a_grid(x: Value) -> Value:
+    stored = x.type.with_element(UniformType(8, True, (-128, 127), f32, (0.5, 0.25), (0, 0), 0))
+    return tfl.Dequantize(tfl.Quantize(x, stored).typed(stored))
+
+
+@rule(example=lambda x: tf.Transpose(_on_a_grid(x), [1, 0]))
 def rearrange_before_quantizing(op: tf.Transpose | tf.Reshape) -> Value | None:
     """op(dequantize(quantize(x))) -> dequantize(quantize(op(x)))"""
     match op.operands[0]:
@@ -42,7 +47,17 @@ def _axis_after(op: Op, axis: int) -> int | None:
     )
 
 
-@rule
+@rule(
+    example="""
+    func.func @main(%x: tensor<3xf32>) -> tensor<3xf32> {
+      %y = "tfl.custom_tf"(%x) ({
+      ^bb0(%a: tensor<3xf32>):
+        %b = "tf.FakeQuantWithMinMaxArgs"(%a) : (tensor<3xf32>) -> tensor<3xf32>
+        "tfl.yield"(%b) : (tensor<3xf32>) -> ()
+      }) : (tensor<3xf32>) -> tensor<3xf32>
+      return %y : tensor<3xf32>
+    }"""
+)
 def unwrap_fake_quantization(op: tfl.CustomTF) -> Sequence[Value] | None:
     """Upstream's importer wraps fake quantization in a custom op, to hide it from constant folding."""
     block = op.body.entry
