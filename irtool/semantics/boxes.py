@@ -39,7 +39,7 @@ def non_max_suppression(
 def combined_suppression(
     boxes: Tensor, scores: Tensor, per_class: Tensor, total: Tensor, *thresholds: Tensor, pad_per_class: bool
 ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    """For each image the best of what each class keeps, filled up with zeros: boxes, scores, classes and their number."""
+    """For each image the best that its classes keep, and then zeros: boxes, scores, classes and their number."""
     *leading, versions, corners = boxes.with_rank(4, "boxes").dims
     *scored, classes = scores.with_rank(3, "scores").dims
     batch, _ = (unify(a, b, "the numbers of boxes and scores") for a, b in zip(leading, scored, strict=True))

@@ -105,7 +105,7 @@ class SqrtGrad(_Gradient, name="tf.SqrtGrad"):
 
 
 class RsqrtGrad(_Gradient, name="tf.RsqrtGrad"):
-    kernel = kernels.widened(lambda y, dy: dy * np.conj(y * y * y) / -2)
+    kernel = kernels.widened(lambda y, dy: dy / -2 * np.conj(y) * np.conj(y * y))
 
 
 class ReciprocalGrad(_Gradient, name="tf.ReciprocalGrad"):

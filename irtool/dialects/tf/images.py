@@ -7,7 +7,7 @@ from typing import Annotated
 from irtool.dialects.tf.base import TFOp, Unlisted
 from irtool.dialects.tf.layouts import string_among
 from irtool.ir import F32, I64s, Value, f32
-from irtool.semantics import Tensor
+from irtool.semantics import ShapeError, Tensor
 from irtool.semantics.boxes import combined_suppression, non_max_suppression
 from irtool.semantics.elementwise import clamp
 from irtool.semantics.pooling import patches
@@ -97,6 +97,8 @@ class _Suppression(TFOp):
 
     def _chosen(self, operands: Sequence[Tensor], pad: bool) -> tuple[Tensor, Tensor, Tensor]:
         """Where overlaps lower the scores, no overlap drops a box outright."""
+        if operands[3].is_concrete and not 0 <= operands[3].item() <= 1:
+            raise ShapeError(f"needs an 'iou_threshold' from 0 to 1, but has {operands[3].item():g}")
         return non_max_suppression(*operands, pad=pad, exceeds=lambda iou, most, sigma: (iou > most) & (sigma <= 0))
 
 

@@ -25,6 +25,8 @@ def drop_checks(root: Op, kinds: tuple[type, ...]) -> bool:
     for op in checks:
         for result in op.results:
             passed = op.operands[0]
-            result.replace_uses(passed if can_retype(result, passed.type) else insert_before(op, as_type(passed, result.type)))
+            result.replace_uses(
+                passed if can_retype(result, passed.type) else insert_before(op, as_type(passed, result.type))
+            )
         op.erase()
     return bool(checks)

@@ -1,12 +1,11 @@
 """Replaces tf ops with the tfl ops that do the same."""
 
-from collections.abc import Sequence
-
 from irtool.dialects import tf, tfl
 from irtool.dialects.func import Func
-from irtool.ir import IRError, Op, Value
-from irtool.rewrite import RuleSet, apply_rules, register_pass, rule
-from irtool.rules.from_tf.decompose import arithmetic, arrays, reductions
+from irtool.ir import IRError, Op
+from irtool.passes.from_tf.checks import drop_checks
+from irtool.rewrite import RuleSet, apply_rules, register_pass
+from irtool.rules.from_tf.decompose import arithmetic, arrays, bits, functions, reductions, scatters
 from irtool.rules.from_tf.legalize import broadcasting, convolutions, counterparts, fake_quantization, special, windows
 from irtool.targets.litert.definitions import breach_of_definition
 
@@ -23,19 +22,13 @@ def legalize_tf(
 
     Without `run-tfl-runtime-verification` any type and rank will do, and `tfl-fit-kernels` can see to them later.
     """
+    if not preserve_assert_op:
+        drop_checks(function, (tf.Assert,))
     quantization = fake_quantization.quantize_and_dequantize.given(exact_bits=use_fake_quant_num_bits)
-    valid = RuleSet(counterparts, special, windows, convolutions, quantization, review=_invalidity)
-    decompositions = RuleSet(arithmetic, arrays, reductions, review=_invalidity)
-    if run_tfl_runtime_verification:
-        rules = RuleSet(valid, RuleSet(broadcasting, review=_invalidity), decompositions, review=_breach)
-    else:
-        rules = RuleSet(valid, decompositions)
-    apply_rules(function, [rules, () if preserve_assert_op else _drop_assertion], hoist=False)
-
-
-@rule
-def _drop_assertion(op: tf.Assert | tf.NoOp) -> Sequence[Value]:
-    return ()
+    lowering = counterparts, special, windows, convolutions, quantization
+    decompositions = arithmetic, functions, bits, arrays, reductions, scatters.ignore_bad_indices
+    rules = RuleSet(lowering, broadcasting if run_tfl_runtime_verification else (), decompositions, review=_invalidity)
+    apply_rules(function, RuleSet(rules, review=_breach if run_tfl_runtime_verification else None), hoist=False)
 
 
 def _invalidity(old: Op, new: Op) -> str | None:

@@ -112,7 +112,9 @@ def broadcast(x: Value, y: Value) -> tuple[Value, Value]:
         return x, y
     sizes = tf.BroadcastArgs(shape_of(x), shape_of(y))
     shape = Tensor(i32, broadcast_shapes(Tensor.of_type(x.type).shape, Tensor.of_type(y.type).shape)).type.shape
-    return tf.BroadcastTo(x, sizes).typed(x.type.with_shape(shape)), tf.BroadcastTo(y, sizes).typed(y.type.with_shape(shape))
+    return tf.BroadcastTo(x, sizes).typed(x.type.with_shape(shape)), tf.BroadcastTo(y, sizes).typed(
+        y.type.with_shape(shape)
+    )
 
 
 def transposed(x: Value, permutation: Sequence[int]) -> Value:

@@ -1,17 +1,19 @@
 """Elementwise ops that are plain formulas over TFLite's."""
 
 import math
-from typing import Any
+from typing import Annotated, Any
 
 from irtool.dialects import tf
 from irtool.rewrite import equation
-from irtool.rewrite.equations import Captured, Float, Integer, Real, Sides, computed, constant
+from irtool.rewrite.equations import Captured, Float, Integer, Like, Real, Sides, computed, constant
 from irtool.rules.build.tf import shape_of
 from irtool.semantics.kernels import SELU_ALPHA, SELU_SCALE
 
+_Bound = Annotated[Real, Like("f32")]
+
 
 @equation
-def clip(x: Real, low: Real, high: Real) -> Sides:
+def clip(x: Annotated[Real, Like("2x?xf32")], low: _Bound, high: _Bound) -> Sides:
     return tf.ClipByValue(x, low, high), tf.Maximum(tf.Minimum(x, high), low)
 
 
@@ -27,7 +29,11 @@ def ones(x: Real) -> Sides:
 
 @equation
 def approximately_equal(x: Float, y: Float, tolerance: Captured) -> Sides:
-    return tf.ApproximateEqual(x, y, tolerance), tf.Less(tf.Abs(tf.Sub(x, y)), tolerance)
+    return (
+        tf.ApproximateEqual(x, y, tolerance),
+        tf.Less(tf.Abs(tf.Sub(x, y)), tolerance),
+        x.type.element == y.type.element,
+    )
 
 
 # Integers
@@ -40,7 +46,7 @@ def integer_remainder(kind: Any, x: Integer, y: Integer) -> Sides:
 
 @equation
 def integer_quotient(x: Integer, y: Integer) -> Sides:
-    return tf.TruncateDiv(x, y), tf.Div(x, y)
+    return tf.TruncateDiv(x, y), tf.Div(x, y), x.type.element == y.type.element
 
 
 @equation
@@ -122,7 +128,7 @@ def relu_gradient(dy: Float, x: Float) -> Sides:
 
 @equation
 def rsqrt_gradient(y: Float, dy: Float) -> Sides:
-    return tf.RsqrtGrad(y, dy), tf.Mul(tf.Mul(dy, tf.Mul(tf.Square(y), y)), -0.5)
+    return tf.RsqrtGrad(y, dy), tf.Mul(tf.Mul(tf.Mul(dy, -0.5), y), tf.Square(y))
 
 
 @equation

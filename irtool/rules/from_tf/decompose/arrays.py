@@ -1,12 +1,13 @@
 """Ops on shapes and indices that TFLite has under another form, or not at all."""
 
 from collections.abc import Sequence
+from typing import Annotated
 
 import irtool.lazy_numpy as np
 from irtool.dialects import tf
 from irtool.ir import Op, Value, i32
 from irtool.rewrite import contents, equation, ints, rule, splat
-from irtool.rewrite.equations import Integer, Real, Sides
+from irtool.rewrite.equations import Integer, Like, Real, Sides
 from irtool.rules.build.tf import (
     as_i32,
     cast,
@@ -34,8 +35,8 @@ def shapes(op: tf.ShapeN) -> Sequence[Value]:
     return [tf.Shape(x) for x in op.operands]
 
 
-@equation(example=lambda x: tf.ConjugateTranspose(x, [1, 0]))
-def real_transpose(x: Real, order: Integer) -> Sides:
+@equation
+def real_transpose(x: Annotated[Real, Like("2x3xf32")], order: Annotated[Integer, Like("2xi32")]) -> Sides:
     return tf.ConjugateTranspose(x, order), tf.Transpose(x, order)
 
 
@@ -153,7 +154,7 @@ def _within(index: Value, other: Value, width: Value) -> Value:
     return holds if splat(width) is not None else tf.LogicalOr(holds, tf.Less(width, 0))
 
 
-@rule(example=lambda rows, values="2x4xf32": tf.UpperBound(tf.Cumsum(tf.Abs(rows), constant(1)), values))
+@rule(example=lambda x="1x4xi32": tf.UpperBound([[-1, 0, 0, 2]], x))
 def count_predecessors(op: tf.Search) -> Value:
     """A value's place in a sorted row is the number of those that come before it."""
     precedes = tf.Less if op.side == "left" else tf.LessEqual

@@ -4,14 +4,24 @@ from typing import Any
 
 from irtool.dialects import tf
 from irtool.ir import Value
-from irtool.rewrite import equation, ints, rule
-from irtool.rewrite.equations import Anything, Captured, Sides
-from irtool.rules.build.tf import Size, as_i32, padded, product, reshaped, shape_of, sizes_of, transposed, unstacked
+from irtool.rewrite import ints, rule
+from irtool.rules.build.tf import (
+    Size,
+    as_i32,
+    padded,
+    product,
+    reshaped,
+    shape_of,
+    sizes_of,
+    transposed,
+    unstacked,
+    vector,
+)
 
 
-@equation(example=lambda x="1x2x3x1xf32": tf.SpaceToBatch(x, [[0, 0], [1, 0]], block_size=2))
-def square_blocks(x: Anything, edges: Anything, size: Captured) -> Sides:
-    return tf.SpaceToBatch(x, edges, block_size=size), tf.SpaceToBatchND(x, [size, size], edges)
+@rule(on=[tf.SpaceToBatch], example=lambda x="1x2x3x1xf32": tf.SpaceToBatch(x, [[0, 0], [1, 0]], block_size=2))
+def square_blocks(op: Any) -> Value:
+    return tf.SpaceToBatchND(op.operands[0], [op.block_size] * 2, op.operands[1])
 
 
 @rule(
@@ -37,7 +47,7 @@ def space_to_batch(op: tf.SpaceToBatchND) -> Value | None:
     blocks, rest = list(map(_quotient, sizes, block)), sizes[count:]
     split = reshaped(x, (batch, *(size for pair in zip(blocks, block, strict=True) for size in pair), *rest))
     order = (*range(2, 2 * count + 1, 2), 0, *range(1, 2 * count, 2), *range(2 * count + 1, split.type.rank or 0))
-    return reshaped(transposed(split, order), (product(batch, *block), *blocks, *rest))
+    return tf.Reshape(transposed(split, order), vector([product(batch, *block), *blocks, *rest]))
 
 
 @rule(example=lambda x="4x3x?xf32": tf.BatchToSpaceND(x, [2, 1], [[1, 0], [0, 0]]))

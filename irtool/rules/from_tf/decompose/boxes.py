@@ -8,8 +8,8 @@ from irtool.ir import TensorType, Value, f32, i32
 from irtool.rewrite import rule
 from irtool.rules.build.tf import (
     Size,
-    cast,
     as_scalar,
+    cast,
     expanded,
     gathered,
     padded,
@@ -68,9 +68,9 @@ def _samples(first: Value, last: Value, old: Size, new: Value) -> tuple[Value, V
 
 
 @rule(
-    example=lambda boxes="2x5x1x4xf32", scores="2x5x3xf32": tf.CombinedNonMaxSuppression(
-        boxes, scores, constant(2), constant(7), 0.25, 0.0
-    ).results
+    example=lambda boxes="2x5x1x4xf32", scores="2x5x3xf32": (
+        tf.CombinedNonMaxSuppression(boxes, scores, constant(2), constant(7), 0.25, 0.0).results
+    )
 )
 def suppress_class_by_class(op: tf.CombinedNonMaxSuppression) -> Sequence[Value] | None:
     """A loop over images and classes gives each suppressed box a score of -inf. Then the best scores are taken."""
@@ -84,7 +84,9 @@ def suppress_class_by_class(op: tf.CombinedNonMaxSuppression) -> Sequence[Value]
         tf.FloorDiv(as_scalar(classes), versions),
         *(most, op.iou_threshold, op.score_threshold),
     )
-    survivors = reshaped(repeated(product(batch, classes), state, _suppress_in_row)[0], (batch, product(classes, count)))
+    survivors = reshaped(
+        repeated(product(batch, classes), state, _suppress_in_row)[0], (batch, product(classes, count))
+    )
     total = tf.Minimum(op.max_total_size, product(most, classes)) if op.pad_per_class else op.max_total_size
     scores, places = tf.TopKV2(padded(survivors, {1: (0, total)}, -math.inf), total).results
     is_found, choices = tf.Greater(scores, -math.inf), product(versions, count)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import irtool.lazy_numpy as np
 from irtool.dialects import tf
-from irtool.ir import Array, Value
+from irtool.ir import Array, Value, complex64
 from irtool.rewrite import ints, rule
-from irtool.rules.build.tf import gathered, padded, scalar_like, sliced, transposed
+from irtool.rules.build.tf import cast, gathered, padded, scalar_like, sliced, transposed
 from irtool.rules.build.tfl import constant
 from irtool.rules.from_tf.decompose.complex_numbers import from_parts
 from irtool.rules.query import is_float
@@ -107,9 +107,9 @@ def _has_kernel(length: int) -> bool:
 
 @rule(
     example=[
-        lambda x="?x7xf32": tf.RFFT(x, [6]),
-        lambda z="3x4xcomplex<f32>": tf.FFT2D(z),
-        lambda z="2x3x5xcomplex<f32>": tf.IRFFT2D(z, [4, 7]),
+        lambda x="?x7xf32": tf.RFFT(tf.Tanh(x), [6]),
+        lambda x="3x4xi8": tf.FFT2D(cast(x, complex64)),
+        lambda x="2x3x5xi8": tf.IRFFT2D(cast(x, complex64), [4, 7]),
     ]
 )
 def transform_axis_by_axis(op: tf.Transform) -> Value | None:
@@ -127,9 +127,7 @@ def transform_axis_by_axis(op: tf.Transform) -> Value | None:
         return from_parts(*_along_leading(z.resized(last).spectrum(last, half if is_real else last), leading).parts)
     z = _along_leading(z.resized(half if is_real else last).swapped(), leading)
     whole = z.swapped().mirrored(last).swapped() if is_real else z
-    real, imaginary = (
-        tf.Mul(part, 1 / math.prod(lengths)) for part in whole.spectrum(last, last).swapped().parts
-    )
+    real, imaginary = (tf.Mul(part, 1 / math.prod(lengths)) for part in whole.spectrum(last, last).swapped().parts)
     return real if is_real else from_parts(real, imaginary)
 
 

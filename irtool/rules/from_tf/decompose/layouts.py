@@ -33,7 +33,10 @@ def in_channels_last(op: Any, lower: Callable[[Any], Op | None] = lambda op: op)
     return tf.Transpose(lowered, tf.const(np.argsort(order), i32))
 
 
-@rule(on=(*_IMAGE_OPS, *_VOLUME_OPS, tf.Conv2DBackpropInput, tf.Conv3DBackpropInputV2), example=lambda x="1x2x3x3xf32": tf.AvgPool(x, ksize=(1, 1, 2, 2), **_UNIT_STEPS, data_format="NCHW"))
+@rule(
+    on=(*_IMAGE_OPS, *_VOLUME_OPS, tf.Conv2DBackpropInput, tf.Conv3DBackpropInputV2),
+    example=lambda x="1x2x3x3xf32": tf.AvgPool(x, ksize=(1, 1, 2, 2), **_UNIT_STEPS, data_format="NCHW"),
+)
 def channels_last(op: Any) -> Value | None:
     """op(x) {NCHW} -> transpose(op(transpose(x)) {NHWC})"""
     return in_channels_last(op) if op.data_format in ("NCHW", "NCDHW") else None
@@ -67,7 +70,11 @@ def pad_before_pool(op: tf.MaxPool) -> Value | None:
     return tf.MaxPool(padded, ksize=op.ksize, strides=op.strides, padding="VALID", data_format=op.data_format)
 
 
-@rule(example=lambda x="1x2x2x1xf32", w="2x2x1x1xf32": tf.Conv2DBackpropInput([1, 2, 2, 1], w, x, **_UNIT_STEPS | _EXPLICIT))
+@rule(
+    example=lambda x="1x2x2x1xf32", w="2x2x1x1xf32": tf.Conv2DBackpropInput(
+        [1, 2, 2, 1], w, x, **_UNIT_STEPS | _EXPLICIT
+    )
+)
 def crop_after_transposed_convolution(op: tf.Conv2DBackpropInput) -> Value | None:
     """transposed_conv(x) {EXPLICIT} -> transposed_conv(x) {VALID}[before:-after]"""
     if op.padding != "EXPLICIT" or len(op.explicit_paddings) != 8 or op.input_sizes.type.shape != (4,):

@@ -34,7 +34,9 @@ def choose_algorithm(op: tf.StatelessRandomGetAlg) -> Value:
 )
 def draw(op: tf.Stateless) -> Value | None:
     shape, *operands = op.operands
-    if op.type.element.dtype.itemsize > 4 or (isinstance(op, tf.FromCounter) and splat(operands[2]) not in philox.ALGORITHMS):
+    if op.type.element.dtype.itemsize > 4 or (
+        isinstance(op, tf.FromCounter) and splat(operands[2]) not in philox.ALGORITHMS
+    ):
         return None
     if isinstance(op, tf.FromSeed):
         (key, counter), ends = _key_and_counter(operands[0]), operands[1:]

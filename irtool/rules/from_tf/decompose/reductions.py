@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
 from irtool.dialects import tf
 from irtool.ir import Op, Value, i32
 from irtool.rewrite import equation, rule, splat
-from irtool.rewrite.equations import Captured, Float, Integer, Sides
+from irtool.rewrite.equations import Captured, Float, Integer, Like, Sides
 from irtool.rules.build.tf import (
     as_i32,
     broadcast,
@@ -34,7 +34,9 @@ def half_sum_of_squares(op: tf.L2Loss) -> Value | None:
 
 
 @equation(example=lambda x: tf.EuclideanNorm(x, [1]))
-def euclidean_norm(x: Float, axes: Integer, keep: Captured) -> Sides:
+def euclidean_norm(
+    x: Annotated[Float, Like("2x3xf32")], axes: Annotated[Integer, Like("1xi32")], keep: Captured
+) -> Sides:
     return tf.EuclideanNorm(x, axes, keep), tf.Sqrt(tf.Sum(tf.Square(x), axes, keep))
 
 
@@ -111,7 +113,7 @@ def sorted_segments(op: Op) -> Value | None:
     ]
 )
 def count_in_bins(op: tf.Bincount | tf.DenseBincount) -> Value | None:
-    """A sum of segments. Each row has bins of its own, and a number past the last bin gets the id -1, which drops it."""
+    """A sum of segments. Each row has bins of its own, and a number past the last bin gets the id -1."""
     numbers, size, weights = op.operands
     is_binary = isinstance(op, tf.DenseBincount) and op.binary_output
     if numbers.type.rank is None or (weights.type.size is None and weights.type.rank != numbers.type.rank):

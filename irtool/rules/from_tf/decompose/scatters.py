@@ -4,8 +4,7 @@ from typing import Any
 
 from irtool.dialects import tf
 from irtool.ir import Value, i1, i32
-from irtool.rewrite import equation, rule
-from irtool.rewrite.equations import Anything, Integer, Sides, computed
+from irtool.rewrite import rule
 from irtool.rules.build.tf import (
     as_i32,
     as_scalar,
@@ -49,12 +48,11 @@ def ignore_bad_indices(op: tf.ByCoordinates) -> Value | None:
     return result if isinstance(op, tf.GatherNd) else tf.Slice(result, [0] * x.type.rank, shape_of(x))
 
 
-@equation(
-    each=[(tf.InplaceUpdate, tf.TensorScatterUpdate), (tf.InplaceAdd, tf.TensorScatterAdd)],
-    example=lambda x, new="1x3xf32": tf.InplaceAdd(x, [1], new),
-)
-def update_rows(by_rows: Any, scatter: Any, x: Anything, rows: Integer, new: Anything) -> Sides:
-    return by_rows(x, rows, new), scatter(x, computed(expanded, rows, -1), new)
+@rule(example=lambda x, new="1x3xf32": tf.InplaceAdd(x, [1], new))
+def update_rows(op: tf.InplaceUpdate | tf.InplaceAdd) -> Value:
+    """x[rows] = v -> a scatter along the first axis"""
+    kind = tf.TensorScatterAdd if isinstance(op, tf.InplaceAdd) else tf.TensorScatterUpdate
+    return kind(op.x, expanded(op.i, -1), op.v)
 
 
 @rule(example=lambda x, new: tf.TensorScatterSub(x, [[1], [1]], new))

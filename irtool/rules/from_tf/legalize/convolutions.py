@@ -50,10 +50,13 @@ def named_padding(conv: Any, edges: Array) -> Padding | None:
     return Padding.SAME if list(map(tuple, edges.tolist())) == [(0, 0), *same, (0, 0)] else None
 
 
-@rule(on=(tf.Conv2D, tf.DepthwiseConv2dNative), example=[
+@rule(
+    on=(tf.Conv2D, tf.DepthwiseConv2dNative),
+    example=[
         lambda x="1x3x3x2xf32", w="2x2x1x4xf32": tf.Conv2D(x, w, strides=(1, 2, 1, 1), padding="SAME"),
         lambda x="1x3x3x2xf32", w="2x2x2x3xf32": tf.DepthwiseConv2dNative(x, w, strides=(1, 1, 1, 1), padding="VALID"),
-    ])
+    ],
+)
 def convolution(op: Any, elements: Sequence[Type] = (f32,)) -> Value | None:
     """The filter goes from HWIO to OHWI, or to 1HW(I*O) if it is depthwise. Explicit padding becomes a pad."""
     x, filter = op.operands

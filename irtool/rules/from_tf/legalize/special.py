@@ -74,7 +74,12 @@ def exact_top_k(op: tf.ApproxTopK) -> Op | None:
     return tfl.TopKV2(x, constant(op.k)) if op.is_max_k and op.aggregate_to_topk and is_last_axis else None
 
 
-@rule(on=(tf.NonMaxSuppressionV4, tf.NonMaxSuppressionV5), example=lambda boxes="6x4xf32", scores="6xf32", overlap="f32": tf.NonMaxSuppressionV5(boxes, scores, constant(4), overlap, -1.0, 0.0).results)
+@rule(
+    on=(tf.NonMaxSuppressionV4, tf.NonMaxSuppressionV5),
+    example=lambda boxes="6x4xf32", scores="6xf32", overlap="f32": (
+        tf.NonMaxSuppressionV5(boxes, scores, constant(4), overlap, -1.0, 0.0).results
+    ),
+)
 def suppress_boxes(op: Any) -> Sequence[Value]:
     """TFLite always pads its selection, so the padding is cut off where TensorFlow adds none.
 
@@ -97,9 +102,11 @@ def _next_float(x: Value) -> Value:
     return tf.Maximum(bitcast(tf.AddV2(bitcast(x, i32), 1), f32), 2.0**-126)
 
 
-@rule(example=lambda: tf.LookupTableSizeV2(
+@rule(
+    example=lambda: tf.LookupTableSizeV2(
         tf.HashTableV2(shared_name="words", key_dtype=i64, value_dtype=string).typed(TensorType((), resource))
-    ))
+    )
+)
 def hashtable(op: tf.HashTableV2) -> Value | None:
     """Tables are shared by name in TensorFlow, and by number in TFLite."""
     if not op.shared_name:
@@ -115,7 +122,8 @@ _FUSED_LAYERS: dict[str, type[Op]] = {
 
 @rule(
     example="""
-    func.func @main(%x: tensor<2x1x3xf32>, %w: tensor<3x3xf32>, %b: tensor<3xf32>, %h: tensor<1x3xf32>) -> tensor<2x1x3xf32> {
+    func.func @main(%x: tensor<2x1x3xf32>, %w: tensor<3x3xf32>, %b: tensor<3xf32>, %h: tensor<1x3xf32>)
+        -> tensor<2x1x3xf32> {
       %y = "tf.UnidirectionalSequenceRnn"(%x, %w, %w, %b, %h) {_tflite_input_indices = [0, 1, 2, 3, 4]}
         : (tensor<2x1x3xf32>, tensor<3x3xf32>, tensor<3x3xf32>, tensor<3xf32>, tensor<1x3xf32>) -> tensor<2x1x3xf32>
       return %y : tensor<2x1x3xf32>

@@ -10,7 +10,10 @@ from irtool.rules.from_tf.decompose.layouts import in_channels_last
 from irtool.rules.from_tf.legalize.convolutions import dilation_fields, stride_fields, window_fields
 
 
-@rule(on=(tf.AvgPool, tf.MaxPool), example=lambda x="1x3x3x2xf32": tf.MaxPool(x, ksize=(1, 2, 3, 1), strides=(1, 2, 1, 1), padding="SAME"))
+@rule(
+    on=(tf.AvgPool, tf.MaxPool),
+    example=lambda x="1x3x3x2xf32": tf.MaxPool(x, ksize=(1, 2, 3, 1), strides=(1, 2, 1, 1), padding="SAME"),
+)
 def pool(op: Any) -> Value | None:
     return in_channels_last(op, _pool) if op.data_format == "NCHW" else _pool(op)
 
@@ -23,7 +26,11 @@ def _pool(op: Any) -> Op | None:
     return kind(op.operands[0], filter_height=op.ksize[1], filter_width=op.ksize[2], **fields)
 
 
-@rule(example=lambda x="1x2x2x3xf32", w="2x2x1x3xf32": tf.Conv2DBackpropInput([1, 4, 3, 1], w, x, strides=(1, 2, 2, 1), padding="SAME"))
+@rule(
+    example=lambda x="1x2x2x3xf32", w="2x2x1x3xf32": tf.Conv2DBackpropInput(
+        [1, 4, 3, 1], w, x, strides=(1, 2, 2, 1), padding="SAME"
+    )
+)
 def transposed_convolution(op: tf.Conv2DBackpropInput) -> Value | None:
     """The filter goes from HWOI to OHWI."""
     sizes, filter, x = op.operands
@@ -41,7 +48,11 @@ def convolution_3d(op: tf.Conv3D) -> Value | None:
     return None if fields is None else tfl.Conv3D(op.input, op.filter, tfl.NoValue(), **fields)
 
 
-@rule(example=lambda x="1x2x2x2x1xf32", w="2x1x2x2x1xf32": tf.Conv3DBackpropInputV2([1, 2, 2, 2, 2], w, x, strides=(1,) * 5, padding="SAME"))
+@rule(
+    example=lambda x="1x2x2x2x1xf32", w="2x1x2x2x1xf32": tf.Conv3DBackpropInputV2(
+        [1, 2, 2, 2, 2], w, x, strides=(1,) * 5, padding="SAME"
+    )
+)
 def transposed_convolution_3d(op: tf.Conv3DBackpropInputV2) -> Value | None:
     sizes, filter, x = op.operands
     fields = window_fields(op, stride_fields(op.strides, "dhw"), dilation_fields(op.dilations, "dhw"))

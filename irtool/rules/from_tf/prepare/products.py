@@ -10,7 +10,10 @@ from irtool.rewrite import rule
 from irtool.rules.build.tf import reshaped
 
 
-@rule(on=(tf.BatchMatMul, tf.BatchMatMulV2, tf.BatchMatMulV3), example=lambda x="2x2x3xf32", y="3x4xf32": tf.BatchMatMulV2(x, y))
+@rule(
+    on=(tf.BatchMatMul, tf.BatchMatMulV2, tf.BatchMatMulV3),
+    example=lambda x="2x2x3xf32", y="3x4xf32": tf.BatchMatMulV2(x, y),
+)
 def unfold_batch(op: Any) -> Value | None:
     """batch_matmul(x, y) -> stack(x[i] @ y[i]), for static shapes"""
     shapes = [type.static_shape or () for type in (*op.operand_types, op.type)]

@@ -17,7 +17,9 @@ class _Entry(NamedTuple):
     shrinks: bool = False
 
 
-@rule(example=lambda x="2x?x3xf32": tf.StridedSlice(x, [0, 1, 0], [0, 3, 0], [1, 1, 1], ellipsis_mask=1, new_axis_mask=4))
+@rule(
+    example=lambda x="2x?x3xf32": tf.StridedSlice(x, [0, 1, 0], [0, 3, 0], [1, 1, 1], ellipsis_mask=1, new_axis_mask=4)
+)
 def spell_out_axes(op: tf.StridedSlice) -> Value | None:
     """x[..., i, None] -> reshape(x)[:, :, i, :]"""
     x, shape = op.operands[0], op.operands[0].type.shape

@@ -14,9 +14,11 @@ _NHWC = "\x18\2 \0032\2\0\1@\3P\3Z\2\1\2b\2\1\2"
 """The dimension numbers of a channels-last convolution, serialized."""
 
 
-@rule(example=lambda x="1x3x3x2xf32", w="2x2x2x1xf32": tf.XlaConvV2(
+@rule(
+    example=lambda x="1x3x3x2xf32", w="2x2x2x1xf32": tf.XlaConvV2(
         x, w, [1, 2], [[1, 0], [0, 1]], [1, 1], [1, 1], constant(1), dimension_numbers=_NHWC, precision_config=""
-    ))
+    )
+)
 def convolution(op: tf.XlaConvV2) -> Value | None:
     """A convolution over two spatial axes, with its operands transposed to NHWC and HWIO."""
     x, filter = op.operands[:2]
@@ -47,9 +49,9 @@ def convolution(op: tf.XlaConvV2) -> Value | None:
     return transposed(y, np.argsort(orders[2]).tolist())
 
 
-@rule(example=lambda x: tf.XlaGather(
-        x, [5], [1, 3], dimension_numbers="\n\1\0\x12\1\0\x1a\1\0", indices_are_sorted=True
-    ))
+@rule(
+    example=lambda x: tf.XlaGather(x, [5], [1, 3], dimension_numbers="\n\1\0\x12\1\0\x1a\1\0", indices_are_sorted=True)
+)
 def single_slice(op: tf.XlaGather) -> Value | None:
     """A gather of one slice at a constant place, which XLA clamps so that the slice fits."""
     x, indices, sizes = op.operands[0], ints(op.operands[1]), ints(op.operands[2])
