@@ -9,6 +9,7 @@ from irtool.dialects.tf_type import compatible
 from irtool.ir import I64, I64s, Value, i32
 from irtool.semantics import ShapeChecked, ShapeError, Tensor, checks, indexing, shaping, tiling, vectors
 from irtool.semantics.elementwise import elementwise
+from irtool.semantics.elementwise import cast
 from irtool.semantics.operands import entries, per_axis, scalar
 
 
@@ -233,7 +234,8 @@ class Roll(TFOp, name="tf.Roll"):
     axis: Value
 
     def meaning(self, input: Tensor, shift: Tensor, axis: Tensor) -> Tensor:
-        return tiling.roll(input, shift, axis)
+        """TensorFlow reads only the low 32 bits of a shift."""
+        return tiling.roll(input, cast(shift, i32), axis)
 
 
 class BroadcastTo(TFOp, name="tf.BroadcastTo"):

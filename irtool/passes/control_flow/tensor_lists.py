@@ -1,7 +1,7 @@
 """TFLite has no lists of tensors, so a list whose members have one shape becomes their stack."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, takewhile
+from itertools import chain, repeat, takewhile
 from typing import Any
 
 from irtool.analysis.shapes import Facts, infer, named_shapes
@@ -28,7 +28,8 @@ def lower_tensor_lists(module: Op) -> None:
     facts = infer(module, named_shapes(module, {})) if functions else Facts()
     for function in functions:
         lists = list(filter(_is_list, _values_within(function)))
-        if all(_can_stack(each, facts) and each not in function.arguments for each in lists):
+        can_stack = all(_can_stack(each, facts) and each not in function.arguments for each in lists)
+        if can_stack and all(_writes_whole_rows(op, facts) for op in function.walk() if type(op) in _WRITTEN):
             _lower(function, lists, facts)
 
 
@@ -50,6 +51,16 @@ def _can_stack(handle: Value, facts: Facts) -> bool:
     if not held.member.shape and any(isinstance(op, tf.TensorListConcatV2) for op in ops):
         return False
     return all(isinstance(op, (*_CARRIERS, *_MAKERS, *_ON_STACKS)) for op in ops)
+
+
+def _writes_whole_rows(op: Op, facts: Facts) -> bool:
+    """Whether what `op` writes has the shape of the members that are there, or else is refused by the list."""
+    held: Any = facts[op.operands[0]]
+    if held.origins and all(isinstance(origin, _MAKERS) for origin in held.origins):
+        return True  # each size is stated for the list, or is that of all that is ever written
+    written, wanted = facts[op.operands[_WRITTEN[type(op)]]].shape or (), held.member.shape
+    pairs = zip(wanted[::-1], chain(written[::-1], repeat(None)), strict=False)
+    return all(isinstance(size, int) or size == other for size, other in pairs)
 
 
 def _lower(function: Func, lists: list[Value], facts: Facts) -> None:
@@ -164,6 +175,8 @@ def _member_shape(op: Op) -> Value:
 
 _MAKERS = (tf.TensorListReserve, tf.EmptyTensorList)
 
+_WRITTEN: dict[type, int] = {tf.TensorListPushBack: 1, tf.TensorListScatterIntoExistingList: 1, tf.TensorListSetItem: 2}
+"""Which operand holds the new members."""
 _ON_STACKS: dict[type, Callable[[Op], Value | Sequence[Value]]] = {
     tf.TensorListConcatV2: _concatenate,
     tf.TensorListElementShape: _member_shape,

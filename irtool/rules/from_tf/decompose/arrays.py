@@ -67,12 +67,12 @@ def roll(op: tf.Roll) -> Value | None:
     x, rank, listed = op.input, op.input.type.rank, ints(op.axis)
     if not rank or (listed is not None and not all(-rank <= axis < rank for axis in listed)):
         return None
-    shifts, axes = reshaped(op.shift, [None]), tf.FloorMod(reshaped(op.axis, [None]), rank)
+    shifts, axes = reshaped(cast(op.shift, i32), [None]), tf.FloorMod(reshaped(op.axis, [None]), rank)
     for axis in range(rank) if listed is None else sorted({axis % rank for axis in listed}):
         length = tf.Maximum(size_along(x, axis), 1)
-        # Each shift is reduced on its own, since their sum may wrap.
-        own = cast(tf.FloorMod(shifts, cast(length, shifts.type.element)), i32)
-        shift = own if shifts.type.size == 1 and listed else tf.Sum(tf.Mul(own, cast(tf.Equal(axes, axis), i32)), [0])
+        shift = tf.FloorMod(shifts, length)  # first, since a sum or a difference may wrap
+        if listed is None or listed[1:]:
+            shift = tf.Sum(tf.Mul(shift, cast(tf.Equal(axes, axis), i32)), [0])
         x = gathered(x, tf.FloorMod(tf.Sub(positions(x, axis), shift), length), axis).typed(x.type)
     return x
 
