@@ -8,8 +8,7 @@ from irtool.dialects.tf.base import TFOp
 from irtool.dialects.tf_type import compatible
 from irtool.ir import I64, I64s, Value, i32
 from irtool.semantics import ShapeChecked, ShapeError, Tensor, checks, indexing, shaping, tiling, vectors
-from irtool.semantics.elementwise import elementwise
-from irtool.semantics.elementwise import cast
+from irtool.semantics.elementwise import cast, elementwise
 from irtool.semantics.operands import entries, per_axis, scalar
 
 
