@@ -93,7 +93,7 @@ class SoftsignGrad(_Gradient, name="tf.SoftsignGrad"):
 
 
 class SigmoidGrad(_Gradient, name="tf.SigmoidGrad"):
-    kernel = kernels.widened(lambda y, dy: dy * y * (1 - y))
+    kernel = kernels.widened(lambda y, dy: dy * (y * (1 - y)))
 
 
 class TanhGrad(_Gradient, name="tf.TanhGrad"):

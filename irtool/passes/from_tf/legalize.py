@@ -6,7 +6,15 @@ from irtool.ir import IRError, Op
 from irtool.passes.from_tf.checks import drop_checks
 from irtool.rewrite import RuleSet, apply_rules, register_pass
 from irtool.rules.from_tf.decompose import arithmetic, arrays, bits, functions, reductions, scatters
-from irtool.rules.from_tf.legalize import broadcasting, convolutions, counterparts, fake_quantization, special, windows
+from irtool.rules.from_tf.legalize import (
+    broadcasting,
+    convolutions,
+    counterparts,
+    fake_quantization,
+    special,
+    suppression,
+    windows,
+)
 from irtool.targets.litert.definitions import breach_of_definition
 
 
@@ -25,7 +33,7 @@ def legalize_tf(
     if not preserve_assert_op:
         drop_checks(function, (tf.Assert,))
     quantization = fake_quantization.quantize_and_dequantize.given(exact_bits=use_fake_quant_num_bits)
-    lowering = counterparts, special, windows, convolutions, quantization
+    lowering = counterparts, special, suppression, windows, convolutions, quantization
     decompositions = arithmetic, functions, bits, arrays, reductions, scatters.ignore_bad_indices
     rules = RuleSet(lowering, broadcasting if run_tfl_runtime_verification else (), decompositions, review=_invalidity)
     apply_rules(function, RuleSet(rules, review=_breach if run_tfl_runtime_verification else None), hoist=False)

@@ -133,7 +133,7 @@ def rsqrt_gradient(y: Float, dy: Float) -> Sides:
 
 @equation
 def sigmoid_gradient(y: Float, dy: Float) -> Sides:
-    return tf.SigmoidGrad(y, dy), tf.Mul(tf.Mul(dy, y), tf.Sub(1, y))
+    return tf.SigmoidGrad(y, dy), tf.Mul(dy, tf.Mul(y, tf.Sub(1, y)))
 
 
 @equation

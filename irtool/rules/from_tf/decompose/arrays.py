@@ -159,21 +159,3 @@ def count_predecessors(op: tf.Search) -> Value:
     """A value's place in a sorted row is the number of those that come before it."""
     precedes = tf.Less if op.side == "left" else tf.LessEqual
     return tf.Sum(cast(precedes(expanded(op.sorted_inputs, 1), expanded(op.values, 2)), op.type.element), [2])
-
-
-@rule
-def gather_from_variable(op: tf.ResourceGather) -> Value:
-    variable, indices = op.operands
-    return tf.GatherV2(_read(variable, op), indices, constant(op.batch_dims), batch_dims=op.batch_dims)
-
-
-@rule(on=(tf.AssignAddVariableOp, tf.AssignSubVariableOp))
-def update_variable(op: Op) -> Op:
-    variable, step = op.operands
-    combine = tf.AddV2 if isinstance(op, tf.AssignAddVariableOp) else tf.Sub
-    return tf.AssignVariableOp(variable, combine(_read(variable, step), step))
-
-
-def _read(variable: Value, like: Value) -> Value:
-    known = getattr(variable.type.element, "subtypes", ())
-    return tf.ReadVariableOp(variable).typed(known[0] if known else like.type.with_shape(None))

@@ -2,14 +2,13 @@
 
 import zlib
 from collections.abc import Sequence
-from typing import Any
 
 from irtool.dialects import arith, tf, tfl
 from irtool.dialects.tf_type import resource, string
-from irtool.ir import DenseElements, Elements, IntegerAttr, Op, TensorType, UnknownOp, Value, f32, i32, i64
+from irtool.ir import DenseElements, Elements, IntegerAttr, Op, TensorType, UnknownOp, Value, i64
 from irtool.rewrite import equation, rule, splat
 from irtool.rewrite.equations import Anything, Captured, Sides, Splat
-from irtool.rules.build.tf import bitcast, cast, reshaped, transposed
+from irtool.rules.build.tf import transposed
 from irtool.rules.build.tfl import constant, pseudo_constant
 
 
@@ -72,34 +71,6 @@ def exact_top_k(op: tf.ApproxTopK) -> Op | None:
     x = op.operands[0]
     is_last_axis = op.reduction_dimension in (-1, (x.type.rank or 0) - 1)
     return tfl.TopKV2(x, constant(op.k)) if op.is_max_k and op.aggregate_to_topk and is_last_axis else None
-
-
-@rule(
-    on=(tf.NonMaxSuppressionV4, tf.NonMaxSuppressionV5),
-    example=lambda boxes="6x4xf32", scores="6xf32", overlap="f32": (
-        tf.NonMaxSuppressionV5(boxes, scores, constant(4), overlap, -1.0, 0.0).results
-    ),
-)
-def suppress_boxes(op: Any) -> Sequence[Value]:
-    """TFLite always pads its selection, so the padding is cut off where TensorFlow adds none.
-
-    It drops a box whose overlap reaches the threshold. TensorFlow does so only past it, and not where scores decay.
-    """
-    boxes, scores, most, threshold, *others = op.operands
-    threshold = _next_float(cast(threshold, f32))
-    kind = tfl.NonMaxSuppressionV5 if isinstance(op, tf.NonMaxSuppressionV5) else tfl.NonMaxSuppressionV4
-    if kind is tfl.NonMaxSuppressionV5 and splat(op.soft_nms_sigma) != 0:
-        threshold = tf.SelectV2(tf.Greater(op.soft_nms_sigma, 0), 2.0, threshold)
-    *selections, count = kind(boxes, scores, most, threshold, *others).typed(*op.result_types).results
-    if not op.pad_to_max_output_size:
-        start, length = constant([0]), reshaped(count, [1])
-        selections = [tfl.Slice(each, start, length).typed(each.type) for each in selections]
-    return [*selections, count]
-
-
-def _next_float(x: Value) -> Value:
-    """Above one that is not negative. It skips the subnormal floats, which the runtime takes for zero."""
-    return tf.Maximum(bitcast(tf.AddV2(bitcast(x, i32), 1), f32), 2.0**-126)
 
 
 @rule(
