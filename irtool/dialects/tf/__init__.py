@@ -28,6 +28,7 @@ from irtool.dialects.tf.shaping import *
 from irtool.dialects.tf.slicing import *
 from irtool.dialects.tf.state import *
 from irtool.dialects.tf.table import rows
+from irtool.dialects.tf.tensor_arrays import *
 from irtool.dialects.tf.tiling import *
 from irtool.dialects.tf.uniform import *
 from irtool.dialects.tf.values import *
