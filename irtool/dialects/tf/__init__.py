@@ -8,6 +8,7 @@ from irtool.dialects.tf.casts import *
 from irtool.dialects.tf.control_flow import *
 from irtool.dialects.tf.convolutions import *
 from irtool.dialects.tf.data import *
+from irtool.dialects.tf.detection import *
 from irtool.dialects.tf.devices import *
 from irtool.dialects.tf.diagonals import *
 from irtool.dialects.tf.elementwise import *
