@@ -187,7 +187,7 @@ def gather(d):
 def scatter(d):
     sizes, block, index_sizes, numbers = _blocks(d)
     x, indices = d.argument(sizes), d.argument(index_sizes, np.int32, bounds=(0, min(np.subtract(sizes, block))))
-    updates = d.argument(hlo.Gather(x, indices, hlo.GatherDimensions(*numbers), block).type.shape)
+    updates = d.argument(hlo.Gather(x, indices, hlo.GatherDimensions(*numbers), block).evaluate(d.inputs)[0].shape)
     return hlo.Scatter([x], indices, [updates], body(x, hlo.Add), hlo.ScatterDimensions(*numbers))
 
 
@@ -274,7 +274,7 @@ def any_scatter(d):
     """Some indices are out of range."""
     sizes, block, index_sizes, numbers = _blocks(d)
     x, indices = d.argument(sizes), d.argument(index_sizes, d.choice(np.int32, np.int64, np.int8), bounds=(-1, 4))
-    updates = d.argument(hlo.Gather(x, indices, hlo.GatherDimensions(*numbers), block).type.shape)
+    updates = d.argument(hlo.Gather(x, indices, hlo.GatherDimensions(*numbers), block).evaluate(d.inputs)[0].shape)
     kind = d.choice(hlo.Subtract, hlo.Maximum, hlo.Multiply, lambda _, new: new)
     return hlo.Scatter([x], indices, [updates], body(x, kind), hlo.ScatterDimensions(*numbers))
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import irtool.lazy_numpy as np
 from irtool.dialects import chlo, hlo, tf
-from irtool.ir import Value, i32, i64
+from irtool.ir import Type, Value, i32, i64
 from irtool.ir.types import element_of_dtype
-from irtool.rules.build.tf import cast, scalar_like
+from irtool.rules.build.tf import bitcast, cast, scalar_like
 from irtool.rules.from_hlo.building import indices, shape, with_unit_axes
 from irtool.rules.query import numbers
 
@@ -20,15 +20,10 @@ def _read_as(x: Value, kind: str) -> Value:
     return _like(x, element_of_dtype(np.dtype(f"{kind}{_width(x) // 8}")))
 
 
-def _like(x: Value, element: object) -> Value:
-    if x.type.element is element:
-        return x
-    type = x.type.with_element(element)  # type: ignore[arg-type]
-    return (
-        cast(x, type.element)
-        if {x.type.element.dtype.kind, type.element.dtype.kind} <= {*"iu"}
-        else tf.Bitcast(x).typed(type)
-    )
+def _like(x: Value, element: Type) -> Value:
+    """A cast between integers of one width keeps the bits too, and later rules know more of casts."""
+    are_integers = {x.type.element.dtype.kind, element.dtype.kind} <= {"i", "u"}
+    return cast(x, element) if are_integers else bitcast(x, element)
 
 
 def _is_short(count: Value) -> Value | None:

@@ -1,20 +1,17 @@
 """Pending tf ops that rearrange a ranked tensor. Each is left out where it would change nothing."""
 
-import math
 from collections.abc import Sequence
-from functools import reduce
 from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.dialects import tf
-from irtool.ir import Shape, TensorType, Type, Value, i32, i64
-from irtool.rules.build.tf import size_along
+from irtool.ir import Shape, TensorType, Value, i32, i64
+from irtool.rules.build.tf import Size, product, sizes_of, up_to, vector
+from irtool.rules.build.tf import reshaped as reshaped_to
 from irtool.rules.build.tfl import constant, shape_operand
 from irtool.rules.query import is_determined
 
 Edges = Sequence[Sequence[Any]]
-Size = int | Value
-"""The size of an axis: a number, or an i32 scalar that the program computes."""
 
 
 def shape(x: Value) -> Shape:
@@ -63,39 +60,12 @@ def with_rank(x: Value, rank: int) -> Value:
     return without_axes(x, range(rank, len(shape(x))))
 
 
-def sizes_of(x: Value) -> list[Size]:
-    return [size_along(x, axis) if size is None else size for axis, size in enumerate(shape(x))]
-
-
-def product(sizes: Sequence[Size]) -> Size:
-    known, unknown = math.prod(n for n in sizes if isinstance(n, int)), [n for n in sizes if isinstance(n, Value)]
-    if not unknown or not known:
-        return known
-    return reduce(tf.Mul, unknown if known == 1 else [*unknown, tf.const(known, i32)])
-
-
 def plus(size: Size, offset: int) -> Size:
     return size + offset if isinstance(size, int) else tf.AddV2(size, tf.const(offset, i32)) if offset else size
 
 
-def as_scalar(size: Size) -> Value:
-    return tf.const(size, i32) if isinstance(size, int) else size
-
-
-def as_vector(sizes: Sequence[Size]) -> Value:
-    if all(isinstance(size, int) for size in sizes):
-        return constant(np.array(sizes, np.int64))
-    return tf.Pack(list(map(as_scalar, sizes)), axis=0)
-
-
 def as_shape(sizes: Sequence[Size]) -> Shape:
     return tuple(size if isinstance(size, int) else None for size in sizes)
-
-
-def reshaped_to(x: Value, sizes: Sequence[Size]) -> Value:
-    if is_determined(target := as_shape(sizes)):
-        return reshaped(x, target)
-    return tf.Reshape(x, as_vector(sizes)).typed(x.type.with_shape(target))
 
 
 def regrouped(x: Value, groups: Sequence[Sequence[int]]) -> Value:
@@ -103,13 +73,13 @@ def regrouped(x: Value, groups: Sequence[Sequence[int]]) -> Value:
     sizes, moved = sizes_of(x), transposed(x, [axis for group in groups for axis in group])
     if all(len(group) == 1 for group in groups):
         return moved
-    return reshaped_to(moved, [product([sizes[axis] for axis in group]) for group in groups])
+    return reshaped_to(moved, [product(*(sizes[axis] for axis in group)) for group in groups])
 
 
 def broadcast_to(x: Value, sizes: Sequence[Size]) -> Value:
     if x.type.static_shape == as_shape(sizes):
         return x
-    return tf.BroadcastTo(x, as_vector(sizes)).typed(x.type.with_shape(as_shape(sizes)))
+    return tf.BroadcastTo(x, vector(sizes)).typed(x.type.with_shape(as_shape(sizes)))
 
 
 def aligned(x: Value, axes: Sequence[int], rank: int) -> Value:
@@ -123,7 +93,7 @@ def counting(size: Size, axis: int, rank: int) -> Value:
     """0, 1, ... up to `size`, aligned with `axis` of a result of `rank`."""
     if isinstance(size, int):
         return tf.const(np.arange(size).reshape(size, *[1] * (rank - axis - 1)), i32)
-    return aligned(tf.Range(as_scalar(0), size, as_scalar(1)).typed(TensorType((None,), i32)), [axis], rank)
+    return aligned(up_to(size).typed(TensorType((None,), i32)), [axis], rank)
 
 
 def sliced(x: Value, axis: int, start: int, count: int, step: int = 1) -> Value:
@@ -140,55 +110,3 @@ def sliced(x: Value, axis: int, start: int, count: int, step: int = 1) -> Value:
     others = sum(1 << each for each in range(len(shape(x))) if each != axis)
     bounds = along(start, 0), along(start + (count - 1) * step + 1, 0), along(step, 1)
     return tf.StridedSlice(x, *map(indices, bounds), begin_mask=others, end_mask=others).typed(type)
-
-
-def joined(pieces: Sequence[Value], axis: int) -> Value:
-    return tf.ConcatV2(pieces, indices(axis)) if pieces[1:] else pieces[0]
-
-
-def sizes_from(x: Value, factors: Sequence[int], offsets: Sequence[int], element: Type = i32) -> Value:
-    """shape(x) * factors + offsets"""
-    if None not in (size for size, factor in zip(shape(x), factors, strict=True) if factor):
-        return tf.const(np.multiply([size or 0 for size in shape(x)], factors) + offsets, element)
-    sizes: Value = tf.Shape(x).typed(x.type.with_shape([len(factors)]).with_element(element))
-    sizes = tf.Mul(sizes, tf.const(factors, element))
-    return tf.AddV2(sizes, tf.const(offsets, element)) if any(offsets) else sizes
-
-
-def cropped(x: Value, edges: Edges) -> Value:
-    """`x` without what the negative `edges` cut."""
-    starts, ends = ([max(-pair[side], 0) for pair in edges] for side in (0, 1))
-    if not any(starts + ends):
-        return x
-    kept = [
-        None if size is None else size - start - end for size, start, end in zip(shape(x), starts, ends, strict=True)
-    ]
-    if all(size is not None or not end for size, end in zip(kept, ends, strict=True)):
-        return tf.Slice(x, indices(starts), indices(shape_operand(kept))).typed(x.type.with_shape(kept))
-    to_the_end = sum((end == 0) << axis for axis, end in enumerate(ends))
-    limits, steps = indices(np.negative(ends)), indices([1] * len(ends))
-    return tf.StridedSlice(x, indices(starts), limits, steps, end_mask=to_the_end).typed(x.type.with_shape(kept))
-
-
-def padded(x: Value, edges: Edges, value: Value | None = None) -> Value:
-    """`value`, or zero, before and after each axis. Negative edges cut."""
-    if (added := np.maximum(edges, 0)).any():
-        x = tf.Pad(x, indices(added)) if value is None else tf.PadV2(x, indices(added), value)
-    return cropped(x, edges)
-
-
-def spread(x: Value, steps: Sequence[int], value: Value | None = None) -> Value:
-    """`x` with `value`, or zero, after each element, until they stand `steps` apart."""
-    for axis, step in enumerate(steps):
-        if step > 1:
-            factors = [step if each == axis else 1 for each in range(len(steps))]
-            target = [size and size * factor for size, factor in zip(shape(x), factors, strict=True)]
-            gaps = [(0, step - 1 if each == axis + 1 else 0) for each in range(len(steps) + 1)]
-            filled = padded(with_unit_axes(x, [axis + 1]), gaps, value)
-            x = tf.Reshape(filled, sizes_from(x, factors, [0] * len(steps))).typed(x.type.with_shape(target))
-    return x
-
-
-def after_spreading(edges: Edges, steps: Sequence[int]) -> list[tuple[int, int]]:
-    """`edges`, less what `spread` puts after the last element."""
-    return [(low, high - step + 1) for (low, high), step in zip(edges, steps, strict=True)]

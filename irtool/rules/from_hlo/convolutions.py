@@ -7,12 +7,11 @@ import irtool.lazy_numpy as np
 from irtool.dialects import hlo, tf
 from irtool.ir import Op, Value, editing, place
 from irtool.rewrite import rule
-from irtool.rules.build.tf import scalar_like
+from irtool.rules.build.tf import joined, scalar_like
 from irtool.rules.from_hlo.building import (
     after_spreading,
     cropped,
     indices,
-    joined,
     padded,
     relayout,
     reshaped,

@@ -4,12 +4,11 @@ import irtool.lazy_numpy as np
 from irtool.dialects import hlo, tf
 from irtool.ir import DenseElements, TensorType, Value, i16
 from irtool.rewrite import rule
-from irtool.rules.build.tf import size_along
+from irtool.rules.build.tf import joined, size_along
 from irtool.rules.from_hlo.building import (
     after_spreading,
     aligned,
     indices,
-    joined,
     padded,
     reshaped,
     shape,

@@ -9,19 +9,14 @@ import irtool.lazy_numpy as np
 from irtool.dialects import hlo, tf
 from irtool.ir import Value, i32, i64, replace
 from irtool.rewrite import rule
-from irtool.rules.build.tf import cast, scalar_like
+from irtool.rules.build.tf import Size, as_scalar, cast, product, scalar_like, sizes_of, vector
 from irtool.rules.from_hlo.building import (
-    Size,
-    as_scalar,
-    as_vector,
     counting,
     indices,
     plus,
-    product,
     regrouped,
     relayout,
     shape,
-    sizes_of,
     sliced,
     with_unit_axes,
     without_axes,
@@ -55,7 +50,7 @@ def dynamic_slice(op: hlo.DynamicSlice) -> Value:
     if op.operand.type is op.type:
         return op.operand
     limits = [plus(size, -taken) for size, taken in zip(sizes_of(op.operand), op.slice_sizes, strict=True)]
-    starts = _clamped(_packed(op.start_indices), as_vector(limits))
+    starts = _clamped(_packed(op.start_indices), vector(limits))
     return tf.Slice(op.operand, starts, tf.const(op.slice_sizes, starts.type.element))
 
 
@@ -145,7 +140,7 @@ def gathered(op: hlo.Gather | hlo.DynamicGather, extent: Sequence[int | None]) -
     windows = [axis for axis in sorted(indexed) if taken[axis] != 1 or axis not in numbers.collapsed_slice_dims]
 
     if len(indexed) > 1 and not batch and not windows and known is None and min(indexed) == 0:
-        y: Value = tf.GatherNd(relayout(x, range(len(sizes)), indexed + others), _clamped(starts, as_vector(limits)))
+        y: Value = tf.GatherNd(relayout(x, range(len(sizes)), indexed + others), _clamped(starts, vector(limits)))
         order = [*own, *others]
     else:
         before = [axis for axis in others if axis < min(indexed)]
@@ -168,11 +163,11 @@ def _flat_places(
 ) -> Value:
     """Where each element of each slice lies, once the `indexed` axes are merged. Each window adds an axis."""
     last = len(shape(starts)) - 1
-    strides = {axis: product([sizes[later] for later in indexed if later > axis]) for axis in indexed}
+    strides = {axis: product(*(sizes[later] for later in indexed if later > axis)) for axis in indexed}
     if len(indexed) == 1:
         first = _clamped(without_axes(starts, [last]), as_scalar(limits[0]))
     else:
-        steps = tf.Mul(cast(_clamped(starts, as_vector(limits)), i32), as_vector(list(strides.values())))
+        steps = tf.Mul(cast(_clamped(starts, vector(limits)), i32), vector(list(strides.values())))
         first = tf.Sum(steps, indices([last]), keep_dims=False)
     if not windows:
         return first

@@ -3,7 +3,8 @@
 from irtool.dialects import hlo, tf
 from irtool.ir import ComplexType, Value, i32
 from irtool.rewrite import rule
-from irtool.rules.from_hlo.building import joined, shape, sliced, transposed
+from irtool.rules.build.tf import as_type, joined
+from irtool.rules.from_hlo.building import shape, sliced, transposed
 from irtool.rules.query import last_two_swapped
 
 _MOST_UNKNOWNS = 128
@@ -38,4 +39,4 @@ def substitute(op: hlo.TriangularSolve) -> Value | None:
         x = x if op.unit_diagonal else tf.Div(x, sliced(factors, columns, row, 1))
         solved = [joined([*solved, x] if is_lower else [x, *solved], rows)]
         assert solved[0].type.rank == rank  # which also types it now, so that nothing recurses along the rows
-    return solved[0] if op.left_side else transposed(solved[0], swap)
+    return as_type(solved[0] if op.left_side else transposed(solved[0], swap), op.type)

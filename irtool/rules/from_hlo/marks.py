@@ -8,12 +8,15 @@ import irtool.lazy_numpy as np
 from irtool.dialects import hlo, tfl
 from irtool.ir import IntegerAttr, Op, SymbolRef, Value
 from irtool.rewrite import rule
+from irtool.rules.from_hlo.building import shape
 from irtool.rules.from_hlo.composites import RESIZES, lower_composite
 from irtool.rules.hlo.query import computation, run
 from irtool.semantics import ShapeError, Tensor
 from irtool.symbolic import NotKnown
 
 _MOST_OPS = 1000
+_LOOKUP = "odml.embedding_lookup"
+"""Its mark is taken at its word. The ops between zero the row of `padding_idx`, which PyTorch does not."""
 
 
 def _is_mark(value: Value) -> bool:
@@ -36,7 +39,7 @@ def _marked(x: Value, is_input: bool) -> Value:
 
 @rule(example=lambda x: _marked(tfl.HardSwish(_marked(x, True)), False))
 def lower_marked(op: hlo.CustomCall) -> Value | None:
-    """What lies between the marks of a known name -> the tfl ops for that name"""
+    """What lies between the marks of a known name -> the tfl ops for that name, if both agree on a random input"""
     label = _label(op)
     if label.get("is_input", True) or label.get("pos") != 0 or not isinstance(label.get("attr") or {}, dict):
         return None
@@ -58,7 +61,7 @@ def lower_marked(op: hlo.CustomCall) -> Value | None:
     )
     for variant in _variants(name, attributes):
         lowered = lower_composite(hlo.Composite(inputs, name, SymbolRef(name), variant).typed(op.type))
-        if isinstance(lowered, Op) and (name not in RESIZES or _agrees(lowered, ops, inputs[0])):
+        if isinstance(lowered, Op) and (name == _LOOKUP or _agrees(lowered, ops, inputs)):
             return lowered
     return None
 
@@ -83,13 +86,12 @@ def _variants(name: str, attributes: dict[str, Any]) -> Iterator[dict[str, Any]]
         yield attributes
 
 
-def _agrees(lowered: Op, ops: list[Op], x: Value) -> bool:
-    """Whether `lowered` gives what `ops` do, on a random `x`."""
-    sizes = [size or 1 for size in x.type.shape or ()]
-    image = Tensor.of(np.random.default_rng(0).uniform(0, 100, sizes), x.type.element)
-    own = computation(lowered, lambda each: each is x, _MOST_OPS)
+def _agrees(lowered: Op, ops: list[Op], inputs: list[Value]) -> bool:
+    rng, own = np.random.default_rng(0), computation(lowered, inputs.__contains__, _MOST_OPS)
+    given = {x: Tensor.of(rng.uniform(-8, 8, [size or 1 for size in shape(x)]), x.type.element) for x in inputs}
     try:
-        expected, actual = run(ops, {x: image}), run(own[1] if own else [], {x: image})
+        expected, actual = run(ops, dict(given)), run(own[1] if own else [], given)
     except (NotKnown, ShapeError):
         return False
-    return expected.shape == actual.shape and bool(np.allclose(actual, expected, 0, 0.05))
+    tolerance = 0.1 if expected.itemsize < 4 else 0.01  # a resize's places are rounded
+    return expected.shape == actual.shape and bool(np.allclose(actual, expected, 0, tolerance))

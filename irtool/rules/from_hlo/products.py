@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import irtool.lazy_numpy as np
-from irtool.dialects import hlo, tf
+from irtool.dialects import hlo, tf, tfl
 from irtool.ir import Op, Value, i1, i32
 from irtool.rewrite import rule
-from irtool.rules.build.tf import cast
-from irtool.rules.from_hlo.building import aligned, regrouped, reshaped_to, shape, sizes_of
+from irtool.rules.build.tf import as_type, cast, reshaped, sizes_of
+from irtool.rules.from_hlo.building import aligned, regrouped, shape
 
 
 def widened_operands(op: Op) -> Sequence[Value] | None:
@@ -50,7 +50,7 @@ def dot(op: hlo.Dot | hlo.DotGeneral) -> Value | None:
     elif widened_operands(op) is None and (element := op.lhs.type.element) is not op.rhs.type.element:
         return None
     left, right = (Factor(cast(side.x, element), side.batch, side.free, side.inner) for side in factors(op))
-    return cast(_matrix_product(left, right) if left.inner else _outer_product(left, right), op.type.element)
+    return as_type(_matrix_product(left, right) if left.inner else _outer_product(left, right), op.type)
 
 
 @rule(example=lambda x, y: hlo.Einsum(x, y, "ab,cb->ac"))
@@ -76,9 +76,10 @@ def _matrix_product(left: Factor, right: Factor) -> Value:
     rows = [[axis] for axis in left.free] if left.free and not left.batch else [left.free]
     is_transposed = bool(right.free) and max(right.free) < min(right.inner)
     y = matrix(right, [right.free], right.inner) if is_transposed else matrix(right, [right.inner], right.free)
-    product = tf.BatchMatMulV3(matrix(left, rows, left.inner), y, adj_x=False, adj_y=is_transposed)
-    product.typed(y.type.with_shape((*shape(product.x)[:-1], shape(y)[-2 if is_transposed else -1])))
+    kind = tfl.BatchMatMul if y.type.element.dtype.kind in "iu" else tf.BatchMatMulV3  # tf lacks some integers
+    product = kind(matrix(left, rows, left.inner), y, adj_x=False, adj_y=is_transposed)
+    product.typed(y.type.with_shape((*shape(product.operands[0])[:-1], shape(y)[-2 if is_transposed else -1])))
     if len(right.free) == 1 and len(rows) == len(left.free):
         return product
     on_left, on_right = sizes_of(left.x), sizes_of(right.x)
-    return reshaped_to(product, [*(on_left[a] for a in left.batch + left.free), *(on_right[a] for a in right.free)])
+    return reshaped(product, [*(on_left[a] for a in left.batch + left.free), *(on_right[a] for a in right.free)])

@@ -9,17 +9,8 @@ from irtool.dialects import hlo, tf
 from irtool.ir import FloatType, Type, Value, i1, i32
 from irtool.rewrite import rule
 from irtool.rules.build.hlo import body, compare
-from irtool.rules.build.tf import cast
-from irtool.rules.from_hlo.building import (
-    broadcast_to,
-    indices,
-    joined,
-    regrouped,
-    shape,
-    sizes_of,
-    sliced,
-    without_axes,
-)
+from irtool.rules.build.tf import cast, joined, sizes_of
+from irtool.rules.from_hlo.building import broadcast_to, indices, regrouped, shape, sliced, without_axes
 from irtool.rules.from_hlo.comparators import every_combination, only_compares, ordered_values
 from irtool.rules.from_hlo.elementwise import body_applied, counterpart
 from irtool.rules.hlo.query import constant_pattern, counts_along

@@ -23,18 +23,14 @@ from irtool.ir import (
 )
 from irtool.rewrite import rule
 from irtool.rules.build.hlo import body, compare
-from irtool.rules.build.tf import cast
+from irtool.rules.build.tf import as_scalar, cast, joined, reshaped, sizes_of
 from irtool.rules.from_hlo.building import (
-    as_scalar,
     broadcast_to,
     counting,
     indices,
-    joined,
     regrouped,
     relayout,
-    reshaped_to,
     shape,
-    sizes_of,
     transposed,
     with_unit_axes,
 )
@@ -87,7 +83,7 @@ def overwrite_known_slice(op: hlo.Scatter) -> Value | None:
         if size is None or not isinstance(taken, int) or not 0 <= start <= size - taken:
             return None
     starts = tf.const([given.get(axis, 0) for axis in range(len(extent))], i32)
-    return tf.XlaDynamicUpdateSlice(x, reshaped_to(op.updates[0], extent), starts)
+    return tf.XlaDynamicUpdateSlice(x, reshaped(op.updates[0], extent), starts)
 
 
 @rule(
@@ -155,7 +151,7 @@ def scatter_to_extremes(op: hlo.SelectAndScatter) -> Value | None:
     initial = broadcast_to(cast(op.init_value, op.type.element), sizes_of(x))
     scattered = hlo.Scatter([initial], places, [source], clone_region(op.scatter), numbers).typed(initial.type)
     every = sizes_of(op.operand)
-    return relayout(reshaped_to(scattered, [every[axis] for axis in still + moving]), still + moving, range(len(ones)))
+    return relayout(reshaped(scattered, [every[axis] for axis in still + moving]), still + moving, range(len(ones)))
 
 
 def _choice(op: hlo.SelectAndScatter) -> tuple[Any, int] | None:

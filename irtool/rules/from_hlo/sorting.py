@@ -8,11 +8,10 @@ from irtool.dialects import chlo, hlo, tf
 from irtool.ir import Value, f32, i1, i32
 from irtool.rewrite import rule
 from irtool.rules.build.hlo import body, compare
-from irtool.rules.build.tf import cast, scalar_like
-from irtool.rules.from_hlo.building import Size, as_scalar, indices, relayout, shape, sizes_of
+from irtool.rules.build.tf import Size, as_scalar, as_type, cast, sizes_of
+from irtool.rules.from_hlo.building import indices, plus, relayout, shape
 from irtool.rules.from_hlo.comparators import every_combination, only_compares, ordered_values
 from irtool.rules.hlo.query import counts_along
-from irtool.rules.query import is_float
 
 _MOST_KEYS = 4
 
@@ -36,25 +35,24 @@ def sort(op: hlo.Sort) -> Sequence[Value] | None:
     def arranged(x: Value, order: Value | None) -> Value:
         return x if order is None else tf.GatherV2(x, order, tf.const(axes[-1], i32), batch_dims=axes[-1]).typed(x.type)
 
-    if len(rows) == 1:  # equal elements may change places
-        descending = top(_as_numbers(rows[0]), sizes_of(rows[0])[-1])[0]
-        ordered = tf.ReverseV2(descending, indices(axes[-1:])) if keys[0][1] else descending
-        return [relayout(cast(ordered, op.type.element), moved, axes)]
-    order = None
+    count, order = sizes_of(rows[0])[-1], None
     for position, ascends in reversed(keys):
-        flip = _reversed_order if ascends else lambda x: x
-        key, places = top(flip(_as_numbers(arranged(rows[position], order))), sizes_of(rows[0])[-1])
-        order, sorted_key = places if order is None else arranged(order, places), flip(key)
-    assert order
+        key, places = _ordered(_as_numbers(arranged(rows[position], order)), count, ascends, is_stable=len(rows) > 1)
+        order = places if order is None else arranged(order, places)
     results = [
-        sorted_key
-        if position == keys[0][0]
-        else order
-        if counts_along(op.inputs[position], axis)
-        else arranged(x, order)
+        key if position == keys[0][0] else order if counts_along(op.inputs[position], axis) else arranged(x, order)
         for position, x in enumerate(rows)
     ]
-    return [relayout(cast(y, x.type.element), moved, axes) for y, x in zip(results, rows, strict=True)]
+    return [as_type(relayout(y, moved, axes), type) for y, type in zip(results, op.result_types, strict=True) if y]
+
+
+def _ordered(x: Value, count: Size, ascends: bool, *, is_stable: bool) -> Sequence[Value]:
+    """Each row in order, and where its elements were. Rows are reversed, as negating them would misplace a NaN."""
+    if not ascends:
+        return top(x, count)
+    last = indices([len(shape(x)) - 1])
+    values, places = (tf.ReverseV2(each, last) for each in top(tf.ReverseV2(x, last) if is_stable else x, count))
+    return values, tf.Sub(as_scalar(plus(count, -1)), places) if is_stable else places
 
 
 @rule(example=lambda x="2x3xi32": chlo.TopK(x, 2).results)
@@ -72,14 +70,6 @@ def top(x: Value, count: Size) -> Sequence[Value]:
 
 def _as_numbers(x: Value) -> Value:
     return cast(x, i32) if x.type.element is i1 else x
-
-
-def _reversed_order(x: Value) -> Value:
-    """Its own inverse. Negating would wrap the least integer."""
-    if is_float(x):
-        return tf.Neg(x)
-    bounds = np.iinfo(x.type.element.dtype)
-    return tf.Sub(scalar_like(bounds.min + bounds.max, x), x)
 
 
 def _keys(op: hlo.Sort) -> list[tuple[int, bool]] | None:

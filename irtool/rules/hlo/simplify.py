@@ -67,6 +67,14 @@ def repeat_counting(op: hlo.DynamicIota) -> Value | None:
     return op.sibling(hlo.DynamicBroadcastInDim)(line, op.output_shape, (op.iota_dimension,)).typed(op.type)
 
 
+@rule(example=lambda x="2x0xf32": hlo.Abs(x))
+def fold_empty(op: hlo.Computes) -> Value | None:
+    """f(x) -> [], where the result has no elements"""
+    if len(op.results) != 1 or op.type.size != 0 or op.side_effects() is not Effects.NONE or has_quantized(op):
+        return None
+    return op.sibling(hlo.Constant)(DenseElements(op.type, np.zeros(op.type.static_shape or (), op.type.element.dtype)))
+
+
 @rule(example=lambda x, y="2x0xf32": hlo.Concatenate([x, y], 1))
 def drop_empty_pieces(op: hlo.Concatenate) -> Value | None:
     """concatenate(x, []) -> x"""
