@@ -74,7 +74,7 @@ def floor_quotient(op: tfl.FloorDiv) -> Value | None:
 @rule(example=lambda x, y: tfl.FloorMod(x, y))
 def divide_by_nan(op: tfl.FloorMod) -> Value | None:
     """x % y -> x % (y == 0 ? NaN : y), which is NaN as well"""
-    if not forms.may_divide_by_zero(op) or litert.exceeds(op, Limit.ELEMENT):
+    if not forms.may_divide_by_zero(op) or litert.exceeds(op, Limit.ELEMENT, Limit.RANK):
         return None
     return replace(op, rhs=tfl.SelectV2(tfl.Equal(op.rhs, 0), constant(np.nan, op.type.element), op.rhs))
 
