@@ -130,7 +130,7 @@ def test_what_cannot_be_counted_is_listed(body, op, reason):
     assert (op, reason) in [(each.op, each.reason) for each in stats_of(body).uncounted]
 
 
-def test_json_has_packed_weights_and_the_ops_that_a_target_lacks(tmp_path):
+def test_json_has_packed_weights_and_what_a_target_tells(tmp_path):
     text = """!q = tensor<1x6x!quant.uniform<i8:f32, 0.5>>
     !w = tensor<6x6x!quant.uniform<i4:f32, 0.5>>
     func.func @main(%x: !q) -> !q {
@@ -144,7 +144,7 @@ def test_json_has_packed_weights_and_the_ops_that_a_target_lacks(tmp_path):
     found = json.loads(CliRunner().invoke(main, ["stats", str(path), "--json", "--target", "gpu"]).stdout)
     totals = [found[key] for key in ("multiply_accumulates", "parameters", "weight_bytes", "peak_live_bytes")]
     assert totals == [36, 36, 18, 12]
-    assert [(each["value"], "quantized" in each["reason"]) for each in found["unsupported"]] == [("%y", True)]
+    assert found["unsupported"] == [] and found["arena_bytes"] is None
 
 
 def test_an_unknown_target_is_refused():

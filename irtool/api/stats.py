@@ -10,6 +10,7 @@ from irtool.analysis.shapes.inputs import Inputs
 from irtool.analysis.symbols import entry_function
 from irtool.dialects.func import Func
 from irtool.ir import Op
+from irtool.semantics import Call
 from irtool.symbolic import Dim
 
 Figure = int | str
@@ -54,6 +55,8 @@ class Stats:
     """The ops that the figures leave out in whole or part."""
     unsupported: list[Remark] | None
     """The ops that keep the model off the target; None if no target was given."""
+    arena_bytes: int | None = None
+    """The memory that TFLite Micro needs for the model; None for any other target."""
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -62,7 +65,8 @@ class Stats:
 def stats(module: Op, inputs: Inputs | None = None, *, function: str | None = None, target: str | None = None) -> Stats:
     """Count the multiply-accumulates, parameters, weight bytes and live activations of a function and its callees.
 
-    `inputs` gives or names the sizes of its arguments, as in `{0: "Bx784"}`. `target` is `"gpu"` or `"cpu"`.
+    `inputs` gives or names the sizes of its arguments, as in `{0: "Bx784"}`. `target` is `"cpu"`, `"xnnpack"`,
+    `"gpu"` or `"micro"`.
     """
     entry = entry_function(module, function)
     facts = infer_symbolically(module, inputs, entry, confined=True)
@@ -85,6 +89,7 @@ def stats(module: Op, inputs: Inputs | None = None, *, function: str | None = No
         unsupported=None
         if target is None
         else remarks(_objections(target, [op for op in places if not isinstance(op, Func)], facts)),
+        arena_bytes=_arena_bytes(entry, facts) if (target or "").lower() == "micro" else None,
     )
 
 
@@ -105,11 +110,20 @@ def _depth(op: Op, costs: Costs) -> int:
 
 
 def _objections(name: str, ops: list[Op], facts: Facts) -> dict[Op, str]:
-    from irtool.passes.device.targets import find_target, needs_a_device
+    from irtool.targets import litert
+    from irtool.targets.devices import find_device
 
-    target, found = find_target(name), {}
-    for op in filter(needs_a_device, ops):
-        rank = max((len(facts[each].shape or ()) for each in (*op.operands, *op.results)), default=0)
-        if reasons := [each for each in (target.objection(op), target.rank_objection(rank)) if each]:
-            found[op] = "; ".join(reasons)
-    return found
+    device, found = find_device(name), {}
+    for op in ops:
+        follows_callee = isinstance(op, Call) and op.op_name not in litert.KERNELS and not op.regions
+        if litert.is_operator(op) and not follows_callee:
+            rank = max((len(facts[each].shape or ()) for each in (*op.operands, *op.results)), default=0)
+            found[op] = "; ".join(device.objections(op, rank))
+    return {op: reasons for op, reasons in found.items() if reasons}
+
+
+def _arena_bytes(entry: Func, facts: Facts) -> int:
+    """A size that is left open is 1, as it is in the file."""
+    from irtool.targets.micro.arena import arena_bytes
+
+    return arena_bytes(entry, lambda value: [dim if isinstance(dim, int) else 1 for dim in facts[value].shape or ()])

@@ -10,6 +10,7 @@ from irtool.cli.tables import echo_table
 
 _HEADINGS = ("value", "op", "MACs", "parameters", "weight bytes", "live bytes")
 _LISTED_VALUES = 4
+_TARGETS = {"cpu": "the CPU", "xnnpack": "XNNPACK", "gpu": "the GPU", "micro": "TFLite Micro"}
 
 
 @click.command("stats")
@@ -17,7 +18,7 @@ _LISTED_VALUES = 4
 @per_argument("--input", "inputs", "DIMS", "An argument's sizes, as numbers or names: 0=Bx224x224x3.")
 @function_option
 @click.option(
-    "--target", type=click.Choice(["cpu", "gpu"], case_sensitive=False), help="List what keeps the model off it."
+    "--target", type=click.Choice(list(_TARGETS), case_sensitive=False), help="List what keeps the model off it."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON object instead of tables.")
 def command(
@@ -38,7 +39,7 @@ def command(
     if found.uncounted:
         echo_table("not counted", _grouped(found.uncounted))
     if target:
-        echo_table(f"not on the {target.upper()}", _grouped(found.unsupported or []) or [["nothing"]])
+        echo_table(f"not on {_TARGETS[target.lower()]}", _grouped(found.unsupported or []) or [["nothing"]])
 
 
 def _cells(op: OpStats) -> Sequence[str]:
@@ -52,6 +53,7 @@ def _totals(found: Stats) -> list[tuple[str, str]]:
         ("parameters", _spelled(found.parameters)),
         ("weight bytes", _with_unit(found.weight_bytes)),
         ("peak live bytes", _with_unit(found.peak_live_bytes)),
+        *([("arena bytes", _with_unit(found.arena_bytes))] if found.arena_bytes else []),
         *((name, f"the iterations of '{loop.op}' {_where(loop)}") for name, loop in found.iterations.items()),
     ]
 

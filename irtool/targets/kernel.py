@@ -1,16 +1,16 @@
 """How a kernel's limits are described, and how an op is held against them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cache, cached_property
-from typing import TypeVar
+from typing import Any, TypeVar, get_args
 
 from irtool.dialects import tfl
 from irtool.dialects.quant import CalibratedType
 from irtool.dialects.quant.types import StoredType
 from irtool.dialects.tf_type import QuantizedInteger
-from irtool.ir import FloatType, Op, Type, Value, complex64, complex128, none
+from irtool.ir import Constant, FloatType, Op, Type, Value, complex64, complex128, none
 from irtool.limits import MAX_RANK
 
 T = TypeVar("T")
@@ -36,6 +36,39 @@ class Fault:
     limit: Limit
     reason: str
     """It goes on from "the kernel": "takes no f64"."""
+
+
+@dataclass(frozen=True)
+class Form:
+    """A use of an operator that a runtime cannot take. Called with an op, it tells whether the op is one."""
+
+    kinds: tuple[type, ...]
+    fault: Fault
+    holds: Callable[[Any], object]
+
+    def __call__(self, op: Op) -> bool:
+        return isinstance(op, self.kinds) and bool(self.holds(op))
+
+
+class Forms:
+    """Those of one runtime. As a decorator it adds one, of the ops that the function's annotation names."""
+
+    def __init__(self) -> None:
+        self._all: list[Form] = []
+        self._by_class: dict[type, list[Form]] = {}
+
+    def __call__(self, reason: str, limit: Limit = Limit.FORM) -> Callable[[Callable[[Any], object]], Form]:
+        def add(holds: Callable[[Any], object]) -> Form:
+            kind = holds.__annotations__["op"]
+            self._all.append(Form(get_args(kind) or (kind,), Fault(limit, reason), holds))
+            return self._all[-1]
+
+        return add
+
+    def faults(self, op: Op) -> Iterator[Fault]:
+        if type(op) not in self._by_class:
+            self._by_class[type(op)] = [each for each in self._all if isinstance(op, each.kinds)]
+        return (each.fault for each in self._by_class[type(op)] if each.holds(op))
 
 
 @cache
@@ -71,7 +104,10 @@ class Kernel:
     broadcast_rank: int | None = None
     """Past this rank its operands need one shape. None if it does not broadcast them."""
     clamps: str = "*"
-    """The types on which it applies a fused relu. It ignores the other activations, unless it is recurrent."""
+    """The types on which it applies a fused relu. Only a recurrent op's kernel has all the activations."""
+    applies_tanh: bool = False
+    constants: str = ""
+    """The names of the operands that must be constant."""
 
     def takes(self, element: Type) -> bool:
         return _lists(self.elements, element)
@@ -100,7 +136,8 @@ class Kernel:
         named = [each for each in (*named_operands(op), *named_results(op)) if each[1].type is not none]
         data = [value for name, value in named if name not in self._others and name != "bias"]
         activation = tfl.Activation.NONE if isinstance(op, tfl.Recurrent) else _activation(op)
-        if activation is not tfl.Activation.NONE and not (activation.bounds and _lists(self.clamps, data[0].type)):
+        is_known = activation.bounds or (self.applies_tanh and activation is tfl.Activation.TANH)
+        if activation is not tfl.Activation.NONE and not (is_known and _lists(self.clamps, data[0].type)):
             yield Fault(Limit.ACTIVATION, f"does not apply the activation {activation}")
         for name, value in named:
             if name in self._others and not _lists(self._others[name], value.type):
@@ -116,6 +153,9 @@ class Kernel:
             highest = max(ranked, key=lambda value: value.type.rank or 0)
             if (rank := highest.type.rank or 0) not in self.ranks or rank > self._greatest_rank(highest):
                 yield Fault(Limit.RANK, f"takes no rank {rank}")
+        for name, value in named if self.constants else ():
+            if name in _members(self.constants) and not is_constant(value):
+                yield Fault(Limit.FORM, f"needs '{name}' to be constant")
         if self.broadcast_rank is not None:
             rank = max(each.rank or 0 for each in op.operand_types)
             if rank > self.broadcast_rank and len(set(map(shape_source, op.operands))) > 1:
@@ -138,6 +178,13 @@ def named_operands(op: Op) -> list[tuple[str, Value]]:
 def named_results(op: Op) -> list[tuple[str, Value]]:
     groups = zip(op.signature.results, op.result_groups(), strict=True)
     return [(each.spelling, value) for each, group in groups for value in group]
+
+
+def is_constant(value: Value) -> bool:
+    """A delegate expands narrow and sparse weights as it loads them."""
+    if isinstance(value, tfl.Dequantize | tfl.Densify):
+        return is_constant(value.input)
+    return isinstance(value, Constant | tfl.SparseConst | tfl.SparseQConst | tfl.ExternalConst)
 
 
 def shape_source(value: Value) -> object:

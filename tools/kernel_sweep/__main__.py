@@ -10,7 +10,7 @@ from fnmatch import fnmatch
 import click
 import numpy as np
 
-from tools.kernel_sweep.judging import Verdict, cases, judge
+from tools.kernel_sweep.judging import ON_DEVICE, Verdict, cases, judge, judge_on_device
 from tools.kernel_sweep.probes import PROBES
 from tools.kernel_sweep.trial import Case
 
@@ -18,8 +18,9 @@ from tools.kernel_sweep.trial import Case
 @click.command()
 @click.argument("globs", nargs=-1, metavar="[PROBE]...")
 @click.option("--refusals", is_flag=True, help="List the cases that are refused.")
-@click.option("--unclaimed", is_flag=True, help="List the cases that LiteRT gets right though the table denies it.")
-def main(globs: tuple[str, ...], refusals: bool, unclaimed: bool) -> None:
+@click.option("--unclaimed", is_flag=True, help="List the cases that run rightly though the table denies it.")
+@click.option("--device", type=click.Choice(list(ON_DEVICE)), help="Check the table of this device instead.")
+def main(globs: tuple[str, ...], device: str | None, refusals: bool, unclaimed: bool) -> None:
     """A PROBE is a name such as tfl.add or tfl.add:broadcast, and may hold *."""
     np.seterr(all="ignore")
     warnings.simplefilter("ignore")
@@ -28,7 +29,7 @@ def main(globs: tuple[str, ...], refusals: bool, unclaimed: bool) -> None:
     for probe in (name for name in PROBES if any(fnmatch(name, glob) for glob in globs or "*")):
         found = defaultdict[tuple[Verdict, str], list[Case]](list)
         for case in cases(probe):
-            verdict, why = judge(case, tries_unclaimed=unclaimed)
+            verdict, why = judge_on_device(case, device) if device else judge(case, tries_unclaimed=unclaimed)
             counts[verdict] += 1
             found[verdict, why if verdict is Verdict.FAILS else ""].append(case)
         for (verdict, why), alike in found.items():

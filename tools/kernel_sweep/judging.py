@@ -10,10 +10,12 @@ from irtool.rewrite import run_steps
 from irtool.semantics import ShapeError, Tensor
 from irtool.symbolic import NotKnown
 from irtool.targets import litert
+from irtool.targets.devices import DEVICES
 from tools.kernel_sweep.probes import PROBES, RANKS
-from tools.kernel_sweep.runtime import failure_in_litert
+from tools.kernel_sweep.runtime import failure_in_litert, failure_in_micro, failure_in_xnnpack
 from tools.kernel_sweep.trial import ELEMENTS, Case, Trial
 
+ON_DEVICE = {"xnnpack": failure_in_xnnpack, "micro": failure_in_micro}
 _USUAL_RANK = 3
 _AT_EXTREME_RANKS = ("i32", "i1", "qi8")
 
@@ -40,12 +42,10 @@ def cases(probe: str) -> list[Case]:
 
 
 def judge(case: Case, tries_unclaimed: bool = False) -> tuple[Verdict, str]:
-    try:
-        trial = Trial(case, PROBES[case.probe])
-    except (Error, ShapeError, NotKnown, TypeError, OverflowError, ValueError) as error:
-        return Verdict.MEANINGLESS, str(error)
+    if (trial := _trial(case)) is None:
+        return Verdict.MEANINGLESS, "it is invalid"
     expected, fault = _results(trial), litert.fault_of(trial.op)
-    if fault and expected is None and not case.element.startswith("q"):
+    if expected is None and not case.element.startswith("q"):
         return Verdict.MEANINGLESS, "irtool cannot run it"
     if fault and tries_unclaimed and not failure_in_litert(trial, expected):
         return Verdict.UNCLAIMED, fault.reason
@@ -58,6 +58,25 @@ def judge(case: Case, tries_unclaimed: bool = False) -> tuple[Verdict, str]:
     if failure := failure_in_litert(trial, expected):
         return Verdict.FAILS, f"{'once rewritten, ' * bool(fault)}{failure}"
     return Verdict.REWRITTEN if fault else Verdict.RUNS, ""
+
+
+def judge_on_device(case: Case, name: str) -> tuple[Verdict, str]:
+    """Whether the device's table tells rightly if it takes an op that LiteRT runs."""
+    trial = _trial(case)
+    if trial is None or case.is_open or not litert.runs(trial.op) or (expected := _results(trial)) is None:
+        return Verdict.MEANINGLESS, ""
+    rank = max(type.rank or 0 for type in (*trial.op.operand_types, *trial.op.result_types))
+    objections, failure = DEVICES[name].objections(trial.op, rank), ON_DEVICE[name](trial, expected)
+    if objections:
+        return Verdict.REFUSED if failure else Verdict.UNCLAIMED, ""
+    return Verdict.FAILS if failure else Verdict.RUNS, failure
+
+
+def _trial(case: Case) -> Trial | None:
+    try:
+        return Trial(case, PROBES[case.probe])
+    except (Error, ShapeError, NotKnown, TypeError, OverflowError, ValueError):
+        return None
 
 
 def _results(trial: Trial) -> list[Tensor] | None:

@@ -137,6 +137,14 @@ each("StridedSlice", lambda kind, t: _strided(kind, t, 2, i64), 2, "i64")
 each("StridedSlice", lambda kind, t: _strided(kind, t, 1, shrink_axis_mask=1), _RANKED, "shrink")
 each("StridedSlice", lambda kind, t: _strided(kind, t, 2, new_axis_mask=1), _RANKED, "new_axis")
 each("StridedSlice", lambda kind, t: _strided(kind, t, 3, ellipsis_mask=1, shrink_axis_mask=4), _MATRICES, "ellipsis")
+each(
+    "StridedSlice",
+    lambda kind, t: kind(t.x(), c([1] * t.rank), c(t.shape), c([1] * t.rank), 0, 0, 0, 0, 0, False),
+    _RANKED,
+    "constant",
+)
+each("StridedSlice", lambda kind, t: kind(t.x(), c([0, 1]), c([2, 4]), c([1, 2]), 1, 0, 0, 0, 0, False), 2, "stepping")
+each("Fill", lambda kind, t: kind(c(t.shape), t.x(())), 3, "constant")
 each("Split", lambda kind, t: kind(c(-1), t.x(), 2), _RANKED)
 each("SplitV", lambda kind, t: kind(t.x(), c([1, -1]), c(0), 2), _RANKED)
 each("Unpack", lambda kind, t: kind(t.x(), 4, -1), _RANKED)

@@ -1,8 +1,9 @@
-"""What LiteRT makes of a trial."""
+"""What the runtimes make of a trial."""
 
 import os
 import signal
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -20,23 +21,55 @@ _SECONDS = 20
 
 def failure_in_litert(trial: Trial, expected: list[Tensor] | None) -> str:
     """How LiteRT fails or differs from `expected`, with or without its default delegate. Empty if it does neither."""
+
+    def first_failure(model: bytes) -> str:
+        return next((f"{name}: {why}" for name in _RESOLVERS if (why := _failure(model, name, trial, expected))), "")
+
+    return _in_child(first_failure, trial)
+
+
+def failure_in_xnnpack(trial: Trial, expected: list[Tensor] | None) -> str:
+    def delegation(model: bytes) -> str:
+        runtime = Interpreter(model_content=model, num_threads=1)
+        runtime.allocate_tensors()
+        return "" if any(op["op_name"] == "DELEGATE" for op in runtime._get_ops_details()) else "is not delegated"
+
+    return _in_child(delegation, trial)
+
+
+def failure_in_micro(trial: Trial, expected: list[Tensor] | None) -> str:
+    from tflite_micro.python.tflite_micro import runtime
+
+    def first_result(model: bytes) -> str:
+        micro = runtime.Interpreter.from_bytes(model, arena_size=1 << 20)
+        for position, argument in enumerate(trial.arguments):
+            micro.set_input(np.array(argument.data), position)
+        micro.invoke()
+        return _difference(
+            [micro.get_output(0).reshape(wanted.data.shape) for wanted in (expected or ())[:1]], expected
+        )
+
+    return _in_child(first_result, trial)
+
+
+def _in_child(attempt: Callable[[bytes], str], trial: Trial) -> str:
+    """The runtimes abort on some files."""
     with tempfile.TemporaryDirectory() as folder:
         irtool.save(trial.module, path := Path(folder, "op.tflite"))
         model = path.read_bytes()
     reader, writer = os.pipe()
-    if (child := os.fork()) == 0:  # LiteRT aborts on some files
+    if (child := os.fork()) == 0:
         try:
             signal.alarm(_SECONDS)
             os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-            failures = (f"{name}: {why}" for name in _RESOLVERS if (why := _failure(model, name, trial, expected)))
-            os.write(writer, next(failures, "").encode())
+            os.write(writer, attempt(model).encode())
             os._exit(0)
         finally:
             os._exit(1)
     os.close(writer)
     with os.fdopen(reader) as pipe:
         failure = pipe.read()
-    return "crashes" if os.waitpid(child, 0)[1] else failure
+    return "fails or crashes" if os.waitpid(child, 0)[1] else failure
 
 
 def _failure(model: bytes, resolver: str, trial: Trial, expected: list[Tensor] | None) -> str:
@@ -44,6 +77,10 @@ def _failure(model: bytes, resolver: str, trial: Trial, expected: list[Tensor] |
         results = _run(model, resolver, [each.data for each in trial.arguments])
     except (RuntimeError, ValueError) as error:
         return " ".join(str(error).split())[:160]
+    return _difference(results, expected)
+
+
+def _difference(results: list[np.ndarray], expected: list[Tensor] | None) -> str:
     for got, wanted in zip(results, expected or (), strict=False):
         if (got.shape, got.dtype) != (wanted.data.shape, wanted.data.dtype):
             return f"gives {got.dtype}{list(got.shape)}, not {wanted.data.dtype}{list(wanted.data.shape)}"

@@ -16,7 +16,7 @@ from irtool.dialects.tfl.operands import (
     Positive,
     Vector,
 )
-from irtool.ir import Array, Effects, Region, TensorOf, Type, always, f32, kinds, none
+from irtool.ir import Array, Effects, Region, TensorOf, Type, Value, always, f32, kinds, none
 from irtool.semantics import Tensor
 from irtool.semantics.checks import checks_shapes, dims_of, require_declared
 from irtool.semantics.contraction import dense
@@ -62,6 +62,11 @@ class Recurrent(FusesActivation, effects=Effects.READS):
     @classmethod
     def complete_declaration(cls) -> None:
         cls.weight_operands = " ".join(each.name for each in cls.signature.operands if each.name.endswith("_weights"))
+
+    @property
+    def states(self) -> list[Value]:
+        named = zip(self.signature.operands, self.operands, strict=True)
+        return [value for field, value in named if field.name.endswith("_state")]
 
     def _activate(self, array: Array) -> Array:
         return self.fused_activation_function(Tensor.of(array)).data

@@ -18,7 +18,7 @@ def annotate_targets(function: Func, *, device_specs: Sequence[str] = ()) -> Non
     targets = list(map(find_target, device_specs))
     for op in function.body.walk():
         if needs_a_device(op) and "tac.skip_target_annotation" not in op.attributes:
-            device = next((each for each in targets if not each.objection(op)), CPU).name
+            device = next((each for each in targets if each.runs(op)), CPU).name
             op.attributes |= {"tac.device": device, "tac.inference_type": inference_type(op).value}
 
 

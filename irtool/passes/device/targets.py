@@ -1,6 +1,7 @@
 """Which tfl ops a device runs and at what cost, by the model of LiteRT's target-aware conversion.
 
-The costs have no unit. They serve to compare placements, and predict no time.
+The costs have no unit. They serve to compare placements, and predict no time. Its list of the GPU's ops is far shorter
+than what the delegate takes, which `irtool.targets.gpu` tells.
 """
 
 from collections.abc import Callable, Mapping
@@ -60,25 +61,15 @@ class Target:
     free: frozenset[str] = frozenset()
     """The ops that it also runs, at a cost too small to matter."""
     runs_anything: bool = False
-    max_rank: int | None = None
     quantized_factor: float = 1
 
-    def objection(self, op: Op) -> str | None:
-        """Why it has no kernel for `op`, if it has none."""
-        if not op.op_name.startswith("tfl."):
-            return "it is no TFLite op"
-        if self.runs_anything:
-            return None
-        if op.op_name not in self.rates and op.op_name not in self.free:
-            return f"the {self.name} has no kernel for it"
-        if inference_type(op) is not InferenceType.FLOAT:
-            return f"it has quantized operands, and the {self.name} computes in floats"
-        return None
-
-    def rank_objection(self, rank: int) -> str | None:
-        if self.max_rank is None or rank <= self.max_rank:
-            return None
-        return f"it has a tensor of rank {rank}, and the {self.name} takes at most {self.max_rank}"
+    def runs(self, op: Op) -> bool:
+        is_listed = op.op_name in self.rates or op.op_name in self.free
+        return (
+            op.op_name.startswith("tfl.")
+            if self.runs_anything
+            else is_listed and inference_type(op) is InferenceType.FLOAT
+        )
 
     def cost(self, op: Op) -> float:
         if op.op_name not in self.rates:
@@ -110,7 +101,6 @@ GPU = Target(
         "hard_swish logistic prelu relu relu6 softmax tanh average_pool_2d max_pool_2d mean transpose_conv lstm custom "
         "mirror_pad pad resize_bilinear resize_nearest_neighbor slice space_to_depth strided_slice transpose"
     ),
-    max_rank=4,
 )
 TARGETS = {each.name: each for each in (CPU, GPU)}
 

@@ -10,7 +10,26 @@ from dataclasses import dataclass
 import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.tfl.array_base import MovesElements
-from irtool.ir import IntegerType, Op, Type, Value, bf16, f16, f32, f64, i1, i8, i16, i32, i64, ui8, ui16, ui32, ui64
+from irtool.ir import (
+    FloatType,
+    IntegerType,
+    Op,
+    Type,
+    Value,
+    bf16,
+    f16,
+    f32,
+    f64,
+    i1,
+    i8,
+    i16,
+    i32,
+    i64,
+    ui8,
+    ui16,
+    ui32,
+    ui64,
+)
 from irtool.rewrite import contents, rule
 from irtool.rules.build.tfl import constant
 from irtool.rules.to_kernels.bounds import bounds, holds_only, is_integer, lies_within, magnitude, range_of
@@ -193,13 +212,15 @@ def _within_type(op: Op, result: Value, carrier: _Carrier) -> Value:
 
 
 @rule(example=lambda x="2x3xf16", y="3x2xf16": tfl.BatchMatMul(x, y).typed(x.type.with_shape((2, 2)).with_element(f32)))
-def multiply_in_result_type(op: tfl.BatchMatMul) -> Value | None:
-    """x @ y -> cast(x) @ cast(y), where the result has another type than they"""
-    element = op.type.element
-    is_plain = all(isinstance(type.element, NUMERIC_TYPES) for type in (op.type, *op.operand_types))
-    if not is_plain or data_element(op) or not litert.exceeds(op, litert.Limit.ELEMENT):
+def multiply_in_widest_type(op: tfl.BatchMatMul) -> Value | None:
+    """A product of one kind of number in several widths is computed in the widest."""
+    elements = [type.element for type in (op.type, *op.operand_types)]
+    is_one_kind = all(map(is_integer, elements)) or all(isinstance(each, FloatType) for each in elements)
+    if not is_one_kind or data_element(op) or not litert.exceeds(op, litert.Limit.ELEMENT):
         return None
-    return with_operands(op, {at: widened(x, element) for at, x in enumerate(op.operands)}, op.result_types)
+    widest = max(elements, key=lambda each: each.dtype.itemsize)
+    widest = f32 if widest in (f16, bf16) else widest
+    return cast(in_element(op, {at: widened(x, widest) for at, x in enumerate(op.operands)}, widest), op.type.element)
 
 
 @rule(

@@ -36,7 +36,11 @@ def unfuse_activation(op: tfl.FusesActivation) -> Value | None:
     if not litert.exceeds(op, Limit.ACTIVATION, Limit.ELEMENT):
         return None
     plain = replace(op, fused_activation_function=Activation.NONE).typed(op.type)
-    return cast(tfl.Less(plain, 0), op.type.element) if activation is Activation.SIGN_BIT else _APART[activation](plain)
+    return (
+        cast(tfl.Less(plain, constant(0, op.type.element)), op.type.element)
+        if activation is Activation.SIGN_BIT
+        else _APART[activation](plain)
+    )
 
 
 @rule(example=lambda x="1x2x2x1xf32": tfl.Conv2D(x, np.ones((3, 1, 1, 1)), tfl.NoValue(), Padding.SAME, 1, 1, 1, 1))

@@ -1,13 +1,12 @@
 """What LiteRT runs, and computes as irtool does. Lowering, the optimizer, the quantizer and `convert` all ask here."""
 
 from collections.abc import Iterator, Mapping
-from functools import cache
 
 from irtool.dialects import func, quant, tfl
 from irtool.ir import Constant, Op, Symbol, Terminator, Type
 from irtool.targets.kernel import Fault, Kernel, Limit
 from irtool.targets.litert import quantized, stablehlo  # noqa: F401
-from irtool.targets.litert.forms import FORMS, Form
+from irtool.targets.litert.forms import form
 from irtool.targets.litert.table import KERNELS
 
 __all__ = ["KERNELS", "Fault", "Limit", "exceeds", "fault_of", "faults_of", "is_operator", "runs", "takes"]
@@ -28,7 +27,7 @@ def faults_of(op: Op, kernels: Mapping[str, Kernel] = KERNELS) -> Iterator[Fault
     """What keeps LiteRT from running `op` rightly. A pending op may be asked about, once it is valid."""
     if (kernel := kernels.get(op.op_name)) is not None:
         yield from kernel.faults(op)
-        yield from (form.fault for form in _forms_of(type(op)) if form.holds(op))  # type: ignore[arg-type]
+        yield from form.faults(op)
     elif is_operator(op):
         yield Fault(Limit.OPERATOR, "does not exist")
 
@@ -48,8 +47,3 @@ def exceeds(op: Op, *limits: Limit) -> bool:
 def takes(kind: type[Op], element: Type) -> bool:
     """Whether the kernel of `kind` computes with data of the type `element`."""
     return kind.op_name in KERNELS and KERNELS[kind.op_name].takes(element)
-
-
-@cache
-def _forms_of(kind: type[Op]) -> list[Form]:
-    return [form for form in FORMS if issubclass(kind, form.kinds)]

@@ -1,42 +1,15 @@
 """Uses of an operator that LiteRT refuses or computes differently, though it has the types and ranks."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, get_args
 
 import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.quant import UniformType
-from irtool.ir import Constant, FloatType, Op, Value, none
+from irtool.ir import Constant, FloatType, Value, none
 from irtool.rewrite import contents, ints, splat
-from irtool.targets.kernel import Fault, Limit, named_operands
+from irtool.targets.kernel import Forms, Limit
 
-
-@dataclass(frozen=True)
-class Form:
-    """Called with an op, it tells whether the op has this form."""
-
-    kinds: tuple[type, ...]
-    fault: Fault
-    holds: Callable[[Any], object]
-
-    def __call__(self, op: Op) -> bool:
-        return isinstance(op, self.kinds) and bool(self.holds(op))
-
-
-FORMS: list[Form] = []
-
-
-def form(reason: str, limit: Limit = Limit.FORM) -> Callable[[Callable[[Any], object]], Form]:
-    """Declare a form of the ops that the function's annotation names."""
-
-    def declare(holds: Callable[[Any], object]) -> Form:
-        kind = holds.__annotations__["op"]
-        FORMS.append(Form(get_args(kind) or (kind,), Fault(limit, reason), holds))
-        return FORMS[-1]
-
-    return declare
+form = Forms()
 
 
 @form("needs a bias")
@@ -127,7 +100,7 @@ def has_odd_length(op: tfl.RFFT2d) -> bool:
 
 @form("starts from a state of zeros, and takes no other")
 def has_first_state(op: tfl.Recurrent) -> bool:
-    return not all(_starts_at_zero(value) for name, value in named_operands(op) if name.endswith("_state"))
+    return not all(map(_starts_at_zero, op.states))
 
 
 def _starts_at_zero(state: Value) -> bool:
