@@ -20,10 +20,11 @@ _FLATTEN = [
     *(_INLINE, _INFER, "tfl-legalize-tf-while", _INLINE),
     *("tf-remove-identity", "canonicalize", "tfl-lower-hash-tables", _INFER, "tfl-lower-static-tensor-list"),
 ]
-# Canonicalization undoes a few decompositions, such as that of Log1p. Legalization has those rules too.
+# Canonicalization brings back a few ops, such as Log1p. Legalization has their decompositions too.
 _PREPARE = [
-    *("simplify-shape-arithmetic", "tfl-identify-dilated-conv=dynamic-shapes=true", "tfl-decompose-tf"),
-    "tfl-prepare-tf=unfold-batchmatmul=false allow-bf16-and-f16-type-legalization=true",
+    *("simplify-shape-arithmetic", "tf-drop-checks"),
+    *("tfl-identify-dilated-conv=dynamic-shapes=true", "tfl-decompose-tf"),
+    "tfl-prepare-tf=unfold-batchmatmul=false allow-bf16-and-f16-type-legalization=true exact-fake-quant={exact}",
     *("canonicalize", _INFER, "simplify-shape-arithmetic"),
 ]
 # Each op keeps its type and rank while it is optimized, and is fitted to its kernel at the end.
@@ -38,10 +39,14 @@ _FINISH = [
 
 
 @register_pass("tf-to-tfl", is_pipeline=True)
-def tf_to_tfl(module: Module) -> None:
-    """Lower a TensorFlow program to TFLite ops and optimize it. Ops that TFLite lacks stay as they are."""
+def tf_to_tfl(module: Module, *, exact_fake_quant: bool = True) -> None:
+    """Lower a TensorFlow program to TFLite ops and optimize it. Ops that TFLite lacks stay as they are.
+
+    `exact-fake-quant` is that of `tfl-prepare-tf`; turn it off for a model that will be quantized.
+    """
+    prepare = [step.format(exact=exact_fake_quant) for step in _PREPARE]
     composites = ["tfr-to-tf"] if has_composites(module) else []
-    run_steps(module, [*_LIFT, *composites, *_FLATTEN, *_PREPARE, *_LEGALIZE])
+    run_steps(module, [*_LIFT, *composites, *_FLATTEN, *prepare, *_LEGALIZE])
     if any(isinstance(op, tf.Erf | tf.Erfc) for op in module.walk()):
         run_steps(module, ["tfl-decompose-tf=approximate-erf=true", *_LEGALIZE])
     run_steps(module, _FINISH)
@@ -50,7 +55,7 @@ def tf_to_tfl(module: Module) -> None:
 _HLO = ("stablehlo", "mhlo", "chlo")
 
 
-def lowering_steps(module: Op, is_exportable: Callable[[Op], bool]) -> list[str]:
+def lowering_steps(module: Op, is_exportable: Callable[[Op], bool], quantizes: bool = False) -> list[str]:
     """None for a model that was read from a .tflite file or is all tfl ops, so that it is written as it is."""
     ops = module.walk()[1:]
     dialects = {op.op_name.partition(".")[0] for op in ops}
@@ -59,4 +64,4 @@ def lowering_steps(module: Op, is_exportable: Callable[[Op], bool]) -> list[str]
     ):
         return []
     from_hlo = [] if dialects.isdisjoint(_HLO) else ["stablehlo-to-tf"]
-    return [*from_hlo, "tf-to-tfl"]
+    return [*from_hlo, f"tf-to-tfl=exact-fake-quant={not quantizes}"]
