@@ -306,13 +306,23 @@ class TopK(CustomSyntax, Computes, name="chlo.top_k", results="values indices"):
         return top_k_in_total_order(operand, self.k, i32)
 
     @classmethod
-    def parse(cls, op: ParsedOp, value: Token, k: int, attributes: Attributes, type: Type, results: list[Type]) -> None:
+    def parse(
+        cls,
+        op: ParsedOp,
+        value: Token,
+        k: int,
+        is_stable: bool | None,
+        attributes: Attributes,
+        type: Type,
+        results: list[Type],
+    ) -> None:
         op.set_signature([value], FunctionType((type,), tuple(results)))
-        op.add_attributes(attributes, k=IntegerAttr(k))
+        op.add_attributes(attributes, k=IntegerAttr(k), is_stable=is_stable)
 
     def print(self, printer: Printer) -> str:
         types = f"{self.operand.type} -> {spell_results(self.result_types)}"
-        return f"({printer.value(self.operand)}, k = {self.k}){spell_rest(self, printer, ['k'], types)}"
+        rest = spell_rest(self, printer, ["k", "is_stable"], types)
+        return f"({printer.value(self.operand)}, k = {self.k}{'' if self.is_stable else ', is_stable = false'}){rest}"
 
 
 class RaggedDot(Computes, name="chlo.ragged_dot"):

@@ -115,6 +115,12 @@ class CollectiveBroadcast(_OnChannel, name="stablehlo.collective_broadcast"):
     has_dynamic_root: Flag = False
 
 
+class CollectiveReduce(_OnChannel, name="stablehlo.collective_reduce"):
+    computation: Region
+    use_global_device_ids: Flag = False
+    has_dynamic_root: Flag = False
+
+
 class CrossReplicaSum(_Collective, name="stablehlo.cross-replica-sum"):
     """The forerunner of `all_reduce`."""
 

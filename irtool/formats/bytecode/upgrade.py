@@ -38,6 +38,7 @@ _FIRST_VERSIONS = {
     "cholesky": "lower",
     "collective_broadcast": "channel_id replica_groups",
     "collective_permute": "channel_id source_target_pairs",
+    "collective_reduce": f"{_GROUPS} has_dynamic_root",
     "compare": "compare_type comparison_direction",
     "composite": "composite_attributes decomposition name version",
     **dict.fromkeys(("concatenate", "get_dimension_size", "set_dimension_size"), "dimension"),
