@@ -11,7 +11,19 @@ from irtool.dialects.hlo.base import HloOp, alike
 from irtool.dialects.hlo.bodies import combiner, in_types_of
 from irtool.dialects.hlo.random import generate_bits
 from irtool.dialects.hlo.syntax import Attributes, spell_rest
-from irtool.ir import I32, AnyAttribute, Effects, FunctionType, IntegerAttr, Region, SymbolRef, Value, i32, op_class
+from irtool.ir import (
+    I32,
+    AnyAttribute,
+    Effects,
+    FunctionType,
+    IntegerAttr,
+    Region,
+    SymbolRef,
+    Value,
+    create,
+    i32,
+    op_class,
+)
 from irtool.ir.kinds import array_of, instance_of
 from irtool.semantics import ShapeError, Tensor, TensorOp
 from irtool.semantics.combining import fold_windows, sort_by
@@ -128,6 +140,13 @@ def _size(x: Tensor) -> Dim:
 def _function_of_chlo(call: CustomCall, x: Tensor) -> Tensor:
     function: Any = op_class(call.call_target_name.replace("mhlo", "chlo"))
     return elementwise(function.kernel, x)
+
+
+@target("tf.ResizeBilinear", "tf.ResizeNearestNeighbor", operands=2)
+def _smuggled(call: CustomCall, *operands: Tensor) -> Sequence[Tensor]:
+    """An op of another dialect, whose attributes the call carries."""
+    op: Any = create(call.call_target_name, call.operands, call.result_types, call.attributes, location=call.location)
+    return op.evaluate(operands)
 
 
 @target("mhlo.topk", operands=1)

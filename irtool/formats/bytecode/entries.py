@@ -20,31 +20,52 @@ Decoders = Mapping[int, Callable[["Fields"], Any]]
 
 _MODULES = {"builtin": "builtin", "quant": "quant", "stablehlo": "hlo", "chlo": "chlo", "vhlo": "vhlo", "sdy": "sdy"}
 _OPEN_SIZE = -1 << 63
+_LEVELS_AT_ONCE = 16
+_TOO_DEEP = f"an attribute or a type holds itself, or nests deeper than the limit of {MAX_BRACKETS}"
+_Measured = tuple[Any, int, int]
+"""A value, with its size and depth when written out."""
+
+
+class _PutOffError(Exception):
+    """An entry lies too deep for Python's stack. It is decoded first, and then those around it are begun again."""
 
 
 class Entries:
     def __init__(self, container: Container) -> None:
         self.container = container
-        self._decoded: dict[Entry, tuple[Any, int, int]] = {}
-        """Each value, with its size and depth when written out."""
+        self._decoded: dict[tuple[Entry, str], _Measured] = {}
         self._nesting = 0
 
-    def decoded(self, entry: Entry, table: str) -> tuple[Any, int, int]:
-        if (found := self._decoded.get(entry)) is None:
-            fields = Fields(self, entry.start, entry.end)
-            self._nesting += 1
-            if self._nesting > MAX_BRACKETS:
-                raise ValueError(
-                    f"an attribute or a type holds itself, or nests deeper than the limit of {MAX_BRACKETS}"
-                )
+    def decoded(self, entry: Entry, table: str) -> _Measured:
+        if found := self._decoded.get((entry, table)):
+            return found
+        if self._nesting:
+            return self._measured(entry, table)
+        waiting = [(entry, table)]
+        while waiting:
+            try:
+                self._measured(*waiting[-1])
+                waiting.pop()
+            except _PutOffError as error:
+                waiting.append(error.args)
+            if len(waiting) > 1 + MAX_BRACKETS // _LEVELS_AT_ONCE:
+                raise ValueError(_TOO_DEEP)
+        return self._decoded[entry, table]
+
+    def _measured(self, entry: Entry, table: str) -> _Measured:
+        if self._nesting == _LEVELS_AT_ONCE:
+            raise _PutOffError(entry, table)
+        fields = Fields(self, entry.start, entry.end)
+        self._nesting += 1
+        try:
             value = _decode(fields, entry, table)
+        finally:
             self._nesting -= 1
-            if fields.depth > MAX_BRACKETS or fields.size > MAX_ALIAS_SIZE:
-                raise ValueError(
-                    f"an attribute or a type is past the limits of {MAX_BRACKETS} levels and {MAX_ALIAS_SIZE} parts"
-                )
-            found = self._decoded[entry] = value, fields.size, fields.depth
-        return found
+        if fields.depth > MAX_BRACKETS:
+            raise ValueError(_TOO_DEEP)
+        if fields.size > MAX_ALIAS_SIZE:
+            raise ValueError(f"an attribute or a type has more parts than the limit of {MAX_ALIAS_SIZE}")
+        return self._decoded.setdefault((entry, table), (value, fields.size, fields.depth))
 
 
 def _decode(fields: Fields, entry: Entry, table: str) -> Any:
