@@ -5,7 +5,7 @@ from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.dialects import tf
-from irtool.ir import Shape, TensorType, Value, i32, i64
+from irtool.ir import Shape, TensorType, Type, Value, i32, i64
 from irtool.rules.build.tf import Size, product, sizes_of, up_to, vector
 from irtool.rules.build.tf import reshaped as reshaped_to
 from irtool.rules.build.tfl import constant, shape_operand
@@ -110,3 +110,51 @@ def sliced(x: Value, axis: int, start: int, count: int, step: int = 1) -> Value:
     others = sum(1 << each for each in range(len(shape(x))) if each != axis)
     bounds = along(start, 0), along(start + (count - 1) * step + 1, 0), along(step, 1)
     return tf.StridedSlice(x, *map(indices, bounds), begin_mask=others, end_mask=others).typed(type)
+
+
+def sizes_from(x: Value, factors: Sequence[int], offsets: Sequence[int], element: Type = i32) -> Value:
+    """shape(x) * factors + offsets"""
+    if None not in (size for size, factor in zip(shape(x), factors, strict=True) if factor):
+        return tf.const(np.multiply([size or 0 for size in shape(x)], factors) + offsets, element)
+    sizes: Value = tf.Shape(x).typed(x.type.with_shape([len(factors)]).with_element(element))
+    sizes = tf.Mul(sizes, tf.const(factors, element))
+    return tf.AddV2(sizes, tf.const(offsets, element)) if any(offsets) else sizes
+
+
+def cropped(x: Value, edges: Edges) -> Value:
+    """`x` without what the negative `edges` cut."""
+    starts, ends = ([max(-pair[side], 0) for pair in edges] for side in (0, 1))
+    if not any(starts + ends):
+        return x
+    kept = [
+        None if size is None else size - start - end for size, start, end in zip(shape(x), starts, ends, strict=True)
+    ]
+    if all(size is not None or not end for size, end in zip(kept, ends, strict=True)):
+        return tf.Slice(x, indices(starts), indices(shape_operand(kept))).typed(x.type.with_shape(kept))
+    to_the_end = sum((end == 0) << axis for axis, end in enumerate(ends))
+    limits, steps = indices(np.negative(ends)), indices([1] * len(ends))
+    return tf.StridedSlice(x, indices(starts), limits, steps, end_mask=to_the_end).typed(x.type.with_shape(kept))
+
+
+def padded(x: Value, edges: Edges, value: Value | None = None) -> Value:
+    """`value`, or zero, before and after each axis. Negative edges cut."""
+    if (added := np.maximum(edges, 0)).any():
+        x = tf.Pad(x, indices(added)) if value is None else tf.PadV2(x, indices(added), value)
+    return cropped(x, edges)
+
+
+def spread(x: Value, steps: Sequence[int], value: Value | None = None) -> Value:
+    """`x` with `value`, or zero, after each element, until they stand `steps` apart."""
+    for axis, step in enumerate(steps):
+        if step > 1:
+            factors = [step if each == axis else 1 for each in range(len(steps))]
+            target = [size and size * factor for size, factor in zip(shape(x), factors, strict=True)]
+            gaps = [(0, step - 1 if each == axis + 1 else 0) for each in range(len(steps) + 1)]
+            filled = padded(with_unit_axes(x, [axis + 1]), gaps, value)
+            x = tf.Reshape(filled, sizes_from(x, factors, [0] * len(steps))).typed(x.type.with_shape(target))
+    return x
+
+
+def after_spreading(edges: Edges, steps: Sequence[int]) -> list[tuple[int, int]]:
+    """`edges`, less what `spread` puts after the last element."""
+    return [(low, high - step + 1) for (low, high), step in zip(edges, steps, strict=True)]
