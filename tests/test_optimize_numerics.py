@@ -50,10 +50,6 @@ def softmax(x):
     return div(powers := tfl.Exp(x), total(powers))
 
 
-def window(x, start):
-    return tfl.StridedSlice(x, start, add(start, constant([2])), constant([1]), 0, 0, 0, 0, 0, False)
-
-
 HARMFUL = {
     "product with zero": (lambda x: mul(x, [0, 0]), [inf, 1]),
     "difference with itself": (lambda x: add(tfl.Tanh(x), sub(y := tfl.Exp(x), y)), [100, 1]),
@@ -78,6 +74,10 @@ HARMFUL = {
     "product of a quotient": (lambda x: tfl.Floor(layer(div(x, 41), [[1, 2]])), [[41, 0]]),
     "quotient to a comparison": (lambda x: tf.Less(tf.RealDiv(x, tf.const(41, f32)), tf.const(1, f32)), [41, 82]),
     "quotient by a root": (lambda x: tf.Floor(tf.RealDiv(x, tf.Sqrt(tf.Square(x)))), [41, 82]),
+    "range from the end": (
+        lambda x: tfl.StridedSlice(x, i := cast(total(x)), add(i, constant(2)), [1], *[0] * 5, False),
+        [1, -2, -1],
+    ),
     "index out of range": (lambda x: one_hot_product(cast(x)), [-1, 2]),
 }
 
@@ -120,12 +120,6 @@ def test_a_harmless_rewrite_is_made(name):
     function, before, after = optimized(build, values)
     assert not function.walk(removed)
     np.testing.assert_allclose(after, before, rtol=1e-6)
-
-
-def test_a_slice_takes_an_offset_only_from_a_start_that_cannot_be_negative():
-    signed, _, _ = optimized(lambda x: window(x, cast(total(x))), [1, -2, -1])
-    clamped, _, _ = optimized(lambda x: window(x, tfl.FloorMod(cast(total(x)), constant(3))), [1, -2, -1])
-    assert [each.walk(tfl.StridedSlice)[0].offset for each in (signed, clamped)] == [False, True]
 
 
 def test_the_least_integer_is_divided_upward():

@@ -26,7 +26,7 @@ from irtool.ir import (
 )
 from irtool.ir.elements import Elements
 from irtool.semantics import Kernel, Tensor, TensorConstant, TensorOp
-from irtool.semantics.elementwise import cast, elementwise
+from irtool.semantics.elementwise import cast, elementwise, same_shape, zipwise
 from irtool.semantics.kernels import divide_toward_zero
 from irtool.syntax import Converts, CustomSyntax, NamesResult, ParsedOp, Printer, Token
 
@@ -96,6 +96,10 @@ class ArithOp(CustomSyntax, TensorOp, effects=Effects.NONE):
     def infer_types(self) -> Sequence[Type]:
         return [self.operands[-1].type]
 
+    def require_kind(self, type: Type, floats: bool) -> None:
+        if not isinstance(type.element, FloatType if floats else IntegerType | IndexType):
+            raise self.error(f"works on {'floats' if floats else 'integers'}, not on {type}")
+
     def print_operands(self, printer: Printer, without: Sequence[str] = ()) -> str:
         flags = [str(getattr(self, field, "<none>")).removeprefix("#arith.") for field in _FLAG_FIELDS.values()]
         shown = "".join(f" {each}" for each in flags if not each.endswith("<none>"))
@@ -114,7 +118,7 @@ class SameType(ArithOp):
     kernel: ClassVar[Kernel]
 
     def meaning(self, *operands: Tensor) -> Tensor:
-        return elementwise(type(self).kernel, *operands)
+        return zipwise(type(self).kernel, *operands)
 
     @classmethod
     def parse(cls, op: ParsedOp, values: list[Token], flags: Token | None, attributes: Attributes, type: Type) -> None:
@@ -129,8 +133,7 @@ class SameType(ArithOp):
     def verify(self) -> None:
         if set(self.operand_types) != {self.type}:
             raise self.error(f"needs operands of its result's type, {self.type}")
-        if isinstance(self, OnFloats) != isinstance(self.type.element, FloatType):
-            raise self.error(f"works on {'floats' if isinstance(self, OnFloats) else 'integers'}, not on {self.type}")
+        self.require_kind(self.type, isinstance(self, OnFloats))
 
 
 class Binary(SameType):
@@ -259,7 +262,7 @@ class Comparison(ArithOp):
         return list(self.kernels)[self.predicate]
 
     def meaning(self, lhs: Tensor, rhs: Tensor) -> Tensor:
-        return elementwise(self.kernels[self.predicate_name], lhs, rhs, element=i1)
+        return zipwise(self.kernels[self.predicate_name], lhs, rhs, element=i1)
 
     def infer_types(self) -> Sequence[Type]:
         return [self.lhs.type.with_element(i1)]
@@ -283,6 +286,7 @@ class Comparison(ArithOp):
             raise self.error(f"needs a predicate from 0 to {len(self.kernels) - 1}, not {self.predicate}")
         if self.lhs.type is not self.rhs.type or self.type is not self.lhs.type.with_element(i1):
             raise self.error("needs operands of one type, and a result of i1 in their shape")
+        self.require_kind(self.lhs.type, isinstance(self, OnFloats))
 
 
 def _or_unordered(kernel: Kernel) -> Kernel:
@@ -328,6 +332,7 @@ class Select(ArithOp, name="arith.select"):
     false_value: Value
 
     def meaning(self, condition: Tensor, true_value: Tensor, false_value: Tensor) -> Tensor:
+        same_shape([true_value.shape, false_value.shape, *([condition.shape] if condition.shape != () else [])])
         return elementwise(np.where, condition, true_value, false_value, element=true_value.element)
 
     @classmethod
@@ -345,8 +350,26 @@ class Select(ArithOp, name="arith.select"):
             raise self.error(f"needs a condition of i1 and two values of its result's type, {self.type}")
 
 
+def _width(type: Any) -> int:
+    return int(type.element.width)
+
+
 class Cast(Converts, ArithOp):
     input: Value
+
+    floats: ClassVar[tuple[bool, bool]] = False, False
+    """Whether it takes floats, and whether it gives them."""
+
+    def verify(self) -> None:
+        for type, floats in zip((self.input.type, self.type), self.floats, strict=True):
+            self.require_kind(type, floats)
+        if isinstance(self, ExtSI | ExtUI | ExtF | TruncI | TruncF):
+            widens, growth = (
+                not isinstance(self, TruncI | TruncF),
+                _width(self.type) - _width(self.input.type),
+            )
+            if (growth if widens else -growth) <= 0:
+                raise self.error(f"needs a result that is {'wider' if widens else 'narrower'} than {self.input.type}")
 
     def meaning(self, input: Tensor) -> Tensor:
         if input.element is i1:  # as a signed number, true is -1
@@ -380,22 +403,34 @@ class ExtUI(UnsignedCast, name="arith.extui"):
 class ExtF(Cast, name="arith.extf"):
     """To a wider float."""
 
+    floats = True, True
+
 
 class TruncF(Cast, name="arith.truncf"):
     """To a narrower float."""
+
+    floats = True, True
 
 
 class SIToFP(Cast, name="arith.sitofp"):
     """From a signed integer to a float."""
 
+    floats = False, True
+
 
 class UIToFP(UnsignedCast, name="arith.uitofp"):
     """From an unsigned integer to a float."""
+
+    floats = False, True
 
 
 class FPToSI(Cast, name="arith.fptosi"):
     """From a float to a signed integer."""
 
+    floats = True, False
+
 
 class FPToUI(Cast, name="arith.fptoui"):
     """From a float to an unsigned integer."""
+
+    floats = True, False

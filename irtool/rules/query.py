@@ -10,13 +10,13 @@ from irtool.dialects.quant import is_quantized
 from irtool.dialects.tfl import Activation
 from irtool.ir import Array, FloatType, IntegerType, Op, Symbol, Terminator, Value, f32, f64, i1, none
 from irtool.ir.elements import compact
-from irtool.ir.types import Shape
+from irtool.ir.types import Shape, broadcasts_into
 from irtool.rewrite import contents, ints, splat
 
 AnOp = TypeVar("AnOp", bound=Op)
 
 MAX_BROADCAST_RANK = 4
-"""Up to this rank, all of LiteRT's kernels broadcast."""
+"""As upstream's, the rules make no broadcast past this rank, which not every runtime and delegate takes."""
 
 
 def is_plain(value: Value, kind: type[AnOp]) -> TypeGuard[AnOp]:
@@ -31,6 +31,18 @@ def used_once(op: Op) -> bool:
 
 def is_float(value: Value) -> bool:
     return isinstance(value.type.element, FloatType)
+
+
+def is_ranked(value: Value) -> bool:
+    return value.type.rank is not None
+
+
+def is_static(value: Value) -> bool:
+    return value.type.static_shape is not None
+
+
+def has_no_zero(array: Array) -> bool:
+    return bool(compact(array).all())
 
 
 def is_absent(operand: Value) -> bool:
@@ -51,12 +63,16 @@ def scalar(value: Value, beside: Value | None = None) -> Any:
     return number if beside is None or broadcasts_into(value.type.shape, beside.type.shape) else None
 
 
-def broadcasts_into(shape: Shape | None, target: Shape | None) -> bool:
-    """Whether broadcasting the two provably gives `target`."""
-    if shape is None or target is None:
-        return shape == ()
-    pairs = zip(reversed(shape), reversed(target), strict=False)
-    return len(shape) <= len(target) and all(dim == 1 or (dim is not None and dim == other) for dim, other in pairs)
+def keeps_type(op: Op) -> bool:
+    return op.type is op.operands[0].type
+
+
+def has_result_shape(operand: Value, op: Op) -> bool:
+    """Whether the other operands of a broadcasting `op` provably do not enlarge `operand`."""
+    shape = operand.type.shape
+    if operand.type.static_shape is not None and shape == op.type.shape:
+        return True
+    return all(other is operand or broadcasts_into(other.type.shape, shape) for other in op.operands)
 
 
 def can_broadcast(*values: Value) -> bool:
@@ -80,8 +96,9 @@ def permutation(value: Value) -> tuple[int, ...] | None:
     return order if sorted(order) == list(range(len(order))) and value.input.type.rank in (None, len(order)) else None
 
 
-def is_last_axis(axes: Value, of: Value) -> bool:
-    return ints(axes) in [(-1,), ((of.type.rank or 0) - 1,)]
+def is_in_order(axes: Array) -> bool:
+    """Whether a transpose by `axes` moves nothing."""
+    return axes.ndim == 1 and all(axis in (at, at - len(axes)) for at, axis in enumerate(axes.tolist()))
 
 
 def last_two_swapped(rank: int) -> tuple[int, ...]:

@@ -3,10 +3,12 @@
 from irtool.dialects import tfl
 from irtool.dialects.func import Func
 from irtool.dialects.permutation import can_rearrange, inverse
-from irtool.ir import Value, replace
+from irtool.ir import Value, f32, replace
+from irtool.ir.types import broadcasts_into
 from irtool.passes.layout.views import viewed_constant
 from irtool.rewrite import apply_rules, contents, register_pass, rule
-from irtool.rules.query import broadcasts_into, permutation
+from irtool.rules.build.tfl import constant, transpose
+from irtool.rules.query import permutation
 
 
 @register_pass("tfl-push-transpose-through-ewise")
@@ -15,7 +17,7 @@ def push_transposes(function: Func) -> None:
     apply_rules(function, transpose_afterwards)
 
 
-@rule
+@rule(example=lambda x: tfl.Maximum(transpose(x, [1, 0]), constant([[1, 2]], f32)))
 def transpose_afterwards(op: tfl.Arithmetic | tfl.Maximum | tfl.Minimum) -> Value | None:
     """transpose(x) + transpose(y) -> transpose(x + y), where y may be a constant, unless the transpose would grow"""
     transposes = [each for each in op.operands if isinstance(each, tfl.Transpose)]

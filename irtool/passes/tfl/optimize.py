@@ -2,15 +2,17 @@
 
 from irtool.dialects import tfl
 from irtool.dialects.func import Func
-from irtool.ir import Value
-from irtool.rewrite import RuleSet, apply_rules, fold, register_pass, rule
+from irtool.rewrite import RuleSet, apply_rules, fold, register_pass
+from irtool.rules.algebra import arithmetic as algebra
 from irtool.rules.canonical import canonical_rules
-from irtool.rules.canonical.tfl import identities
+from irtool.rules.canonical.tfl import IDENTITIES
 from irtool.rules.tfl import (
     activations,
     affine,
     arithmetic,
+    batch_matmul,
     broadcasts,
+    casts,
     clamps,
     fully_connected,
     indexing,
@@ -22,12 +24,12 @@ from irtool.rules.tfl import (
     reductions,
     reshapes,
 )
-from irtool.rules.tfl.batch_matmul import product_with_ones, product_with_weights, transposed_input_to_matmul
+from irtool.rules.tfl.runnable import keep_runnable
 
 # Where two rules match one op, the earlier wins: whole idioms go before the rules that would take them apart.
 _RULES = RuleSet(
-    *(activations, reductions, clamps, affine, padding, fully_connected, matmul),
-    *(arithmetic, logic, indexing, broadcasts, reshapes, motion, loops),
+    *(activations, reductions, clamps, affine, padding, fully_connected, matmul, arithmetic),
+    *(RuleSet(algebra, dialect="tfl"), casts.undo_widening, logic, indexing, broadcasts, reshapes, motion, loops),
 )
 
 
@@ -47,24 +49,18 @@ def optimize(
     enable-strict-qdq-mode removes each quantize that undoes a dequantize. assume-indices-in-range lets any
     product with a one_hot become a lookup, which fails for an index such as -1 where the product gives zeros.
     """
-    scale_input = affine.scale_input.given(spare_fully_connected=disable_fuse_mul_and_fc)
-    rules = [scale_input if each is affine.scale_input else each for each in _RULES]
-    if assume_indices_in_range:
-        rules.append(fully_connected.look_up_one_hot.given(trusting=True))
-    if enable_strict_qdq_mode:
-        rules.append(_drop_requantization)
-    apply_rules(function, [canonical_rules(function) if enable_canonicalization else [fold, identities], rules])
-
-
-@rule
-def _drop_requantization(op: tfl.Quantize) -> Value | None:
-    """quantize(dequantize(x), x's type) -> x"""
-    return op.input.input if isinstance(op.input, tfl.Dequantize) and op.input.input.type is op.type else None
+    sparing = RuleSet(affine.scale_input, where=lambda op: not isinstance(op, tfl.FullyConnected))
+    rules = RuleSet(
+        [sparing if disable_fuse_mul_and_fc and each is affine.scale_input else each for each in _RULES],
+        casts.drop_requantization if enable_strict_qdq_mode else (),
+        fully_connected.look_up_one_hot.given(trusting=True) if assume_indices_in_range else (),
+        review=keep_runnable,
+    )
+    apply_rules(function, [canonical_rules(function) if enable_canonicalization else [fold, IDENTITIES], rules])
 
 
 @register_pass("tfl-optimize-batch-matmul")
 def optimize_batch_matmul(function: Func) -> None:
     """Make a fully_connected of each product with weights, and let the other products do their own transposes."""
-    own = [product_with_ones, product_with_weights, transposed_input_to_matmul]
     shared = [matmul.absorb_operand_transpose, matmul.transposed_weights_to_matmul, reshapes.merge_transposes]
-    apply_rules(function, [fold, identities, own, shared])
+    apply_rules(function, [fold, IDENTITIES, RuleSet(batch_matmul, shared, review=keep_runnable)])

@@ -1,6 +1,7 @@
 """Pending tfl ops, from which rules build their results."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.dialects import arith, tfl
@@ -31,6 +32,15 @@ def _elements(values: ArrayLike, element: Type) -> DenseElements:
 
 def absent() -> Value:
     return tfl.NoValue(True).typed(none)
+
+
+def fused(activation: Any) -> dict[str, Any]:
+    """The attribute that gives an op an activation, as in `Add(x, y, **fused(act))`."""
+    return {"fused_activation_function": activation}
+
+
+def fully_connected(x: Value, weights: Any, bias: Any = None, keep_num_dims: bool = True, **options: Any) -> Value:
+    return tfl.FullyConnected(x, weights, absent() if bias is None else bias, keep_num_dims, "DEFAULT", **options)
 
 
 def shape_operand(shape: Iterable[int | None]) -> Array:

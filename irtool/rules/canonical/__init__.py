@@ -1,4 +1,4 @@
-"""Canonical forms. A module or package here holds the rules of the dialect that it is named for."""
+"""Canonical forms. A module or package here holds the rules of the dialect that it is named for, or lists `RULES`."""
 
 from functools import cache
 from importlib import import_module
@@ -17,6 +17,7 @@ def canonical_rules(root: Op) -> RuleSet:
 
 @cache
 def _rules_of(dialect: str) -> RuleSet:
-    module = f"{__name__}.{dialect}"
-    found = dialect.isidentifier() and not dialect.startswith("_") and find_spec(module)
-    return RuleSet(import_module(module)) if found else RuleSet()
+    name = f"{__name__}.{dialect}"
+    if not dialect.isidentifier() or dialect.startswith("_") or not find_spec(name):
+        return RuleSet()
+    return RuleSet(getattr(module := import_module(name), "RULES", module))

@@ -1,168 +1,162 @@
 """The identities of integer and float arithmetic. Each holds for every operand, NaN and -0.0 included."""
 
-import math
-from typing import Any
+from math import inf
+from typing import Annotated, Any
 
-import irtool.lazy_numpy as np
 from irtool.dialects import arith
-from irtool.ir import Commutative, Constant, DenseElements, IndexType, TensorType, Type, Value, i1, replace
-from irtool.rewrite import rule, splat
+from irtool.dialects.arith import AddI, AndI, CmpI, DivF, MulF, MulI, NegF, OrI, Select, SubI, XOrI
+from irtool.ir import Commutative, Constant, Value, replace
+from irtool.rewrite import equation, rule
+from irtool.rewrite.equations import Anything, Bool, Captured, Const, Float, Like, Sides, Splat, computed, filled, where
+from irtool.rules.canonical import examples
 
-_ALL_ONES = -1
-_NEUTRAL: dict[type, float] = {
-    **dict.fromkeys([arith.AddI, arith.SubI, arith.OrI, arith.XOrI, arith.MaxUI], 0),
-    **dict.fromkeys([arith.MulI, arith.DivSI, arith.DivUI, arith.FloorDivSI, arith.CeilDivSI], 1),
-    **dict.fromkeys([arith.AndI, arith.MinUI], _ALL_ONES),
-    **dict.fromkeys([arith.MulF, arith.DivF], 1.0),
+_PREDICATES = list(CmpI.kernels)
+_NEGATED = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "le": "gt", "gt": "le"}
+_NEUTRAL = {
+    **dict.fromkeys([AddI, SubI, OrI, XOrI, arith.MaxUI], 0),
+    **dict.fromkeys([MulI, arith.DivSI, arith.DivUI, arith.FloorDivSI, arith.CeilDivSI, MulF, DivF], 1),
     arith.AddF: -0.0,
     arith.SubF: 0.0,
-    arith.MaximumF: -math.inf,
-    arith.MinimumF: math.inf,
+    arith.MaximumF: -inf,
+    arith.MinimumF: inf,
 }
-_ABSORBING: dict[type, int] = {
-    arith.MulI: 0,
-    arith.AndI: 0,
-    arith.MinUI: 0,
-    arith.OrI: _ALL_ONES,
-    arith.MaxUI: _ALL_ONES,
-}
-_IDEMPOTENT = (
-    *(arith.AndI, arith.OrI, arith.MaxSI, arith.MinSI),
-    *(arith.MaxUI, arith.MinUI, arith.MaximumF, arith.MinimumF),
-)
-_MIRRORED = str.maketrans("lg", "gl")
-_NEGATED = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "le": "gt", "gt": "le"}
+_EXTREMA = arith.MaxSI, arith.MinSI, arith.MaxUI, arith.MinUI, arith.MaximumF, arith.MinimumF
+Mask = Annotated[Splat, Like(-1)]
+Predicate = Annotated[Captured, Like(*range(len(_PREDICATES)))]
 
 
-def _holds(value: Value, number: float) -> bool:
-    """Whether a constant is filled with the very bits of `number`."""
-    if (found := splat(value)) is None:
-        return False
-    if value.type.element is i1:
-        return bool(found) == bool(number)
-    return found == number and math.copysign(1, found) == math.copysign(1, number)
+def _is_all_ones(mask: int) -> bool:
+    return mask is True or mask == -1
 
 
-def _filled(type: Type, number: Any) -> Value | None:
-    if not isinstance(type, TensorType):
-        return arith.scalar_constant(number, type)
-    return None if type.static_shape is None else arith.Constant(DenseElements(type, number))
+def _is_reflexive(predicate: int) -> bool:
+    return _PREDICATES[predicate][-2:] in ("eq", "le", "ge")
 
 
-def _comparing(op: arith.CmpI, predicate: str, lhs: Value, rhs: Value) -> Value:
-    return replace(op, predicate=list(op.kernels).index(predicate), lhs=lhs, rhs=rhs)
+def _negated(predicate: int) -> int:
+    return _PREDICATES.index(_PREDICATES[predicate][:-2] + _NEGATED[_PREDICATES[predicate][-2:]])
 
 
-@rule
-def move_constant_right(op: arith.Binary | arith.CmpI) -> Value | None:
+@rule(example=lambda x="3xi32": (AddI([1, 2, 3], x), CmpI(_PREDICATES.index("slt"), [1, 2, 3], x)))
+def move_constant_right(op: arith.Binary | CmpI) -> Value | None:
     """c + x -> x + c, and c < x -> x > c"""
     if not isinstance(op.lhs, Constant) or isinstance(op.rhs, Constant):
         return None
-    if isinstance(op, arith.CmpI):
-        return _comparing(op, op.predicate_name.translate(_MIRRORED), op.rhs, op.lhs)
+    if isinstance(op, CmpI):
+        return CmpI(_PREDICATES.index(op.predicate_name.translate(str.maketrans("lg", "gl"))), op.rhs, op.lhs)
     return replace(op, lhs=op.rhs, rhs=op.lhs) if isinstance(op, Commutative) else None
 
 
-@rule(on=_NEUTRAL)
-def drop_neutral(op: arith.Binary) -> Value | None:
-    """x + 0 -> x, x * 1 -> x, and so on"""
-    return op.lhs if _holds(op.rhs, _NEUTRAL[type(op)]) else None
+@equation(each=_NEUTRAL.items())
+def drop_neutral(op: Any, neutral: float, x: Anything) -> Sides:
+    return op(x, neutral), x
 
 
-@rule(on=_ABSORBING)
-def absorb(op: arith.Binary) -> Value | None:
-    """x * 0 -> 0, x & 0 -> 0, and x | ~0 -> ~0"""
-    return op.rhs if _holds(op.rhs, _ABSORBING[type(op)]) else None
+@equation(each=[AndI, arith.MinUI])
+def drop_full_mask(op: Any, x: Anything, mask: Mask) -> Sides:
+    return op(x, mask), x, where(_is_all_ones, mask)
 
 
-@rule
-def remainder_by_one(op: arith.RemSI | arith.RemUI) -> Value | None:
-    """x % 1 -> 0"""
-    return _filled(op.type, 0) if _holds(op.rhs, 1) else None
+@equation(each=[MulI, AndI, arith.MinUI])
+def zero_absorbs(op: Any, x: Anything, zero: Annotated[Splat, Like(0)]) -> Sides:
+    return op(x, zero), zero, zero == 0
 
 
-@rule
-def combine_with_itself(op: arith.Binary | arith.CmpI) -> Value | None:
-    """x & x -> x, x - x -> 0, and x <= x -> true"""
-    if op.lhs is not op.rhs:
-        return None
-    if isinstance(op, arith.CmpI):
-        return _filled(op.type, op.predicate_name[-2:] in ("eq", "le", "ge"))
-    return (
-        op.lhs if isinstance(op, _IDEMPOTENT) else _filled(op.type, 0) if type(op) in (arith.SubI, arith.XOrI) else None
-    )
+@equation(each=[OrI, arith.MaxUI])
+def full_mask_absorbs(op: Any, x: Anything, mask: Mask) -> Sides:
+    return op(x, mask), mask, where(_is_all_ones, mask)
 
 
-@rule
-def cancel_operand(op: arith.AddI | arith.SubI | arith.XOrI) -> Value | None:
-    """(x - y) + y -> x, (x + y) - y -> x, and (x ^ y) ^ y -> x"""
-    undone = {arith.AddI: arith.SubI, arith.SubI: arith.AddI, arith.XOrI: arith.XOrI}[type(op)]
-    for inner, y in _orders(op):
-        if isinstance(inner, arith.Binary) and type(inner) is undone:
-            for x, other in _orders(inner):
-                if other is y:
-                    return x
-    return None
+@equation(each=[arith.RemSI, arith.RemUI])
+def remainder_by_one(remainder: Any, x: Anything) -> Sides:
+    return remainder(x, 1), 0
 
 
-def _orders(op: arith.Binary) -> list[tuple[Value, Value]]:
-    return [(op.lhs, op.rhs), (op.rhs, op.lhs)][: 1 + isinstance(op, Commutative)]
+@equation(each=[AndI, OrI, *_EXTREMA])
+def idempotence(op: Any, x: Anything) -> Sides:
+    return op(x, x), x
 
 
-@rule
-def merge_constants(op: arith.AddI | arith.SubI | arith.MulI | arith.AndI | arith.OrI | arith.XOrI) -> Value | None:
-    """(x + a) + b -> x + (a + b), (x - a) + b -> x - (a - b), and likewise for *, &, | and ^"""
-    inner, additive = op.lhs, (arith.AddI, arith.SubI)
-    if not isinstance(inner, arith.Binary) or not all(isinstance(each.rhs, arith.Constant) for each in (op, inner)):
-        return None
-    if isinstance(op, additive) and isinstance(inner, additive):
-        return type(inner)(inner.lhs, (arith.AddI if type(inner) is type(op) else arith.SubI)(inner.rhs, op.rhs))
-    return type(op)(inner.lhs, type(op)(inner.rhs, op.rhs)) if type(inner) is type(op) else None
+@equation(each=[SubI, XOrI])
+def cancel_itself(op: Any, x: Anything) -> Sides:
+    return op(x, x), 0
 
 
-@rule
-def negate_comparison(op: arith.XOrI) -> Value | None:
-    """(x < y) ^ true -> x >= y"""
-    if not isinstance(test := op.lhs, arith.CmpI) or not _holds(op.rhs, _ALL_ONES):
-        return None
-    return _comparing(test, test.predicate_name[:-2] + _NEGATED[test.predicate_name[-2:]], test.lhs, test.rhs)
+@equation
+def compare_with_itself(x: Anything, predicate: Predicate) -> Sides:
+    return CmpI(predicate, x, x), computed(_is_reflexive, predicate)
 
 
-@rule
-def drop_negations(op: arith.NegF | arith.MulF | arith.DivF) -> Value | None:
-    """-(-x) -> x, and -x * -y -> x * y"""
-    negated = [each.operand for each in op.operands if isinstance(each, arith.NegF)]
-    if len(negated) != len(op.operands):
-        return None
-    return negated[0] if isinstance(op, arith.NegF) else replace(op, lhs=negated[0], rhs=negated[1])
+@equation(each=[(AddI, SubI), (SubI, AddI), (XOrI, XOrI)])
+def cancel_operand(undo: Any, do: Any, x: Anything, y: Anything) -> Sides:
+    return undo(do(x, y), y), x
 
 
-@rule
-def decide_selection(op: arith.Select) -> Value | None:
-    """true ? x : y -> x, c ? x : x -> x, c ? true : false -> c, x == y ? x : y -> y, and !c ? x : y -> c ? y : x"""
-    condition, x, y = op.operands
-    if x is y or (truth := splat(condition)) is not None:
-        return x if x is y or truth else y
-    if op.type is condition.type and (splat(x), splat(y)) == (True, False):
-        return condition
-    match condition:
-        case arith.CmpI(predicate_name="eq" | "ne" as predicate) if set(condition.operands) == {x, y}:
-            return y if predicate == "eq" else x
-        case arith.XOrI(lhs=opposite, rhs=mask) if _holds(mask, _ALL_ONES):
-            return arith.Select(opposite, y, x)
-    return None
+@equation(each=[AddI, MulI, AndI, OrI, XOrI])
+def gather_constants(op: Any, x: Anything, a: Const, b: Const) -> Sides:
+    return op(op(x, a), b), op(x, op(a, b))
 
 
-@rule
+@equation(each=[(SubI, SubI, AddI), (AddI, SubI, SubI), (SubI, AddI, SubI)])
+def gather_differences(outer: Any, inner: Any, join: Any, x: Anything, a: Const, b: Const) -> Sides:
+    return outer(inner(x, a), b), inner(x, join(a, b))
+
+
+@equation(example=lambda x="3xi32", y="3xi32": XOrI(CmpI(2, x, y), [True] * 3))
+def negate_comparison(x: Anything, y: Anything, predicate: Predicate) -> Sides:
+    return XOrI(CmpI(predicate, x, y), True), CmpI(computed(_negated, predicate), x, y)
+
+
+@equation
+def double_negation(x: Float) -> Sides:
+    return NegF(NegF(x)), x
+
+
+@equation(each=[MulF, DivF])
+def cancel_signs(op: Any, x: Float, y: Float) -> Sides:
+    return op(NegF(x), NegF(y)), op(x, y)
+
+
+@equation(each=[True, False])
+def select_by_constant(truth: bool, x: Anything, y: Anything) -> Sides:
+    return Select(filled(truth), x, y), x if truth else y
+
+
+@equation
+def select_the_same(c: Bool, x: Anything) -> Sides:
+    return Select(c, x, x), x
+
+
+@equation
+def select_booleans(c: Bool) -> Sides:
+    return Select(c, True, False), c
+
+
+@equation
+def select_by_negation(c: Bool, x: Anything, y: Anything) -> Sides:
+    return Select(XOrI(c, True), x, y), Select(c, y, x)
+
+
+@equation(each=[(predicate, order) for predicate in ("eq", "ne") for order in (1, -1)])
+def select_by_equality(predicate: str, order: int, x: Anything, y: Anything) -> Sides:
+    return Select(CmpI(_PREDICATES.index(predicate), *(x, y)[::order]), x, y), y if predicate == "eq" else x
+
+
+@equation(
+    each=[(arith.TruncI, arith.ExtSI), (arith.TruncI, arith.ExtUI), (arith.TruncF, arith.ExtF)],
+    example=examples.INTEGER_CASTS,
+)
+def undo_extension(truncate: Any, extend: Any, x: Anything, type: Captured) -> Sides:
+    return truncate(extend(x)).typed(type), x, type == x.type
+
+
+@rule(example=examples.INTEGER_CASTS)
 def merge_casts(op: arith.Cast) -> Value | None:
-    """truncate(extend(x)) -> x, and extend(extend(x)) -> extend(x)"""
+    """extend(extend(x)) -> extend(x), and index_cast(index_cast(x)) -> x where the first loses nothing"""
     if not isinstance(inner := op.input, arith.Cast):
         return None
     x, kinds = inner.input, (type(inner), type(op))
-    if kinds in ((arith.ExtSI, arith.TruncI), (arith.ExtUI, arith.TruncI), (arith.ExtF, arith.TruncF)):
-        return x if x.type is op.type else None
     if kinds == (arith.IndexCast, arith.IndexCast):
-        is_widened = isinstance(inner.type.element, IndexType) or inner.type.element.dtype == np.int64
-        return x if x.type is op.type and is_widened else None
+        return x if x.type is op.type and inner.type.element.dtype.itemsize == 8 else None
     is_repeated = type(inner) is type(op) and isinstance(op, arith.ExtSI | arith.ExtUI | arith.ExtF | arith.TruncI)
     return type(inner)(x) if is_repeated or kinds == (arith.ExtUI, arith.ExtSI) else None

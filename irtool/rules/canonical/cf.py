@@ -6,15 +6,16 @@ from collections.abc import Sequence
 from irtool.dialects import arith, cf
 from irtool.ir import Block, Jump, Region, Value, replace
 from irtool.rewrite import rule, splat
+from irtool.rules.canonical import examples
 
 
-@rule
+@rule(example=examples.BLOCKS)
 def drop_assertion(op: cf.Assert) -> list[Value] | None:
     """assert(true) -> nothing"""
     return [] if splat(op.condition) else None
 
 
-@rule
+@rule(example=examples.BLOCKS)
 def take_known_branch(op: cf.ConditionalBranch) -> Value | None:
     """cond_br(true, a, b) -> br a"""
     if (truth := splat(op.condition)) is None:
@@ -23,7 +24,7 @@ def take_known_branch(op: cf.ConditionalBranch) -> Value | None:
     return cf.Branch(values, block)
 
 
-@rule
+@rule(example=examples.BLOCKS)
 def select_arguments(op: cf.ConditionalBranch) -> Value | None:
     """cond_br(c, a(x), a(y)) -> br a(c ? x : y)"""
     if op.true_destination is not op.false_destination:
@@ -32,7 +33,7 @@ def select_arguments(op: cf.ConditionalBranch) -> Value | None:
     return cf.Branch([x if x is y else arith.Select(op.condition, x, y) for x, y in pairs], op.true_destination)
 
 
-@rule
+@rule(example=examples.BLOCKS)
 def skip_empty_blocks(op: cf.Branch | cf.ConditionalBranch) -> Value | None:
     """A jump to a block that only jumps on goes straight there."""
     targets = [_beyond(block, values) for block, values in op.forwarded()]
@@ -57,7 +58,7 @@ def _beyond(block: Block, values: Sequence[Value]) -> tuple[Block, Sequence[Valu
     return jump.destination, [given.get(value, value) for value in jump.values]
 
 
-@rule
+@rule(example=examples.BLOCKS)
 def simplify_blocks(op: cf.Branch | cf.ConditionalBranch) -> Value | None:
     """Erase the blocks that nothing reaches, and join each block that one plain jump leads to with that jump's."""
     # Once for each region, which keeps the work linear.

@@ -5,22 +5,20 @@ from collections.abc import Sequence
 from irtool.dialects import scf
 from irtool.ir import Value
 from irtool.rewrite import contents, rule
+from irtool.rules.build.regions import spliced
+from irtool.rules.canonical import examples
 
 
-@rule
+@rule(example=examples.STRUCTURED)
 def take_known_branch(op: scf.If) -> Sequence[Value] | None:
     """if (true) a else b -> a"""
     if (condition := contents(op.condition)) is None:
         return None
-    if not (taken := op.then if condition else op.otherwise).blocks:
-        return []
-    *body, end = taken.entry.ops
-    for each in body:
-        each.move_before(op)
-    return end.operands
+    taken = op.then if condition else op.otherwise
+    return spliced(taken.entry, op) if taken.blocks else []
 
 
-@rule
+@rule(example=examples.STRUCTURED)
 def skip_empty_loop(op: scf.For) -> Sequence[Value] | None:
     """for (i = a; i < b) with b <= a -> the initial values"""
     start, stop = contents(op.start), contents(op.stop)

@@ -3,9 +3,10 @@
 from irtool.dialects import shape
 from irtool.ir import Value, replace
 from irtool.rewrite import rule
+from irtool.rules.canonical import examples
 
 
-@rule
+@rule(example=examples.SHAPES)
 def skip_opaque_shape(op: shape.ToExtentTensor) -> Value | None:
     """to_extent_tensor(shape) -> the same shape, made as a tensor"""
     if op.input.type is op.type:

@@ -5,7 +5,7 @@ from irtool.ir import Value
 from irtool.rewrite import rule
 
 
-@rule
+@rule(example=lambda x: tensor.Cast(x).typed(x.type))
 def drop_idle_cast(op: tensor.Cast) -> Value | None:
     """cast(x) -> x and cast(cast(x)) -> x, where x has the result's type"""
     match op.source:

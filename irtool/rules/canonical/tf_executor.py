@@ -4,9 +4,10 @@ from irtool.dialects.tf_executor import ControlTrigger, Graph, Island, control
 from irtool.ir import Value
 from irtool.rewrite import rule
 from irtool.rules.build.regions import spliced
+from irtool.rules.canonical import examples
 
 
-@rule
+@rule(example=examples.GRAPHS)
 def dissolve_graph(op: Graph) -> list[Value] | None:
     """graph { island { ops } } -> ops, and graph { fetch xs } -> xs"""
     fetch = op.body.entry.terminator
@@ -22,7 +23,7 @@ def dissolve_graph(op: Graph) -> list[Value] | None:
     return [inner.get(value, value) for value in fetch.operands if value.type is not control]
 
 
-@rule
+@rule(example=examples.GRAPHS)
 def drop_empty_island(op: Island) -> list[Value] | Value | None:
     """island(c) { yield } -> c, and island { yield xs } -> xs if nothing waits for it"""
     end = op.body.entry.terminator
@@ -33,7 +34,7 @@ def drop_empty_island(op: Island) -> list[Value] | Value | None:
     return None if op.operands or op.control.uses else [*end.operands, op.control]
 
 
-@rule
+@rule(example=examples.GRAPHS)
 def drop_empty_trigger(op: ControlTrigger) -> list[Value] | None:
     """A trigger that waits for nothing holds nothing up."""
     return _drop_if_ready(op)

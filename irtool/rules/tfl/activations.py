@@ -1,21 +1,25 @@
 """Activations that were written out in simpler ops."""
 
 import math
-from itertools import permutations
+from itertools import permutations, product
+from typing import Annotated, Any
 
 from irtool.dialects import tfl
-from irtool.dialects.tfl import Activation
-from irtool.ir import Op, Value, f32, replace
-from irtool.rewrite import rule
-from irtool.rules.query import broadcasts_into, is_finite, is_float, is_plain, scalar
+from irtool.dialects.tfl import Activation, Add, Div, Exp, LeakyRelu, Mul, Neg, Relu, Sub
+from irtool.ir import Op, Value, f32
+from irtool.ir.types import broadcasts_into
+from irtool.rewrite import equation, rule
+from irtool.rewrite.equations import Float, Scalar, Sides, where
+from irtool.rules.query import is_finite, is_float, scalar
 from irtool.rules.tfl.polynomials import Polynomial, equals, expand, term, variables
 
+_SELECTS, _TESTS = (tfl.Select, tfl.SelectV2), (tfl.Greater, tfl.GreaterEqual)
 _SQRT_HALF = math.sqrt(0.5)
 _TANH_SLOPE = math.sqrt(2 / math.pi)
 _TANH_CUBIC = 0.044715 * _TANH_SLOPE
 
 
-@rule
+@rule(example=lambda x: Mul(x, Div(tfl.Relu6(Add(x, 3)), 6)))
 def recognize_gate(op: tfl.Mul | tfl.Div) -> Value | None:
     """x * relu6(x + 3) / 6 -> hard_swish(x), and x * (1 + erf(x / sqrt(2))) / 2 -> gelu(x) in each of its forms"""
     if not is_float(op) or not _nears_gate(op):
@@ -55,59 +59,37 @@ def _gated(whole: Polynomial, x: Value, gate: Value) -> Value | None:
     return None
 
 
-@rule
-def recognize_logistic(op: tfl.Div) -> Value | None:
-    """1 / (exp(-x) + 1) -> logistic(x)"""
-    match op.rhs:
-        case tfl.Add(tfl.Exp(tfl.Neg(x)), one) if is_plain(op, tfl.Div) and is_plain(op.rhs, tfl.Add):
-            return tfl.Logistic(x) if scalar(op.lhs, beside=x) == scalar(one, beside=x) == 1 else None
-    return None
+@equation
+def recognize_logistic(x: Float) -> Sides:
+    return Div(1, Add(Exp(Neg(x)), 1)), tfl.Logistic(x)
 
 
-@rule
-def recognize_leaky_maximum(op: tfl.Maximum) -> Value | None:
-    """max(x * a, x) -> leaky_relu(x) {a}, for a < 1"""
-    for x, scaled in permutations(op.operands):
-        if (slope := _slope(scaled, x)) is not None and slope < 1 and slope != 0:
-            return tfl.LeakyRelu(x, slope)
-    return None
+@equation
+def recognize_leaky_maximum(x: Annotated[Float, f32], slope: Scalar) -> Sides:
+    return tfl.Maximum(Mul(x, slope), x), LeakyRelu(x, slope), slope < 1, slope != 0, slope > -math.inf
 
 
-@rule
-def recognize_branches(op: tfl.Select | tfl.SelectV2) -> Value | None:
-    """x > 0 ? x : x * a -> leaky_relu(x) {a}, and x > 0 ? x : exp(x) - 1 -> elu(x)"""
-    test, x = op.condition, op.x
-    if not isinstance(test, tfl.Greater | tfl.GreaterEqual) or test.lhs is not x or scalar(test.rhs, beside=x) != 0:
-        return None
-    if (slope := _slope(op.y, x)) is not None:
-        return tfl.LeakyRelu(x, slope)
-    match op.y:
-        case tfl.Sub(tfl.Exp(power), one) if is_plain(op.y, tfl.Sub) and scalar(one, beside=x) == 1:
-            # The exponent may be guarded, in the branch that is not taken, against overflow.
-            if isinstance(power, tfl.Select | tfl.SelectV2) and power.condition is test:
-                power = power.y if scalar(power.x, beside=x) is not None else power
-            return tfl.Elu(x) if power is x else None
-    return None
+@equation(each=product(_SELECTS, _TESTS))
+def recognize_leaky_branches(select: Any, above: Any, x: Annotated[Float, f32], slope: Scalar) -> Sides:
+    return select(above(x, 0), x, Mul(x, slope)), LeakyRelu(x, slope), abs(slope) < math.inf
 
 
-@rule
-def recognize_prelu(op: tfl.Add) -> Value | None:
-    """relu(x) + relu(-x) * a -> prelu(x, -a), where a has the shape of one example"""
-    for positive, negative in (op.operands, op.operands[::-1]):
-        if not isinstance(positive, tfl.Relu) or not is_plain(negative, tfl.Mul) or not is_plain(op, tfl.Add):
-            continue
-        x = positive.x
-        for part, slopes in permutations(negative.operands):
-            match part:
-                case tfl.Relu(tfl.Neg(source) as negation) if (
-                    source is x and is_float(x) and x.type.shape and is_finite(slopes)
-                ):
-                    if slopes.type.rank == len(x.type.shape) - 1 and broadcasts_into(slopes.type.shape, x.type.shape):
-                        return tfl.PRelu(x, replace(negation, x=slopes).typed(slopes.type))
-    return None
+@equation(each=product(_SELECTS, _TESTS))
+def recognize_elu(select: Any, above: Any, x: Float) -> Sides:
+    return select(above(x, 0), x, Sub(Exp(x), 1)), tfl.Elu(x)
 
 
-def _slope(scaled: Value, x: Value) -> float | None:
-    """The constant a, if `scaled` is x * a."""
-    is_product = is_plain(scaled, tfl.Mul) and scaled.lhs is x and x.type.element is f32 and is_finite(scaled.rhs)
-    return scalar(scaled.rhs, beside=x) if is_product else None
+@equation(each=product(_SELECTS, _SELECTS, _TESTS))
+def recognize_guarded_elu(select: Any, guard: Any, above: Any, x: Float, c: Scalar) -> Sides:
+    """The guard keeps the branch that is not taken from overflowing."""
+    return select(positive := above(x, 0), x, Sub(Exp(guard(positive, c, x)), 1)), tfl.Elu(x)
+
+
+def _is_for_one_example(slopes: Value, x: Value) -> bool:
+    return slopes.type.rank == (x.type.rank or 0) - 1 and broadcasts_into(slopes.type.shape, x.type.shape)
+
+
+@equation(example=lambda x: Add(Relu(x), Mul(Relu(Neg(x)), [0.5, -2, 0])))
+def recognize_prelu(x: Float, a: Float) -> Sides:
+    both = Add(Relu(x), Mul(Relu(Neg(x)), a))
+    return both, tfl.PRelu(x, Neg(a)), where(_is_for_one_example, a, x), where(is_finite, a)

@@ -1,152 +1,106 @@
 """Constant shifts and scales, folded into the convolution or fully_connected before or after them."""
 
-import math
+from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.ir import Array, Constant, Value, replace
 from irtool.ir.elements import compact
+from irtool.ir.types import broadcasts_into
 from irtool.rewrite import rule
-from irtool.rules.build.tfl import constant, pseudo_constant, reshape
-from irtool.rules.query import (
-    broadcasts_into,
-    has_trained_weights,
-    is_absent,
-    is_determined,
-    is_plain,
-    must_stay_exact,
-    numbers,
-    used_once,
-    without_leading_ones,
-)
-from irtool.rules.tfl.weights import (
-    MOST_CANCELLATION,
-    combined,
-    is_affine,
-    is_exact,
-    real_values,
-    rescaled,
-    scaled,
-    summed,
-    typical,
-)
-from irtool.semantics import Kernel
+from irtool.rules import query, spelling
+from irtool.rules.build.tfl import constant, fully_connected, reshape
+from irtool.rules.constants import MOST_CANCELLATION, at_least_typical, combined, is_exact, scaled, summed
+from irtool.rules.query import is_absent, is_determined, is_plain, numbers, used_once, without_leading_ones
+from irtool.rules.tfl.weights import is_affine, real_values, rescaled
 from irtool.semantics.window import Padding
 
 
-@rule
+def _layer(x: Value, bias: Any = (0.5, -1.5)) -> Value:
+    return fully_connected(x, [[0.1, 0.2, -0.3], [1.4, -0.5, 0.6]], bias)
+
+
+@rule(example=lambda x: (tfl.Add(_layer(x), [0.3, 2.0]), tfl.Sub(_layer(x, None), 4)))
 def shift_output(op: tfl.Add | tfl.Sub) -> Value | None:
     """(w * x + b) + c -> w * x + (b + c)"""
     if (found := _follows_affine(op)) is None:
         return None
-    producer, shift = found
+    (producer, shift), kernel = found, type(op).kernel
     if is_absent(producer.bias) and isinstance(producer, tfl.Convolution2D):
         return None  # LiteRT runs no such convolution, and upstream leaves it as it is
     if (bias := _bias(producer)) is None or len(shift) not in (1, len(bias)):
         return None
-    kernel, weights = type(op).kernel, real_values(producer.filter)
-    if (shifted := summed(kernel, bias, shift)) is None and weights is not None:
-        shifted = summed(kernel, bias, shift, scale=_output_scale(weights, len(bias)))
-    if shifted is None or not (is_exact(kernel, bias, shift) or _may_round(op, producer)):
+    if (shifted := summed(kernel, bias, shift)) is None and (weights := real_values(producer.filter)) is not None:
+        # How large the sums are, for inputs of about 1.
+        scale = np.sqrt(np.square(compact(weights), dtype=np.float64).mean() * weights.size / len(bias))
+        shifted = summed(kernel, bias, shift, scale)
+    if shifted is None or (_has_exact_value(op, producer) and not is_exact(kernel, bias, shift)):
         return None
     return _absorb(op, producer, bias=constant(shifted, producer.type.element))
 
 
-@rule
+@rule(example=lambda x, bias="2xf32": tfl.Add(_layer(x, bias), [0.3, 2.0]))
 def shift_computed_bias(op: tfl.Add) -> Value | None:
     """fully_connected(x, w, b) + c -> fully_connected(x, w, b + c), where b is no constant: one row is summed"""
-    if (found := _follows_affine(op)) is None:
-        return None
-    producer, shift = found
-    bias = producer.bias
-    if not isinstance(producer, tfl.FullyConnected) or isinstance(bias, Constant | tfl.Dequantize):
-        return None
-    if bias.type.element is not op.type.element or bias.type.rank != 1 or len(shift) not in (1, bias.type.size):
-        return None
-    shifted = tfl.Add(bias, constant(shift, op.type.element), fused_activation_function=tfl.Activation.NONE)
-    return _absorb(op, producer, bias=shifted.typed(bias.type))
+    match _follows_affine(op):
+        case tfl.FullyConnected(bias=bias) as producer, shift if not isinstance(bias, Constant | tfl.Dequantize):
+            if bias.type.element is op.type.element and bias.type.rank == 1 and len(shift) in (1, bias.type.size):
+                return _absorb(op, producer, bias=tfl.Add(bias, shift).typed(bias.type))
+    return None
 
 
-@rule
+@rule(example=lambda x: (tfl.Mul(_layer(x), [0.3, -2.0]), tfl.Div(_layer(x, None), 3)))
 def scale_output(op: tfl.Mul | tfl.Div) -> Value | None:
     """(w * x + b) * c -> (w * c) * x + b * c"""
     if (found := _follows_affine(op)) is None:
         return None
     (producer, factors), kernel = found, type(op).kernel
-    if not _may_round(op, producer) and not _scales_exactly(kernel, factors, producer.filter, producer.bias):
+    if (np.frexp(abs(factors))[0] != 0.5).any() and _has_exact_value(op, producer):
         return None
     bias = producer.bias if is_absent(producer.bias) else rescaled(producer.bias, kernel, factors, 0)
     filter = bias and rescaled(producer.filter, kernel, factors, producer.output_channel_axis)
     return _absorb(op, producer, filter=filter, bias=bias) if filter and bias else None
 
 
-@rule
+@rule(example=lambda x: (_layer(tfl.Add(x, [0.3, 2.0, -1])), _layer(tfl.Sub(x, 0.5))))
 def shift_input(op: tfl.Conv2D | tfl.DepthwiseConv2D | tfl.FullyConnected) -> Value | None:
     """w * (x + c) + b -> w * x + (w * c + b), where no padding stands in for x + c"""
     source = op.input
     if not isinstance(source, tfl.Add | tfl.Sub) or (shift := _precedes_affine(source, op)) is None:
         return None
-    if getattr(op, "padding", Padding.VALID) is not Padding.VALID or (len(shift) > 1 and is_absent(op.bias)):
+    if getattr(op, "padding", Padding.VALID) is not Padding.VALID or is_absent(op.bias) or _has_exact_value(op, op):
         return None
     weights, bias = real_values(op.filter), _bias(op)
     if weights is None or bias is None or (products := combined(np.multiply, weights, shift)) is None:
         return None
     others = tuple(axis for axis in range(weights.ndim) if axis != op.output_channel_axis)
-    sums = products.sum(others, np.float64)
-    if sums.shape != bias.shape or (shifted := combined(type(source).kernel, bias, sums)) is None:
+    sums, sizes = products.sum(others, np.float64), np.sqrt(np.square(products, dtype=np.float64).sum(others))
+    # Where x is near -c, the products cancel the new bias. Only an old bias of about their size hides what that loses.
+    if sums.shape != bias.shape or (sizes > MOST_CANCELLATION * at_least_typical(bias)).any():
         return None
-    # Where x is near -c the products cancel the new bias. Only a bias of their size hides what that loses.
-    if (
-        np.sqrt(np.square(products, dtype=np.float64).sum(others))
-        > MOST_CANCELLATION * np.maximum(abs(bias), typical(bias))
-    ).any():
+    if (shifted := combined(type(source).kernel, bias, sums)) is None:
         return None
-    if not (is_exact(np.multiply, weights, shift) and is_exact(type(source).kernel, bias, sums)) and not _may_round(
-        op, op
-    ):
-        return None
-    spelled = pseudo_constant if len(shift) == 1 else constant
-    return replace(op, input=source.lhs, bias=spelled(shifted, op.type.element))
+    return replace(op, input=source.lhs, bias=spelling.weights_after(shift, shifted, op.type.element))
 
 
-@rule
-def scale_input(
-    op: tfl.Conv2D | tfl.DepthwiseConv2D | tfl.TransposeConv | tfl.FullyConnected, spare_fully_connected: bool = False
-) -> Value | None:
+@rule(example=lambda x: (_layer(tfl.Mul(x, [0.3, 2.0, -1])), _layer(tfl.Div(x, 3))))
+def scale_input(op: tfl.Conv2D | tfl.DepthwiseConv2D | tfl.TransposeConv | tfl.FullyConnected) -> Value | None:
     """w * (x * c) + b -> (w * c) * x + b"""
     source = op.input
     if not isinstance(source, tfl.Mul | tfl.Div) or (factors := _precedes_affine(source, op)) is None:
         return None
-    if (spare_fully_connected and isinstance(op, tfl.FullyConnected)) or (weights := numbers(op.filter)) is None:
-        return None
-    if op.filter.type.element is not op.type.element:
+    if (weights := numbers(op.filter)) is None or op.filter.type.element is not op.type.element:
         return None
     if (filter := scaled(kernel := type(source).kernel, weights, factors)) is None:
         return None
-    if not _may_round(op, op) and not is_exact(kernel, weights, factors):
+    if _has_exact_value(op, op) and not is_exact(kernel, weights, factors):
         return None
-    spelled = pseudo_constant if len(factors) == 1 else constant
-    return replace(op, input=source.lhs, filter=spelled(filter, op.type.element))
+    return replace(op, input=source.lhs, filter=spelling.weights_after(factors, filter, op.type.element))
 
 
-def _may_round(result: Value, op: tfl.Affine) -> bool:
-    """Whether `result`, which comes of `op`, has no exact value to lose."""
-    return has_trained_weights(op) or not must_stay_exact(result)
-
-
-def _scales_exactly(kernel: Kernel, factors: Array, *constants: Value) -> bool:
-    """Whether each element would, by whichever of the factors."""
-    arrays = [real_values(each) for each in constants if not is_absent(each)]
-    return all(
-        each is not None and is_exact(kernel, np.unique(compact(each))[:, None], np.unique(factors)) for each in arrays
-    )
-
-
-def _output_scale(weights: Array, channels: int) -> float:
-    """How large the sums are, for inputs of about 1."""
-    return float(
-        np.linalg.norm(compact(weights).ravel()) * math.sqrt(weights.size / max(compact(weights).size * channels, 1))
-    )
+def _has_exact_value(result: Value, op: tfl.Affine) -> bool:
+    """Whether `result`, which comes of `op`, may be exact and is needed so."""
+    return not query.has_trained_weights(op) and query.must_stay_exact(result)
 
 
 def _follows_affine(op: tfl.Arithmetic) -> tuple[tfl.Affine, Array] | None:

@@ -1,110 +1,72 @@
-"""The algebra of elementwise ops."""
+"""The algebra of elementwise ops, besides `algebra.arithmetic`."""
 
-from math import inf
+from itertools import zip_longest
+from math import inf, prod
+from typing import Annotated, Any
 
-import irtool.lazy_numpy as np
-from irtool.dialects import tfl
-from irtool.dialects.quant import is_quantized
-from irtool.dialects.tfl import Activation
-from irtool.ir import Array, Value, f32, i32, i64, replace
-from irtool.ir.elements import compact
+from irtool.dialects.tfl import Add, Div, Mul, Neg, Pow, Rsqrt, Sqrt, Square, Sub, ZerosLike
+from irtool.ir import Array, Value, f32
+from irtool.ir.types import broadcasts_into
 from irtool.limits import MAX_FOLDED_ELEMENTS
-from irtool.rewrite import rule
-from irtool.rules.build.tfl import constant
-from irtool.rules.canonical.tfl.identities import is_neutral
-from irtool.rules.query import (
-    bounds,
-    broadcasts_into,
-    can_broadcast,
-    is_finite,
-    is_float,
-    is_plain,
-    must_stay_exact,
-    numbers,
-    scalar,
-    used_once,
-)
-from irtool.rules.tfl.clamps import activated
-from irtool.rules.tfl.weights import combined, is_exact, scaled, summed
+from irtool.rewrite import equation
+from irtool.rewrite.equations import Const, Float, Integer, Number, Real, Sides, computed, once, where
+from irtool.rules.build.tfl import constant, fused
+from irtool.rules.constants import is_exact, reciprocal, scaled, summed
+from irtool.rules.query import bounds, can_broadcast, must_stay_exact
+from irtool.rules.tfl.clamps import Clamping, activated
 
 
-@rule
-def keep_only_activation(op: tfl.Arithmetic) -> Value | None:
-    """x * 1 {RELU} -> relu(x), and likewise for the other neutral constants"""
-    return activated(op.lhs, op.fused_activation_function) if is_neutral(op) else None
+@equation(each=[(Add, 0), (Sub, 0), (Mul, 1), (Div, 1)])
+def keep_only_activation(op: Any, neutral: int, x: Float, act: Clamping) -> Sides:
+    return op(x, neutral, **fused(act)), computed(activated, x, act)
 
 
-@rule
-def drop_computed_zero(op: tfl.Add | tfl.Sub) -> Value | None:
-    """x + z -> x, x - z -> x, and z - x -> -x, where z is zeros_like(y) or y - y for a finite y"""
-    if _is_zero(op.rhs, beside=op.lhs):
-        return activated(op.lhs, op.fused_activation_function)
-    if not _is_zero(op.lhs, beside=op.rhs):
+def _fits_into(y: Value, x: Value) -> bool:
+    return y is x or broadcasts_into(y.type.shape, x.type.shape)
+
+
+@equation(each=[Add, Sub])
+def drop_zeros_like(op: Any, x: Number, y: Number, act: Clamping) -> Sides:
+    return op(x, ZerosLike(y), **fused(act)), computed(activated, x, act), where(_fits_into, y, x)
+
+
+@equation
+def subtract_from_zeros(x: Real, y: Real) -> Sides:
+    return Sub(ZerosLike(y), x), Neg(x), where(_fits_into, y, x)
+
+
+@equation
+def subtract_itself(x: Integer) -> Sides:
+    """A float may be infinite, and then the difference is NaN."""
+    return Sub(x, x), ZerosLike(x)
+
+
+def _gathered(fold: Any, op: Add | Mul, a: Array, b: Array) -> Value | None:
+    sizes = [max(m, n) for m, n in zip_longest(a.shape[::-1], b.shape[::-1], fillvalue=1) if m == n or 1 in (m, n)]
+    if len(sizes) < max(a.ndim, b.ndim) or prod(sizes) > max(a.size, b.size, MAX_FOLDED_ELEMENTS):
         return None
-    if isinstance(op, tfl.Add):
-        return activated(op.rhs, op.fused_activation_function)
-    return tfl.Neg(op.rhs) if op.type.element in (f32, i32, i64) and is_plain(op, tfl.Sub) else None
-
-
-def _is_zero(value: Value, beside: Value) -> bool:
-    if not (
-        isinstance(value, tfl.ZerosLike)
-        or (is_plain(value, tfl.Sub) and value.lhs is value.rhs and is_finite(value.lhs))
-    ):
-        return False
-    fits = value.operands[0] is beside or broadcasts_into(value.type.shape, beside.type.shape)
-    return fits and not is_quantized(value.type)
-
-
-@rule
-def gather_constants(op: tfl.Add | tfl.Mul) -> Value | None:
-    """(x + a) + b -> x + (a + b), and (x * a) * b -> x * (a * b)"""
-    inner = op.lhs
-    if not is_plain(inner, type(op)) or (a := numbers(inner.rhs)) is None or (b := numbers(op.rhs)) is None:
+    if (both := fold(kernel := type(op).kernel, a, b)) is None or (not is_exact(kernel, a, b) and must_stay_exact(op)):
         return None
-    if not used_once(inner) or not can_broadcast(inner.lhs, inner.rhs, op.rhs):
-        return None
-    if not _are_compatible(a, b) or np.broadcast(a, b).size > max(a.size, b.size, MAX_FOLDED_ELEMENTS):
-        return None
-    both = (scaled if isinstance(op, tfl.Mul) else summed)(kernel := type(op).kernel, a, b)
-    if both is None or (is_float(op) and not is_exact(kernel, a, b) and must_stay_exact(op)):
-        return None
-    return replace(op, lhs=inner.lhs, rhs=constant(both, op.type.element))
+    return constant(both, op.type.element)
 
 
-@rule
-def divide_by_constant(op: tfl.Div) -> Value | None:
-    """x / c -> x * (1 / c)"""
-    if op.type.element is not f32 or (divisor := numbers(op.rhs)) is None:
-        return None
-    inverse = combined(np.divide, np.ones((), np.float32), divisor)
-    if inverse is None or not _is_normal(inverse):
-        return None
-    if not is_exact(np.divide, np.ones((), np.float32), divisor) and must_stay_exact(op):
-        return None
-    return tfl.Mul(op.lhs, constant(inverse, f32), fused_activation_function=op.fused_activation_function)
+@equation(each=[(Add, summed), (Mul, scaled)])
+def gather_constants(op: Any, fold: Any, x: Real, a: Const, b: Const, act: Clamping) -> Sides:
+    twice = op(inner := once(op(x, a)), b, **fused(act))
+    return twice, op(x, computed(_gathered, fold, twice, a, b), **fused(act)), where(can_broadcast, inner, b.operand)
 
 
-def _are_compatible(a: Array, b: Array) -> bool:
-    return all(m == n or 1 in (m, n) for m, n in zip(a.shape[::-1], b.shape[::-1], strict=False))
+@equation
+def divide_by_constant(x: Annotated[Float, f32], c: Annotated[Const, f32], act: Clamping) -> Sides:
+    return (op := Div(x, c, **fused(act))), Mul(x, computed(reciprocal, c, op), **fused(act))
 
 
-def _is_normal(array: Array) -> bool:
-    """Whether no element has lost digits to underflow."""
-    return array.dtype.kind != "f" or bool((abs(compact(array)) >= np.finfo(array.dtype).tiny).all())
+@equation
+def square_by_product(x: Real) -> Sides:
+    return Pow(x, 2), Mul(x, x)
 
 
-@rule
-def simplify_power(op: tfl.Pow) -> Value | None:
-    """x ** 1 -> x, x ** 2 -> x * x, x ** 0.5 -> sqrt(x), and x ** -0.5 -> rsqrt(x)"""
-    x = op.lhs
-    match scalar(op.rhs, beside=x):
-        case 1:
-            return x
-        case 2:
-            return tfl.Mul(x, x, fused_activation_function=Activation.NONE)
-        case 0.5 if bounds(x)[0] > -inf:  # (-inf) ** 0.5 is no NaN
-            return tfl.Sqrt(x)
-        case -0.5 if bounds(x)[0] > -inf:
-            return tfl.Rsqrt(x)
-    return None
+@equation(each=[(0.5, Sqrt), (-0.5, Rsqrt)], example=lambda x: (Pow(Square(x), 0.5), Pow(Square(x), -0.5)))
+def power_to_root(exponent: float, root: Any, x: Float) -> Sides:
+    """The root of -inf is NaN, and its power is not."""
+    return Pow(x, exponent), root(x), where(bounds, x)[0] > -inf

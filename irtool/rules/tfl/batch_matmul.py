@@ -5,14 +5,15 @@ import math
 from irtool.dialects import tfl
 from irtool.dialects.quant import is_quantized
 from irtool.ir import Value
+from irtool.ir.types import broadcasts_into
 from irtool.rewrite import rule
-from irtool.rules.build.tfl import pseudo_constant, reshape, transpose
-from irtool.rules.query import broadcasts_into, last_two_swapped, permutation, scalar, used_once
+from irtool.rules.build.tfl import fully_connected, pseudo_constant, reshape, transpose
+from irtool.rules.query import last_two_swapped, permutation, scalar, used_once
 from irtool.rules.tfl import matmul
 from irtool.rules.tfl.fully_connected import is_matrix_product
 
 
-@rule
+@rule(example=lambda x: (tfl.BatchMatMul([[1.0, 1.0]], x), tfl.BatchMatMul(x, [[1.0]] * 3)))
 def product_with_ones(op: tfl.BatchMatMul) -> Value | None:
     """[[1, 1, ...]] @ y -> sum(y, rows), and x @ [[1], [1], ...] -> sum(x, columns)"""
     for ones, other, axis in ((op.x, op.y, -2), (op.y, op.x, -1)) if not op.adj_x and not op.adj_y else ():
@@ -24,7 +25,7 @@ def product_with_ones(op: tfl.BatchMatMul) -> Value | None:
     return None
 
 
-@rule
+@rule(example=lambda x: tfl.BatchMatMul(x, [[1.0, 2], [3, 4], [5, 6]]))
 def product_with_weights(op: tfl.BatchMatMul) -> Value | None:
     """x @ w -> fully_connected(x, transpose(w))"""
     x, y, shape = op.x, op.y, op.y.type.static_shape
@@ -36,10 +37,10 @@ def product_with_weights(op: tfl.BatchMatMul) -> Value | None:
         return None
     rows = transpose(x, last_two_swapped(x.type.rank or 0)) if op.adj_x else x
     weights = transpose(reshape(y, shape[-2:]), (0, 1) if op.adj_y else (1, 0))
-    return matmul.fully_connected(rows, weights, op.asymmetric_quantize_inputs or None)
+    return fully_connected(rows, weights, asymmetric_quantize_inputs=op.asymmetric_quantize_inputs or None)
 
 
-@rule
+@rule(example=lambda x, y="4x2xf32": fully_connected(transpose(x, [1, 0]), y))
 def transposed_input_to_matmul(op: tfl.FullyConnected) -> Value | None:
     """fully_connected(transpose(x), y) -> transpose(y @ x), whose transpose the next product may absorb"""
     turned, shape = op.input, op.results[0].type.shape

@@ -5,16 +5,10 @@ from itertools import zip_longest
 from irtool.dialects import tfl
 from irtool.dialects.quant import is_quantized
 from irtool.ir import Op, Value, i64, insert_before, replace
+from irtool.ir.types import broadcasts_into
 from irtool.rewrite import rule
 from irtool.rules.build.tfl import constant, reshape
-from irtool.rules.query import (
-    MAX_BROADCAST_RANK,
-    broadcasts_into,
-    can_broadcast,
-    is_determined,
-    used_once,
-    without_leading_ones,
-)
+from irtool.rules.query import MAX_BROADCAST_RANK, can_broadcast, is_determined, used_once, without_leading_ones
 
 
 def broadcasts(op: Op) -> bool:
@@ -22,7 +16,7 @@ def broadcasts(op: Op) -> bool:
     return isinstance(op, tfl.Binary) and not isinstance(op, tfl.Atan2)
 
 
-@rule
+@rule(example=lambda x, y="1x3xf32": tfl.Add(x, tfl.Tile(y, [2, 1])))
 def drop_repetition(op: tfl.Binary) -> Value | None:
     """tile(x) + y -> x + y, where y alone makes the sum as large"""
     for side, repeated, other in (("lhs", op.lhs, op.rhs), ("rhs", op.rhs, op.lhs)):
@@ -39,7 +33,7 @@ def drop_repetition(op: tfl.Binary) -> Value | None:
     return None
 
 
-@rule(retypes=True)
+@rule(retypes=True, example=lambda x, y="3xf32": tfl.Add(x, tfl.Reshape(y, [1, 3])))
 def drop_leading_ones(op: tfl.Reshape) -> Value | None:
     """reshape(x, [1, ..., 1, *x's shape]) + y -> x + y, if every user is such an op"""
     before, after = op.input.type.shape, op.type.shape
@@ -55,7 +49,7 @@ def drop_leading_ones(op: tfl.Reshape) -> Value | None:
     return op.input if all(map(keeps_rank, op.uses)) else None
 
 
-@rule
+@rule(example=lambda x: tfl.Reshape(tfl.BroadcastTo(tfl.Reshape(x, [1, 6, 1]), [1, 6, 2]), [12]))
 def lower_broadcast_rank(op: tfl.Reshape) -> Value | None:
     """reshape(broadcast_to(reshape(x))) -> the same without the axes that are 1 throughout"""
     match op.input:

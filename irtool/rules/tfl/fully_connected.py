@@ -1,11 +1,10 @@
 """Reshapes around a fully_connected, and the cases in which another op does its work better."""
 
-from irtool.dialects import arith, tfl
+from irtool.dialects import tfl
 from irtool.dialects.quant import is_quantized
-from irtool.dialects.tfl import Activation
-from irtool.ir import Constant, Value, i32, replace
+from irtool.ir import Constant, Value, f32, i32, replace
 from irtool.rewrite import rule
-from irtool.rules.build.tfl import reshape, transpose
+from irtool.rules.build.tfl import constant, fully_connected, reshape, transpose
 from irtool.rules.query import (
     can_broadcast,
     is_absent,
@@ -16,12 +15,12 @@ from irtool.rules.query import (
     lies_within,
     scalar,
     used_once,
-    without_leading_ones,
 )
+from irtool.rules.spelling import is_respelled
 from irtool.rules.tfl.weights import is_affine
 
 
-@rule
+@rule(example=lambda w, x="2x2x3xf32": fully_connected(reshape(x, [4, 3]), w, keep_num_dims=False))
 def drop_reshape_before(op: tfl.FullyConnected) -> Value | None:
     """fully_connected(reshape(x)) -> fully_connected(x), where it would flatten x to the same rows"""
     move = op.input
@@ -29,14 +28,12 @@ def drop_reshape_before(op: tfl.FullyConnected) -> Value | None:
         return None
     if op.keep_num_dims:
         before, after = move.input.type.static_shape, move.type.static_shape
-        if before is None or after is None or len(after) != 2 or not isinstance(move.shape, arith.Constant):
-            return None
-        if without_leading_ones(before) != without_leading_ones(after):
+        if not before or not after or len(after) != 2 or set(before[:-2]) - {1} or not is_respelled(move.shape):
             return None
     return replace(op, input=move.input, keep_num_dims=False)
 
 
-@rule
+@rule(example=lambda w, x="2x2x3xf32": reshape(fully_connected(x, w, keep_num_dims=False), [2, 2, 2]))
 def keep_dims_before_reshape(op: tfl.Reshape) -> Value | None:
     """reshape(fully_connected(x)) -> reshape(fully_connected(x) {keep_num_dims}), where the reshape may then vanish"""
     product = op.input
@@ -45,12 +42,11 @@ def keep_dims_before_reshape(op: tfl.Reshape) -> Value | None:
     rows, shape = product.input.type.shape, product.type.shape
     if not rows or len(rows) == 2 or not shape or not _same_rows(product.input, product.filter):
         return None
-    return replace(
-        op, input=replace(product, keep_num_dims=True).typed(product.type.with_shape((*rows[:-1], shape[-1])))
-    )
+    kept = product.type.with_shape((*rows[:-1], shape[-1]))
+    return replace(op, input=replace(product, keep_num_dims=True).typed(kept))
 
 
-@rule
+@rule(example=lambda w, x="12xf32": reshape(fully_connected(reshape(x, [4, 3]), w), [2, 2, 2]))
 def gather_reshapes(op: tfl.Reshape) -> Value | None:
     """reshape(fully_connected(reshape(x))) -> fully_connected(reshape(reshape(x))), whose reshapes then merge"""
     match op.input:
@@ -61,18 +57,23 @@ def gather_reshapes(op: tfl.Reshape) -> Value | None:
     return None
 
 
-@rule
+@rule(example=lambda x="2x1xf32", w="3x1xf32": fully_connected(x, w))
 def product_with_one_column(op: tfl.FullyConnected) -> Value | None:
     """fully_connected(x, w) -> x * flatten(w), where a row of x is a single number"""
     x, weights = op.input.type.shape, op.filter.type.static_shape
-    if not x or x[-1] != 1 or not weights or weights[1:] != (1,) or not _is_bare(op) or not can_broadcast(op.input):
+    if (
+        not x
+        or x[-1] != 1
+        or not weights
+        or weights[1:] != (1,)
+        or not is_matrix_product(op)
+        or not can_broadcast(op.input)
+    ):
         return None
-    if not op.keep_num_dims and len(x) != 2:
-        return None
-    return tfl.Mul(op.input, reshape(op.filter, weights[:1]), fused_activation_function=Activation.NONE)
+    return tfl.Mul(op.input, reshape(op.filter, weights[:1]))
 
 
-@rule
+@rule(example=lambda x: fully_connected([[1.0, 2, 3]], x, keep_num_dims=False))
 def constant_as_weights(op: tfl.FullyConnected) -> Value | None:
     """fully_connected(c, x) -> transpose(fully_connected(x, c)), since the kernels prepare constant weights once"""
     if not isinstance(op.input, Constant) or isinstance(op.filter, Constant) or op.keep_num_dims or not _is_bare(op):
@@ -83,7 +84,11 @@ def constant_as_weights(op: tfl.FullyConnected) -> Value | None:
     return transpose(swapped.typed(op.type.with_shape(reversed(op.type.shape or ()))), (1, 0))
 
 
-@rule
+def _one_hot(indices: Value, depth: int) -> Value:
+    return tfl.OneHot(indices, depth, constant(1, f32), constant(0, f32), -1)
+
+
+@rule(example=lambda i="4xi32": fully_connected(_one_hot(tfl.FloorMod(i, 2), 2), [[3.0, 4.0]]))
 def look_up_one_hot(op: tfl.FullyConnected, trusting: bool = False) -> Value | None:
     """fully_connected(one_hot(i), w) -> embedding_lookup(i, transpose(w)), where i is in range and w finite"""
     hot = op.input

@@ -1,14 +1,16 @@
 """Slices, gathers and one-hot encodings that a simpler op can do."""
 
+from typing import Annotated, Any
+
 import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.quant import is_quantized
-from irtool.dialects.tfl import Activation
 from irtool.ir import Array, Constant, Op, Value, f32, i1, i8, i16, i32, i64, replace, ui8
 from irtool.limits import MAX_LISTED_INTEGERS
-from irtool.rewrite import ints, rule, splat
+from irtool.rewrite import equation, ints, rule, splat
+from irtool.rewrite.equations import Anything, Captured, Const, Integer, Like, Sides, computed, where
 from irtool.rules.build.tfl import constant, pseudo_constant, reshape, shape_operand, transpose
-from irtool.rules.query import is_determined, is_plain, lies_within, numbers, permutation, used_once
+from irtool.rules.query import is_determined, is_plain, numbers, permutation
 
 _GATHERED = (f32, i1, i8, ui8, i16, i32, i64)
 _MAX_SLICE_RANK = 5
@@ -16,37 +18,21 @@ _MAX_WINDOW = 16
 """A sliding window takes two ops for each of its positions."""
 
 
-@rule
+@rule(example=lambda x: tfl.StridedSlice(x, [0, 1], [2, 3], [1, 1], 0, 0, 0, 0, 0, False))
 def strided_slice_to_slice(op: tfl.StridedSlice) -> Value | None:
     """x[a:b:1] -> slice(x, a, b - a)"""
     begin, end, shape = ints(op.begin), ints(op.end), op.input.type.static_shape
-    if begin is None or end is None or shape is None or not len(begin) == len(end) == len(shape) or not _is_range(op):
+    if begin is None or end is None or shape is None or not len(begin) == len(end) == len(shape):
+        return None
+    masks = op.begin_mask, op.end_mask, op.ellipsis_mask, op.new_axis_mask, op.shrink_axis_mask
+    if any(masks) or op.offset or splat(op.strides) != 1:
         return None
     if not all(0 <= start <= stop <= dim for start, stop, dim in zip(begin, end, shape, strict=True)):
         return None
     return tfl.Slice(op.input, constant(begin), constant(np.subtract(end, begin)))
 
 
-@rule
-def slice_by_offset(op: tfl.StridedSlice) -> Value | None:
-    """x[a : a + c] -> x[a : c] {offset}, where a is not negative"""
-    end, shape = op.end, op.begin.type.static_shape
-    if not isinstance(end, tfl.Add | tfl.Sub) or not is_plain(end, tfl.Arithmetic) or end.lhs is not op.begin:
-        return None
-    if (step := numbers(end.rhs)) is None or shape is None or end.type is not op.begin.type or not _is_range(op):
-        return None
-    if not lies_within(op.begin, 0) or not lies_within(end, 0):  # LiteRT adds the offset after wrapping the start
-        return None
-    lengths = np.broadcast_to(step if isinstance(end, tfl.Add) else -step, shape)
-    return replace(op, end=constant(lengths, end.type.element), offset=True) if (lengths >= 0).all() else None
-
-
-def _is_range(op: tfl.StridedSlice) -> bool:
-    masks = op.begin_mask, op.end_mask, op.ellipsis_mask, op.new_axis_mask, op.shrink_axis_mask
-    return not any(masks) and not op.offset and splat(op.strides) == 1
-
-
-@rule(retypes=True)
+@rule(retypes=True, example=lambda x: tfl.Slice(tfl.TopKV2(x, constant(3)).results[0], [0, 0], [2, 1]))
 def shorten_top_k(op: tfl.TopKV2) -> Op | None:
     """top_k(x, k)[..., :n] -> top_k(x, n)"""
     whole, shapes = op.results[0].type.static_shape, set()
@@ -60,7 +46,7 @@ def shorten_top_k(op: tfl.TopKV2) -> Op | None:
     return shorter.typed(*(type.with_shape(shape) for type in op.result_types))
 
 
-@rule
+@rule(example=lambda x="4x3xf32": (tfl.GatherNd(x, [[1], [2]]), tfl.GatherNd(x, [[[0], [1]], [[1], [2]]])))
 def gather_to_slices(op: tfl.GatherNd) -> Value | None:
     """gather_nd(x, [[a], [a + 1], ...]) -> x[a:...], and a sliding window -> a concatenation of such slices"""
     rows, shape = _row_indices(op.indices), op.params.type.shape
@@ -80,19 +66,26 @@ def gather_to_slices(op: tfl.GatherNd) -> Value | None:
     if width > min(len(rows), _MAX_WINDOW) or (rows[0] != np.arange(width)).any() or not is_determined(sizes):
         return None
     columns = [reshape(run(start), (len(rows), 1, *shape[1:])) for start in rows[0]]
-    return tfl.Concatenation(columns, axis=1, fused_activation_function=Activation.NONE)
+    return tfl.Concatenation(columns, axis=1)
 
 
-@rule
-def drop_scatter(op: tfl.ScatterNd) -> Value | None:
-    """scatter_nd([[0], [1], ...], x, x's shape) -> x"""
-    rows, shape = _row_indices(op.indices), op.updates.type.static_shape
-    if rows is None or not shape or ints(op.shape) != shape:
-        return None
-    return op.updates if np.array_equal(rows, np.arange(shape[0])) else None
+def _are_all_rows(indices: Value, x: Value, shape: Array) -> bool:
+    rows = _row_indices(indices)
+    fits = rows is not None and shape.shape == (x.type.rank,) and tuple(shape) == x.type.shape and x.type.rank != 0
+    return fits and np.array_equal(rows, np.arange(shape[0]))
 
 
-@rule
+@equation(example=lambda x: tfl.ScatterNd([[0], [1]], x, [2, 3]))
+def drop_scatter(indices: Anything, x: Anything, shape: Const) -> Sides:
+    return tfl.ScatterNd(indices, x, shape), x, where(_are_all_rows, indices, x, shape)
+
+
+def _upscaled(x: Any = "2x1x3x1xf32") -> Value:
+    rows = tfl.GatherNd(x, [[0], [0], [1], [1]])
+    return transpose(tfl.GatherNd(transpose(rows, [2, 1, 0, 3]), [[0], [1], [2]]), [1, 2, 0, 3])
+
+
+@rule(example=_upscaled)
 def recognize_upscaling(op: tfl.Transpose) -> Value | None:
     """each row of an image repeated, and then each column -> resize_nearest_neighbor"""
     match op.input:
@@ -123,42 +116,47 @@ def _row_indices(indices: Value) -> Array | None:
     return array[..., 0] if array.ndim > 1 and array.shape[-1] == 1 else None
 
 
-@rule
-def gather_before_cast(op: tfl.Gather) -> Value | None:
-    """gather(cast(x)) -> cast(gather(x)), unless the cast narrows"""
-    cast = op.params
-    if not isinstance(cast, tfl.Cast) or not used_once(cast):
-        return None
-    narrow = cast.input.type.element
-    if narrow not in _GATHERED or narrow.dtype.itemsize > op.type.element.dtype.itemsize:
-        return None
-    return tfl.Cast(replace(op, params=cast.input).typed(op.type.with_element(narrow)))
+@equation
+def reverse_twice(x: Anything, axes: Annotated[Const, Like([0], [-1])]) -> Sides:
+    return tfl.ReverseV2(tfl.ReverseV2(x, axes), axes), x
 
 
-@rule
-def recognize_one_hot(op: tfl.Equal) -> Value | None:
-    """x[..., None] == [0, 1, ...] -> one_hot(x)"""
-    classes, shape = numbers(op.rhs), op.lhs.type.shape
-    if classes is None or op.lhs.type.element is not i32 or not is_determined(shape) or len(shape) < 2:
-        return None
-    if shape[-1] != 1 or classes.size < 2 or not np.array_equal(classes, np.arange(classes.size)):
-        return None
-    return tfl.OneHot(reshape(op.lhs, shape[:-1]), constant(classes.size), constant(True, i1), constant(False, i1), -1)
+def _widens(x: Value, cast: Value) -> bool:
+    return x.type.element in _GATHERED and x.type.element.dtype.itemsize <= cast.type.element.dtype.itemsize
 
 
-@rule
+@equation(example=lambda x, y="2x3xi8": tfl.Gather(tfl.Cast(y).typed(x.type), [1, 1], 0))
+def gather_before_cast(x: Anything, indices: Anything, axis: Captured, batch: Captured, type: Captured) -> Sides:
+    old = tfl.Gather(cast := tfl.Cast(x), indices, axis, batch).typed(type)
+    return (
+        old,
+        tfl.Cast(tfl.Gather(x, indices, axis, batch).typed(type.with_element(x.type.element))),
+        where(_widens, x, cast),
+    )
+
+
+def _are_classes(x: Value, classes: Array) -> bool:
+    is_column = is_determined(shape := x.type.shape) and len(shape) > 1 and shape[-1] == 1
+    return is_column and classes.size > 1 and np.array_equal(classes, np.arange(classes.size))
+
+
+@equation
+def recognize_one_hot(x: Annotated[Integer, i32, Like("?x1xi32")], classes: Annotated[Const, Like([0, 1, 2])]) -> Sides:
+    new = tfl.OneHot(computed(reshape, x, x.type.shape[:-1]), classes.size, True, False, -1)
+    return tfl.Equal(x, classes), new, where(_are_classes, x, classes)
+
+
+@rule(example=lambda x, i="2xi32": tfl.Cast(tfl.OneHot(i, 3, True, False, -1)).typed(x.type))
 def cast_one_hot(op: tfl.Cast) -> Value | None:
     """cast(one_hot(x, on, off)) -> one_hot(x, cast(on), cast(off))"""
-    hot = op.input
-    if not isinstance(hot, tfl.OneHot) or op.type.element not in (f32, i32, i64, i1):
-        return None
-    if not isinstance(hot.on_value, Constant) or not isinstance(hot.off_value, Constant):
-        return None
-    on, off = (tfl.Cast(each).typed(each.type.with_element(op.type.element)) for each in (hot.on_value, hot.off_value))
-    return replace(hot, on_value=on, off_value=off)
+    match op.input:
+        case tfl.OneHot(_, _, Constant() as on, Constant() as off) as hot if op.type.element in (f32, i32, i64, i1):
+            cast = [tfl.Cast(each).typed(each.type.with_element(op.type.element)) for each in (on, off)]
+            return replace(hot, on_value=cast[0], off_value=cast[1])
+    return None
 
 
-@rule
+@rule(example=lambda x: tfl.Concatenation(tfl.Unpack(x, 2, 0).results, 0))
 def unpack_and_concatenate(op: tfl.Concatenation) -> Value | None:
     """concatenation(unpack(x, axis), axis) -> reshape(x)"""
     source, shape = op.values[0].defining_op if op.values else None, op.type.shape

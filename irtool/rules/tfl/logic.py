@@ -1,82 +1,61 @@
-"""Selections, comparisons and boolean algebra."""
+"""Selections and comparisons."""
+
+from itertools import product
+from typing import Annotated, Any
 
 from irtool.dialects import tfl
 from irtool.dialects.quant import is_quantized
+from irtool.dialects.tfl import LogicalNot, Select, SelectV2
 from irtool.ir import Value, i1, replace
-from irtool.rewrite import rule
-from irtool.rules.query import broadcasts_into, scalar, used_once
+from irtool.rewrite import equation, rule
+from irtool.rewrite.equations import Anything, Bool, Like, Sides, Splat, filled, where
+from irtool.rules.build.tfl import fully_connected
+from irtool.rules.query import has_result_shape, scalar, used_once
+
+Truth = Annotated[Splat, i1, Like(True, False)]
 
 
-@rule
-def select_by_constant(op: tfl.Select | tfl.SelectV2) -> Value | None:
-    """true ? x : y -> x, and false ? x : y -> y"""
-    if (truth := scalar(op.condition)) is None:
-        return None
-    chosen = op.x if truth else op.y
-    return chosen if _has_result_shape(chosen, op) else None
+@equation(each=product([Select, SelectV2], [True, False]))
+def select_by_constant(select: Any, truth: bool, x: Anything, y: Anything) -> Sides:
+    chosen = x if truth else y
+    return (op := select(filled(truth), x, y)), chosen, where(has_result_shape, chosen, op)
 
 
-@rule
-def select_booleans(op: tfl.Select | tfl.SelectV2) -> Value | None:
-    """c ? true : false -> c, and c ? false : true -> !c"""
-    if op.type.element is not i1 or {scalar(op.x), scalar(op.y)} != {True, False}:
-        return None
-    if not _has_result_shape(op.condition, op):
-        return None
-    return op.condition if scalar(op.x) else tfl.LogicalNot(op.condition)
+@equation(each=[Select, SelectV2])
+def select_booleans(select: Any, c: Bool, a: Truth, b: Truth) -> Sides:
+    return (op := select(c, a, b)), c, a & ~b, where(has_result_shape, c, op)
 
 
-@rule
-def select_by_negation(op: tfl.Select | tfl.SelectV2) -> Value | None:
-    """!c ? x : y -> c ? y : x"""
-    return replace(op, condition=op.condition.x, x=op.y, y=op.x) if isinstance(op.condition, tfl.LogicalNot) else None
+@equation(each=[Select, SelectV2])
+def select_opposite_booleans(select: Any, c: Bool, a: Truth, b: Truth) -> Sides:
+    return (op := select(c, a, b)), LogicalNot(c), ~a & b, where(has_result_shape, c, op)
 
 
-@rule
-def drop_inner_mask(op: tfl.SelectV2) -> Value | None:
+@equation(each=[Select, SelectV2])
+def select_by_negation(select: Any, c: Bool, x: Anything, y: Anything) -> Sides:
+    return select(LogicalNot(c), x, y), select(c, y, x)
+
+
+@rule(example=lambda x, c="2x1xi1": SelectV2(c, fully_connected(SelectV2(c, x, 0.0), [[1.0, 2, 3]]), 0.0))
+def drop_inner_mask(op: SelectV2) -> Value | None:
     """c ? fully_connected(c ? x : _) : y -> c ? fully_connected(x) : y, where c chooses whole rows"""
     shape = op.condition.type.shape
     for branch in ("x", "y") if shape is not None and shape[-1:] in ((), (1,)) else ():
-        product = getattr(op, branch)
-        if not isinstance(product, tfl.FullyConnected) or not product.keep_num_dims or not used_once(product):
-            continue
-        mask = product.input
-        if not isinstance(mask, tfl.SelectV2) or mask.condition is not op.condition or is_quantized(mask.type):
-            continue
-        if _has_result_shape(source := getattr(mask, branch), mask):
-            return replace(op, **{branch: replace(product, input=source).typed(product.type)})
+        match getattr(op, branch):
+            case tfl.FullyConnected(SelectV2(op.condition) as mask, keep_num_dims=True) as layer if used_once(layer):
+                if not is_quantized(mask.type) and has_result_shape(source := getattr(mask, branch), mask):
+                    return replace(op, **{branch: replace(layer, input=source).typed(layer.type)})
     return None
 
 
-@rule
-def simplify_connective(op: tfl.LogicalAnd | tfl.LogicalOr) -> Value | None:
-    """x && true -> x, x && false -> false, x || false -> x, and x || true -> true"""
-    for x, other in (op.operands, op.operands[::-1]):
-        if (truth := scalar(other)) is not None:
-            result = x if truth == isinstance(op, tfl.LogicalAnd) else other
-            return result if _has_result_shape(result, op) else None
-    return None
-
-
-@rule
+@rule(example=lambda x, b="2x3xi1": [tfl.Less(tfl.Cast(b).typed(x.type), bound) for bound in (0, 1, 2)])
 def compare_cast_boolean(op: tfl.Comparison) -> Value | None:
     """cast(b) > 0 -> b, and likewise for each comparison of a boolean with a constant"""
-    for cast, other in (op.operands, op.operands[::-1]):
-        if not isinstance(cast, tfl.Cast) or cast.input.type.element is not i1:
-            continue
-        if (number := scalar(other, beside=cast)) is None:
-            continue
-        pairs = [(bit, number) if cast is op.lhs else (number, bit) for bit in (0, 1)]
-        if_false, if_true = (bool(type(op).kernel(*pair)) for pair in pairs)
-        if if_false == if_true:
-            return (tfl.Equal if if_true else tfl.NotEqual)(cast.input, cast.input)
-        return tfl.LogicalNot(cast.input) if if_false else cast.input
+    for order in (1, -1):
+        match op.operands[::order]:
+            case tfl.Cast(b) as cast, other if b.type.element is i1 and (number := scalar(other, cast)) is not None:
+                if_false, if_true = (bool(type(op).kernel(*(bit, number)[::order])) for bit in (0, 1))
+                if if_false == if_true:
+                    return (tfl.Equal if if_true else tfl.NotEqual)(b, b)
+                return b if if_true else LogicalNot(b)
     return None
-
-
-def _has_result_shape(operand: Value, op: tfl.TFLOp) -> bool:
-    """Whether the other operands of a broadcasting `op` provably do not enlarge `operand`."""
-    shape = operand.type.shape
-    if operand.type.static_shape is not None and shape == op.type.shape:
-        return True
-    return all(other is operand or broadcasts_into(other.type.shape, shape) for other in op.operands)

@@ -3,9 +3,10 @@
 from irtool.dialects import tfl
 from irtool.ir import Effects, Op, Value
 from irtool.rewrite import rule
+from irtool.rules.canonical import examples
 
 
-@rule
+@rule(example=examples.TFL_LOOP)
 def freeze_unread_state(op: tfl.While) -> Value | None:
     """while(i, x) { yield i + 1, f(x) } -> while(i, x) { yield i, f(x) }, which canonicalization then shortens"""
     body = op.body.entry

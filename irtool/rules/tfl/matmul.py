@@ -2,28 +2,29 @@
 
 import math
 
-from irtool.dialects import arith, tfl
+from irtool.dialects import tfl
 from irtool.dialects.quant import UniformType, is_quantized
-from irtool.dialects.tfl import Activation
 from irtool.ir import Constant, Op, Value, replace
 from irtool.rewrite import rule
-from irtool.rules.build.tfl import absent, reshape
+from irtool.rules.build.tfl import fully_connected, reshape, transpose
 from irtool.rules.query import is_float, last_two_swapped, permutation, used_once, without_leading_ones
+from irtool.rules.spelling import is_respelled
 from irtool.rules.tfl.fully_connected import is_matrix_product
 
 _MAX_RANK = 5
 
 
-@rule
+@rule(example=lambda x, w: tfl.BatchMatMul(x, transpose(w, [1, 0])))
 def transposed_weights_to_fully_connected(op: tfl.BatchMatMul) -> Value | None:
     """x @ transpose(w) -> fully_connected(x, w)"""
-    y = op.y
-    if op.adj_x or op.adj_y or not isinstance(y, tfl.Transpose) or _order(y) != (1, 0):
-        return None
-    return fully_connected(op.x, y.input, op.asymmetric_quantize_inputs) if has_fully_connected_types(op) else None
+    match op:
+        case tfl.BatchMatMul(x, tfl.Transpose(w, order), adj_x=False, adj_y=False) if is_respelled(order):
+            if permutation(op.y) == (1, 0) and has_fully_connected_types(op):
+                return fully_connected(x, w, asymmetric_quantize_inputs=op.asymmetric_quantize_inputs)
+    return None
 
 
-@rule
+@rule(example=lambda x, y="3x4xf32": fully_connected(x, transpose(y, [1, 0])))
 def transposed_weights_to_matmul(op: tfl.FullyConnected) -> Value | None:
     """fully_connected(x, transpose(y)) -> x @ y, unless y is weights"""
     turned = op.filter
@@ -34,7 +35,7 @@ def transposed_weights_to_matmul(op: tfl.FullyConnected) -> Value | None:
     return tfl.BatchMatMul(op.input, turned.input, asymmetric_quantize_inputs=op.asymmetric_quantize_inputs)
 
 
-@rule
+@rule(example=lambda x, y: tfl.BatchMatMul(transpose(x, [1, 0]), y))
 def absorb_operand_transpose(op: tfl.BatchMatMul) -> Value | None:
     """transpose(x) @ y -> x @ y {adj_x}, and likewise for y"""
     for side, flag in (("x", "adj_x"), ("y", "adj_y")):
@@ -43,7 +44,7 @@ def absorb_operand_transpose(op: tfl.BatchMatMul) -> Value | None:
     return None
 
 
-@rule
+@rule(example=lambda x, y="3x4xf32": transpose(tfl.BatchMatMul(x, y), [1, 0]))
 def absorb_result_transpose(op: tfl.Transpose) -> Value | None:
     """transpose(x @ y) -> transpose(y) @ transpose(x), also where a reshape splits the product's columns first"""
     move, order = op.input, permutation(op)
@@ -63,7 +64,7 @@ def absorb_result_transpose(op: tfl.Transpose) -> Value | None:
     return reshape(swapped.typed(product.type.with_shape(matrix[::-1])), result)
 
 
-@rule
+@rule(example=lambda y, x="2x4x2xf32": reshape(tfl.BatchMatMul(reshape(x, [8, 2]), y), [2, 4, 3]))
 def keep_batch_axes(op: tfl.Reshape) -> Value | None:
     """reshape(reshape(x) @ y) -> x @ y, where the reshapes only flatten x's leading axes and restore them"""
     match op.input:
@@ -80,18 +81,6 @@ def keep_batch_axes(op: tfl.Reshape) -> Value | None:
     if len(flat) < len(source) and len(source) in rank and without_leading_ones(source) == without_leading_ones(flat):
         return replace(op, input=replace(product, x=x).typed(op.type.with_shape((*source[:-1], computed[-1]))))
     return None
-
-
-def fully_connected(x: Value, weights: Value, asymmetric_quantize_inputs: bool | None) -> Value:
-    return tfl.FullyConnected(
-        x,
-        weights,
-        absent(),
-        keep_num_dims=True,
-        weights_format="DEFAULT",
-        fused_activation_function=Activation.NONE,
-        asymmetric_quantize_inputs=asymmetric_quantize_inputs,
-    )
 
 
 def has_fully_connected_types(op: tfl.BatchMatMul) -> bool:
@@ -113,17 +102,12 @@ def are_weights(value: Value) -> bool:
     return isinstance(value, Constant | tfl.Dequantize | tfl.ExternalConst)
 
 
-def _order(op: tfl.Transpose) -> tuple[int, ...] | None:
-    """Like upstream, this waits for canonicalization to respell a tfl.pseudo_const."""
-    return permutation(op) if isinstance(op.perm, arith.Constant) else None
-
-
 def _untransposed(value: Value) -> Value | None:
     """The matrices whose transposes `value` holds, if no data need move to get them."""
     if not isinstance(value, Op) or is_quantized(value.type):
         return None
     if isinstance(value, tfl.Transpose):
-        order = _order(value)
+        order = permutation(value) if is_respelled(value.perm) else None
         return value.input if order and order == last_two_swapped(len(order)) else None
     if not isinstance(value, tfl.Reshape) or not isinstance(turned := value.input, tfl.Transpose):
         return None

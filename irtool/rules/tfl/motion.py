@@ -3,7 +3,7 @@
 from irtool.dialects import tfl
 from irtool.ir import Constant, Op, Value, replace
 from irtool.rewrite import rule
-from irtool.rules.build.tfl import constant
+from irtool.rules.build.tfl import constant, fully_connected
 from irtool.rules.query import can_broadcast, numbers, permutation, used_once, without_leading_ones
 from irtool.rules.tfl.broadcasts import broadcasts
 from irtool.rules.tfl.weights import is_affine
@@ -15,7 +15,7 @@ _MAPS = (
 )
 
 
-@rule(on=_MAPS)
+@rule(on=_MAPS, example=lambda x: tfl.Tanh(tfl.Reshape(x, [6])))
 def map_before_move(op: Op) -> Value | None:
     """f(reshape(x)) -> reshape(f(x))"""
     move = op.operands[0]
@@ -24,7 +24,7 @@ def map_before_move(op: Op) -> Value | None:
     return replace(move, input=replace(op, x=move.input).typed(move.input.type))
 
 
-@rule
+@rule(example=lambda x: tfl.Add(tfl.Reshape(x, [2, 1, 3]), [1.0, 2, 3]))
 def constant_before_reshape(op: tfl.Binary) -> Value | None:
     """reshape(x) + c -> reshape(x + c), where c spans axes that the reshape leaves alone"""
     move, tail = op.lhs, op.rhs.type.static_shape
@@ -37,7 +37,7 @@ def constant_before_reshape(op: tfl.Binary) -> Value | None:
     return _ahead_of(move, op, op.rhs)
 
 
-@rule
+@rule(example=lambda x, w="4x3xf32": tfl.Add(tfl.Reshape(fully_connected(x, w), [2, 2, 2]), [[1.0, 2], [3, 4]]))
 def bias_before_reshape(op: tfl.Arithmetic) -> Value | None:
     """reshape(conv(x)) + c -> reshape(conv(x) + flatten(c)), where c spans the axes that the channels are split into"""
     move = op.lhs
@@ -50,7 +50,7 @@ def bias_before_reshape(op: tfl.Arithmetic) -> Value | None:
     return _ahead_of(move, op, constant(array.reshape(-1), op.type.element))
 
 
-@rule
+@rule(example=lambda x, w: tfl.Add(tfl.Transpose(fully_connected(x, w), [1, 0]), [[1.0], [2]]))
 def bias_before_transpose(op: tfl.Arithmetic) -> Value | None:
     """transpose(conv(x)) + c -> transpose(conv(x) + flatten(c)), where c varies along the channels alone"""
     move = op.lhs
@@ -65,7 +65,7 @@ def bias_before_transpose(op: tfl.Arithmetic) -> Value | None:
     return _ahead_of(move, op, constant(array.reshape(-1), op.type.element))
 
 
-@rule
+@rule(example=lambda x, y: tfl.Sub(tfl.Reshape(x, [6]), tfl.Reshape(y, [6])))
 def combine_before_reshapes(op: tfl.Binary) -> Value | None:
     """reshape(x) + reshape(y) -> reshape(x + y)"""
     a, b = op.operands

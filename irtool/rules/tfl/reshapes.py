@@ -13,7 +13,7 @@ from irtool.rules.query import is_determined, permutation, used_once, without_le
 from irtool.rules.tfl.matmul import absorb_operand_transpose
 
 
-@rule
+@rule(example=lambda x="2x3x4xf32": transpose(transpose(x, [1, 2, 0]), [0, 2, 1]))
 def merge_transposes(op: tfl.Transpose) -> Value | None:
     """transpose(transpose(x, p), q) -> transpose(x, p[q])"""
     if isinstance(op.input, tfl.Transpose) and (first := permutation(op.input)) and (second := permutation(op)):
@@ -21,7 +21,7 @@ def merge_transposes(op: tfl.Transpose) -> Value | None:
     return None
 
 
-@rule
+@rule(example=lambda x="4x3xf32": transpose(reshape(transpose(x, [1, 0]), [3, 2, 2]), [2, 0, 1]))
 def merge_transposes_around_reshape(op: tfl.Transpose) -> Value | None:
     """transpose(reshape(transpose(x))) -> transpose(reshape(x)), where the reshape only splits axes"""
     middle = op.input
@@ -33,14 +33,14 @@ def merge_transposes_around_reshape(op: tfl.Transpose) -> Value | None:
     return transpose(source, [order[axis] for axis in last])
 
 
-@rule
+@rule(example=lambda x="2x1x?xf32": tfl.Squeeze(transpose(x, [2, 1, 0]), (1,)))
 def squeeze_before_transpose(op: tfl.Squeeze) -> Value | None:
     """squeeze(transpose(x)) -> transpose(reshape(x))"""
     found = _split_before_transpose(op.input, op.type.shape)
     return found and transpose(*found)
 
 
-@rule
+@rule(example=lambda x="2x1x3xf32": reshape(transpose(x, [2, 1, 0]), [1, 3, 2]))
 def merge_reshape_into_transpose(op: tfl.Reshape) -> Value | None:
     """reshape(transpose(x)) -> transpose(x), where the reshape only moves axes of one element"""
     inner, before, after = op.input, op.input.type.shape, op.type.shape
@@ -53,7 +53,7 @@ def merge_reshape_into_transpose(op: tfl.Reshape) -> Value | None:
     return _reordered(inner.input, [next(units if dim == 1 else others) for dim in after]) if used_once(inner) else None
 
 
-@rule
+@rule(example=lambda x="?x1x3xf32": transpose(x, [1, 0, 2]))
 def transpose_to_reshape(op: tfl.Transpose) -> Value | None:
     """transpose(x) -> reshape(x), where only axes of one element move"""
     shape = op.input.type.shape
@@ -65,7 +65,7 @@ def transpose_to_reshape(op: tfl.Transpose) -> Value | None:
     return tfl.Reshape(op.input, constant(shape_operand(shape[axis] for axis in order)))
 
 
-@rule
+@rule(example=lambda x, y="?x1xf32": (tfl.ExpandDims(x, [0]), tfl.Squeeze(y, (1,))))
 def unit_axes_to_reshape(op: tfl.Squeeze | tfl.ExpandDims) -> Value | None:
     """squeeze(x) -> reshape(x), and expand_dims(x) -> reshape(x)"""
     shape = op.type.shape if isinstance(op, tfl.Squeeze) else op.type.static_shape

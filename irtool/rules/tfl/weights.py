@@ -9,12 +9,9 @@ from irtool.dialects.quant import UniformType
 from irtool.ir import Array, Value, replace
 from irtool.ir.elements import compact
 from irtool.rules.build.tfl import constant
+from irtool.rules.constants import scaled
 from irtool.rules.query import is_float, numbers, permutation
 from irtool.semantics import Kernel
-
-_MAX_REWRITTEN_WEIGHTS = 1 << 27
-MOST_CANCELLATION = 256
-"""How many times larger than the result the terms of a folded sum may be. It may then lose 8 bits."""
 
 
 def is_affine(value: Value) -> TypeGuard[tfl.Affine]:
@@ -43,60 +40,6 @@ def real_values(value: Value) -> Array | None:
 
 def along(vector: Array, axis: int, rank: int) -> Array:
     return vector.reshape([-1 if each == axis else 1 for each in range(max(rank, 1))])
-
-
-def combined(kernel: Kernel, array: Array, other: Array) -> Array | None:
-    """`kernel` on two constants, unless that overflows or is too large to be worth a copy. Splats stay splats."""
-    if array.size > _MAX_REWRITTEN_WEIGHTS:
-        return None
-    with np.errstate(all="ignore"):
-        result = np.asarray(kernel(compact(array), compact(other)), array.dtype)
-    return np.broadcast_to(result, np.broadcast_shapes(array.shape, other.shape)) if np.isfinite(result).all() else None
-
-
-def is_exact(kernel: Kernel, array: Array, other: Array) -> bool:
-    """Whether `kernel` on two constants rounds nothing."""
-    a, b = compact(array), compact(other)
-    with np.errstate(all="ignore"):
-        return np.array_equal(
-            np.asarray(kernel(a, b), a.dtype), kernel(a.astype(np.longdouble), b.astype(np.longdouble))
-        )
-
-
-def summed(kernel: Kernel, first: Array, second: Array, scale: float = 0) -> Array | None:
-    """The one term that does the work of two in (x + first) + second, unless they cancel or one swallows the other.
-
-    That is no loss if both are small beside the `scale` of x, or beside the sums in other channels.
-    """
-    if (total := combined(kernel, first, second)) is None or total.dtype.kind in "iu" or not total.size:
-        return total
-    a, b, rounded = (
-        compact(each).astype(np.complex128 if total.dtype.kind == "c" else np.float64)
-        for each in (first, second, total)
-    )
-    cancels = abs(b) > MOST_CANCELLATION * np.maximum(abs(rounded), max(scale, typical(rounded)))
-    swallows = (abs(a) > MOST_CANCELLATION * np.maximum(abs(b), max(scale, typical(b)))) & (rounded - a != kernel(0, b))
-    return None if cancels.any() or swallows.any() else total
-
-
-def scaled(kernel: Kernel, array: Array, factors: Array) -> Array | None:
-    """`array` multiplied or divided by `factors`, unless an extreme factor makes it underflow or cancels its size."""
-    if (result := combined(kernel, array, factors)) is None or result.dtype.kind in "iu":
-        return result
-    limits = np.finfo(np.float16 if result.dtype == np.float16 else np.float32)
-    extreme, sizes = float(limits.max) ** (1 / 8), abs(kernel(np.float64(1), compact(factors).astype(np.complex128)))
-    if not (shrinks := (sizes > 0) & (sizes < 1 / extreme)).any() and not (sizes > extreme).any():
-        return result
-    before, after = abs(compact(array)), abs(compact(result))
-    underflows = (before > 0) & (after < limits.tiny) & shrinks
-    cancels = shrinks.any() if before.max() > extreme else before.max() < 1 / extreme and (sizes > extreme).any()
-    return None if cancels or underflows.any() else result
-
-
-def typical(array: Array) -> float:
-    """The size of the middle element."""
-    sizes = np.sort(abs(compact(array)), axis=None)
-    return float(sizes[(sizes.size - 1) // 2]) if sizes.size else 0
 
 
 def rescaled(weights: Value, kernel: Kernel, factors: Array, axis: int) -> Value | None:

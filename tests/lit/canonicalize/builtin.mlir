@@ -60,7 +60,6 @@ func.func @only_widening_is_undone(%x: i32) -> i32 {
 // CHECK-NEXT: }
 func.func @known_path(%x: f32) -> f32 {
   %true = arith.constant true
-  cf.assert %true, "holds"
   cf.cond_br %true, ^negate, ^end(%x : f32)
 ^negate:
   %0 = arith.negf %x : f32
@@ -94,12 +93,4 @@ func.func @loop_stays(%x: i32) -> i32 {
   cf.cond_br %go, ^loop(%next : i32), ^end
 ^end:
   return %next : i32
-}
-
-// CHECK-LABEL: @direct_call(
-// CHECK-NEXT: call @loop_stays(%arg0)
-func.func @direct_call(%x: i32) -> i32 {
-  %f = func.constant @loop_stays : (i32) -> i32
-  %0 = func.call_indirect %f(%x) : (i32) -> i32
-  return %0 : i32
 }

@@ -213,17 +213,6 @@ func.func @batch_norm(%a: tensor<1x2x2x3xf32>, %b: tensor<3xf32>) -> (tensor<1x2
   return %0#0 : tensor<1x2x2x3xf32>
 }
 
-// CHECK-LABEL: @table(
-// CHECK-NEXT: %0 = "tf.HashTableV2"
-// CHECK-NEXT: "tf.LookupTableFindV2"(%0,
-// CHECK-NEXT: "tf.LookupTableSizeV2"(%0)
-func.func @table(%a: tensor<i32>) -> (tensor<i32>, tensor<i64>) {
-  %0 = "tf.HashTable"() {key_dtype = i32, value_dtype = i32} : () -> tensor<*x!tf_type.stringref>
-  %1 = "tf.LookupTableFind"(%0, %a, %a) : (tensor<*x!tf_type.stringref>, tensor<i32>, tensor<i32>) -> tensor<i32>
-  %2 = "tf.LookupTableSize"(%0) : (tensor<*x!tf_type.stringref>) -> tensor<i64>
-  return %1, %2 : tensor<i32>, tensor<i64>
-}
-
 // CHECK-LABEL: @table_that_escapes_stays(
 // CHECK-NEXT: "tf.HashTable"()
 // CHECK-NEXT: "tf.LookupTableSize"(%0)
@@ -231,16 +220,6 @@ func.func @table_that_escapes_stays() -> (tensor<*x!tf_type.stringref>, tensor<i
   %0 = "tf.HashTable"() {key_dtype = i32, value_dtype = i32} : () -> tensor<*x!tf_type.stringref>
   %1 = "tf.LookupTableSize"(%0) : (tensor<*x!tf_type.stringref>) -> tensor<i64>
   return %0, %1 : tensor<*x!tf_type.stringref>, tensor<i64>
-}
-
-// CHECK-LABEL: @variable_behind_a_cast(
-// CHECK-NEXT: dense<3>
-// CHECK-NEXT: "tf.ReadVariableOp"(%arg0)
-func.func @variable_behind_a_cast(%a: tensor<!tf_type.resource<tensor<3xf32>>>) -> (tensor<3xf32>, tensor<1xi32>) {
-  %0 = "tf.Cast"(%a) : (tensor<!tf_type.resource<tensor<3xf32>>>) -> tensor<!tf_type.resource>
-  %1 = "tf.ReadVariableOp"(%0) : (tensor<!tf_type.resource>) -> tensor<3xf32>
-  %2 = "tf.VariableShape"(%a) : (tensor<!tf_type.resource<tensor<3xf32>>>) -> tensor<1xi32>
-  return %1, %2 : tensor<3xf32>, tensor<1xi32>
 }
 
 // CHECK-LABEL: @large_tile_stays(

@@ -136,16 +136,3 @@ func.func @used_in_a_region(%x: tensor<3x3xf32>, %flag: tensor<i1>) -> tensor<3x
   }) : (tensor<i1>) -> tensor<3x3xf32>
   return %2 : tensor<3x3xf32>
 }
-
-// The slice is smaller, but LiteRT transposes no complex numbers.
-// CHECK-LABEL: @stays_on_a_type_with_a_kernel
-// CHECK: "tfl.transpose"(%arg0,
-func.func @stays_on_a_type_with_a_kernel(%x: tensor<4x5xf32>) -> tensor<2x3xcomplex<f32>> {
-  %swap = arith.constant dense<[1, 0]> : tensor<2xi32>
-  %begin = arith.constant dense<0> : tensor<2xi32>
-  %size = arith.constant dense<[2, 3]> : tensor<2xi32>
-  %0 = "tfl.transpose"(%x, %swap) : (tensor<4x5xf32>, tensor<2xi32>) -> tensor<5x4xf32>
-  %1 = "tfl.cast"(%0) : (tensor<5x4xf32>) -> tensor<5x4xcomplex<f32>>
-  %2 = "tfl.slice"(%1, %begin, %size) : (tensor<5x4xcomplex<f32>>, tensor<2xi32>, tensor<2xi32>) -> tensor<2x3xcomplex<f32>>
-  return %2 : tensor<2x3xcomplex<f32>>
-}

@@ -1,12 +1,17 @@
 """Shapes that the types tell, and plainer ways to rearrange a tensor."""
 
+from typing import Annotated
+
 import irtool.lazy_numpy as np
 from irtool.dialects import tf
 from irtool.dialects.tf_type import held_type
-from irtool.ir import Constant, DenseElements, Effects, Terminator, Type, Value, i32
+from irtool.ir import Constant, DenseElements, Effects, TensorType, Terminator, Type, Value, f32, i32
 from irtool.ir.types import Shape
-from irtool.rewrite import contents, ints, rule
-from irtool.rules.canonical.tf.placement import placed_rule
+from irtool.rewrite import equation, ints, rule
+from irtool.rewrite.equations import Anything, Captured, Const, Like, Sides, computed, constant, where
+from irtool.rules.build.tf import shape_of, size_along
+from irtool.rules.canonical import examples
+from irtool.rules.query import is_static
 from irtool.semantics import ShapeError, Tensor
 from irtool.semantics.elementwise import broadcast_shapes
 from irtool.symbolic import NotKnown
@@ -16,7 +21,7 @@ def _sizes(shape: Shape, type: Type) -> Value:
     return tf.const(np.array(shape, np.int64), type.element).typed(type)
 
 
-@rule
+@rule(example=lambda x="0x3xf32": tf.Neg(x))
 def fold_empty_results(op: tf.TFOp) -> list[Value] | None:
     """op(...) -> [], if no result has an element"""
     if not op.results or any(type.size != 0 or type.element.dtype.hasobject for type in op.result_types):
@@ -26,23 +31,26 @@ def fold_empty_results(op: tf.TFOp) -> list[Value] | None:
     return [tf.Const(DenseElements(type, np.zeros(type.static_shape or ()))) for type in op.result_types]
 
 
-@rule
-def fold_filling(op: tf.Empty | tf.Fill) -> Value | None:
-    """empty(constant) -> 0, and fill(_, c) -> c, in the result's static shape"""
-    if op.type.static_shape is None or op.type.element.dtype.hasobject:
-        return None
-    value = contents(op.value) if isinstance(op, tf.Fill) else 0 if isinstance(op.shape, Constant) else None
-    return None if value is None else tf.Const(DenseElements(op.type, value))
+@equation(example=lambda size="2xi32": tf.Fill(size, tf.const(1.5, f32)).typed(TensorType((2, 3), f32)))
+def fold_filling(shape: Anything, value: Const) -> Sides:
+    return tf.Fill(shape, value), computed(np.asarray, value)
 
 
-@rule
+@equation
+def fold_empty(
+    shape: Annotated[Const, Like([2, 3])], zeroes: Captured, type: Annotated[Captured, Like("2x3xf32")]
+) -> Sides:
+    return tf.Empty(shape, zeroes).typed(type), 0
+
+
+@rule(example=examples.HANDLES)
 def fold_variable_shape(op: tf.VariableShape) -> Value | None:
     """variable_shape(handle) -> the shape that the handle's type tells"""
     held = held_type(op.input.type)
     return _sizes(held.static_shape, op.type) if held and held.static_shape is not None else None
 
 
-@placed_rule
+@rule(example=lambda x, y="?xf32": tf.ShapeN([x, y]).typed(*(TensorType((n,), i32) for n in (2, 1))).results)
 def fold_static_shapes(op: tf.ShapeN) -> list[Value] | None:
     """shape_n(static, x, y) -> constant, shape_n(x, y), and shape_n(x) -> shape(x)"""
     pairs = list(zip(op.input, op.result_types, strict=True))
@@ -63,7 +71,7 @@ def _sliced_sizes(op: tf.StridedSlice, shape: Tensor) -> Tensor | None:
         return None
 
 
-@rule
+@rule(example=lambda x="?x3xf32": tf.StridedSlice(shape_of(x), [1], [2], [1]))
 def fold_sliced_shape(op: tf.StridedSlice) -> Value | None:
     """shape(x)[a:b:c] -> constant, if those sizes are static"""
     if not isinstance(op.input, tf.Shape) or op.input.input.type.rank is None:
@@ -74,7 +82,7 @@ def fold_sliced_shape(op: tf.StridedSlice) -> Value | None:
     return tf.const(sizes.data, sizes.element)
 
 
-@rule
+@rule(example=lambda x="?x3xf32": tf.Pack([size_along(x, 0), size_along(x, 1)]))
 def reuse_unpacked_shape(op: tf.Pack) -> Value | None:
     """pack(shape(x)[0], shape(x)[1], ...) -> shape(x), where a constant may stand for a static size"""
     source = next((each.input for each in op.values if isinstance(each, tf.StridedSlice)), None)
@@ -89,30 +97,23 @@ def reuse_unpacked_shape(op: tf.Pack) -> Value | None:
     return source
 
 
-@placed_rule
-def pack_to_reshape(op: tf.Pack) -> Value | None:
-    """pack(x) -> reshape(x), for static shapes"""
-    if len(op.values) != 1 or op.values[0].type.static_shape is None or op.type.static_shape is None:
-        return None
-    return tf.Reshape(op.values[0], tf.const(op.type.static_shape, i32))
+@equation
+def pack_to_reshape(x: Anything, axis: Captured, type: Captured) -> Sides:
+    new = tf.Reshape(x, constant(type.static_shape, like=i32))
+    return (op := tf.Pack([x], axis).typed(type)), new, where(is_static, x), where(is_static, op)
 
 
-@placed_rule
-def merge_reshapes(op: tf.Reshape) -> Value | None:
-    """reshape(reshape(x, _), s) -> reshape(x, s)"""
-    return tf.Reshape(op.tensor.tensor, op.shape) if isinstance(op.tensor, tf.Reshape) else None
+def _have_two_widths(*values: Value) -> bool:
+    """With a third, the axis that one bitcast adds is not the one that the next takes away."""
+    return len({each.type.element.dtype.itemsize for each in values}) < 3
 
 
-@placed_rule
-def merge_bitcasts(op: tf.Bitcast) -> Value | None:
-    """bitcast(bitcast(x)) -> bitcast(x), if that gives the same shape"""
-    if not isinstance(inner := op.input, tf.Bitcast):
-        return None
-    first, middle, last = (each.type.element.dtype.itemsize for each in (inner.input, inner, op))
-    return tf.Bitcast(inner.input) if len({first, middle, last}) < 3 else None
+@equation(example=lambda x: tf.Bitcast(tf.Bitcast(x).typed(x.type.with_element(i32))).typed(x.type))
+def merge_bitcasts(x: Anything) -> Sides:
+    return (op := tf.Bitcast(inner := tf.Bitcast(x))), tf.Bitcast(x), where(_have_two_widths, x, inner, op)
 
 
-@rule
+@rule(example=lambda x, y="1x3xf32": tf.AddV2(x, tf.Tile(y, [2, 1])))
 def broadcast_instead_of_tile(op: tf.TFOp) -> Value | None:
     """tile(x, n) + y -> x + y, if broadcasting repeats x just as much"""
     if "broadcasts" not in op.traits or (shape := op.type.static_shape) is None:
@@ -130,15 +131,13 @@ def broadcast_instead_of_tile(op: tf.TFOp) -> Value | None:
     return None
 
 
-@placed_rule
-def gather_from_list(op: tf.TensorListGetItem) -> Value | None:
-    """list_from_tensor(x)[i] -> gather(x, i)"""
-    if not isinstance(source := op.input_handle, tf.TensorListFromTensor):
-        return None
-    return tf.GatherV2(source.tensor, op.index, tf.const(0, i32))
+@equation(example=examples.LIST)
+def gather_from_list(x: Anything, index: Anything, given: Anything, wanted: Anything) -> Sides:
+    item = tf.TensorListGetItem(tf.TensorListFromTensor(x, given), index, wanted)
+    return item, tf.GatherV2(x, index, constant(0, like=i32))
 
 
-@rule(retypes=True)
+@rule(retypes=True, example=examples.HANDLES)
 def read_uncast_variable(op: tf.Cast) -> Value | None:
     """read(cast(handle)) -> read(handle), if the cast is only read from"""
     return op.x if op.uses and all(isinstance(user, tf.ReadVariableOp) for user in op.uses) else None

@@ -1,5 +1,6 @@
 """A conditional has a choice to make, and a loop carries only the values that change."""
 
+from functools import partial
 from typing import Any
 
 from irtool.dialects import tf
@@ -7,8 +8,10 @@ from irtool.ir import Value, place
 from irtool.rewrite import rule
 from irtool.rules.build.regions import Carried, carried, spliced, with_state, without_passed_through
 from irtool.rules.build.tf import as_type
-from irtool.rules.canonical.tf.placement import placed_rule
+from irtool.rules.canonical import examples
 from irtool.semantics import Tensor
+
+_loop = partial(examples.loop, "tf.WhileRegion", "tf.Yield")
 
 
 def _known_choice(op: tf.Conditional) -> int | None:
@@ -16,7 +19,7 @@ def _known_choice(op: tf.Conditional) -> int | None:
     return op.choose(selector) if selector.is_concrete and selector.size == 1 else None
 
 
-@placed_rule
+@rule(example=examples.TF_BRANCHES)
 def call_known_branch(op: tf.If | tf.Case) -> Value | None:
     """if(true, xs) { @f } else { @g } -> call @f(xs)"""
     if (choice := _known_choice(op)) is None:
@@ -25,13 +28,13 @@ def call_known_branch(op: tf.If | tf.Case) -> Value | None:
     return call(op.input, op.bodies()[choice], config="", config_proto="", executor_type="")
 
 
-@rule
+@rule(example=examples.TF_BRANCHES)
 def drop_output_shapes(op: tf.If | tf.Case) -> Value | None:
     """The result types tell them."""
     return None if op.attributes.pop("output_shapes", None) is None else op
 
 
-@rule
+@rule(example=examples.TF_BRANCHES)
 def take_known_branch(op: tf.IfRegion | tf.CaseRegion) -> list[Value] | None:
     """if true { a } else { b } -> a"""
     if (choice := _known_choice(op)) is None:
@@ -39,13 +42,13 @@ def take_known_branch(op: tf.IfRegion | tf.CaseRegion) -> list[Value] | None:
     return list(map(as_type, spliced(op.regions[choice].entry, op), op.result_types))
 
 
-@rule
+@rule(example=examples.TF_BRANCHES)
 def drop_common_results(op: tf.IfRegion | tf.CaseRegion) -> list[Value] | None:
     """if c { yield x } else { yield x } -> x"""
     return without_passed_through(op)
 
 
-@rule
+@rule(example=_loop(unread="tensor<*xi32>"))
 def cast_initial_state(op: tf.WhileRegion) -> Value | None:
     """while(x) -> while(cast(x)), where both regions take another type than x has"""
     state = carried(op)
@@ -61,7 +64,7 @@ def cast_initial_state(op: tf.WhileRegion) -> Value | None:
     return op
 
 
-@rule
+@rule(example=_loop(forwards=True))
 def drop_forwarding(op: tf.WhileRegion) -> Value | None:
     """A condition that hands its arguments to the body as they are need not say so."""
     test = op.cond.entry.terminator
@@ -71,14 +74,14 @@ def drop_forwarding(op: tf.WhileRegion) -> Value | None:
     return op
 
 
-@rule
+@rule(example=_loop())
 def capture_invariants(op: tf.WhileRegion) -> Value | None:
     """while(x) { ... yield x } -> the same loop, whose regions and users read x itself"""
     captured = [each.capture() for each in carried(op) if not _forwards(op) and _is_invariant(each)]
     return op if any(captured) else None
 
 
-@rule
+@rule(example=_loop())
 def drop_unused_state(op: tf.WhileRegion) -> list[Value] | None:
     """while(x, y) -> while(x), if nothing reads y in the loop or after it"""
     state = carried(op)

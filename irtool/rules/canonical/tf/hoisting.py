@@ -1,15 +1,15 @@
 """One elementwise op on a whole tensor, in place of one on each of its parts."""
 
 from irtool.dialects import tf
-from irtool.ir import Value, insert_before, replace
+from irtool.ir import Value, i32, insert_before, replace
 from irtool.rewrite import ints, rule
-from irtool.rules.canonical.tf.placement import placed_like, placed_rule
+from irtool.rules.canonical.tf.placement import placed_like
 
 _UNARY = (tf.Log1p, tf.Neg)
 _RIGHT_NEUTRAL: dict[type, int] = {tf.Sub: 0, tf.RealDiv: 1}
 
 
-@placed_rule
+@rule(example=lambda x, y: tf.ConcatV2([tf.Neg(x), tf.Neg(y)], tf.const(0, i32)))
 def concatenate_before_unary(op: tf.ConcatV2) -> Value | None:
     """concat(f(x), f(y)) -> f(concat(x, y))"""
     parts = [part for part in op.values if isinstance(part, _UNARY) and type(part) is type(op.values[0])]
@@ -18,7 +18,7 @@ def concatenate_before_unary(op: tf.ConcatV2) -> Value | None:
     return type(parts[0])(tf.ConcatV2([part.x for part in parts], op.axis).typed(op.type))
 
 
-@placed_rule
+@rule(example=lambda x="2x1xf32": tf.ConcatV2([tf.Mul(x, 2), tf.Mul(x, 3), x], tf.const(1, i32)))
 def concatenate_before_binary(op: tf.ConcatV2) -> Value | None:
     """concat(x * a, y * b, z) -> concat(x, y, z) * [a, b, 1], for columns and scalars, if most parts have the op"""
     first, axis = op.values[0], ints(op.axis)
@@ -44,7 +44,7 @@ def _is_column(x: Value, axis: int) -> bool:
     return x.type.rank == axis + 1 and (x.type.shape or ())[-1:] == (1,)
 
 
-@rule
+@rule(example=lambda x: [*map(tf.Neg, tf.Unpack(x).typed(*[x.type.with_shape([3])] * 2).results)])
 def unpack_after_unary(op: tf.Unpack) -> Value | None:
     """f(unpack(x)[0]), f(unpack(x)[1]) -> unpack(f(x))"""
     users = [part.users[0] for part in op.results if part.has_one_use]

@@ -1,13 +1,16 @@
 """Old ops become the newer ones that replaced them."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
+import irtool.lazy_numpy as np
 from irtool.dialects import tf
 from irtool.dialects.tf_type import StringType, resource
-from irtool.ir import Op, TensorType, Value, f32, i32, i64, insert_before, replace
-from irtool.rewrite import rule
-from irtool.rules.canonical.tf.placement import placed_like, placed_rule
+from irtool.ir import Op, TensorType, Value, f32, i32, i64, insert_before
+from irtool.rewrite import equation, rule
+from irtool.rewrite.equations import Anything, Captured, Like, Sides, Unquantized, constant, where
+from irtool.rules.canonical import examples
+from irtool.rules.canonical.tf.placement import placed_like
 
 _TABLE_USERS = {
     tf.InitializeTableFromTextFile: tf.InitializeTableFromTextFileV2,
@@ -20,6 +23,9 @@ _RENAMED = {
     tf.Variable: tf.VariableV2,
     tf.XlaConv: tf.XlaConvV2,
 }
+Matrix = Annotated[Anything, Like("3x3xf32")]
+Vector = Annotated[Anything, Like("3xf32")]
+Index = Annotated[Anything, Like("i32")]
 
 
 def _as(kind: Any, op: Op, *operands: Any) -> Op:
@@ -27,19 +33,22 @@ def _as(kind: Any, op: Op, *operands: Any) -> Op:
     return placed_like(op, kind(*(operands or op.operands), **op.written_fields()))
 
 
-@rule(on=_RENAMED)
+@rule(on=_RENAMED, example=lambda x, bias="3xf32": tf.BiasAddV1(x, bias))
 def rename(op: Op) -> Value:
     """The successor takes the same operands."""
     return _as(_RENAMED[type(op)], op)
 
 
-@rule
-def add_numbers(op: tf.Add) -> Value | None:
-    """add -> add_v2, which takes no strings"""
-    return None if isinstance(op.type.element, StringType) else _as(tf.AddV2, op)
+def _holds_strings(x: Value) -> bool:
+    return isinstance(x.type.element, StringType)
 
 
-@placed_rule
+@equation
+def add_numbers(x: Anything, y: Anything) -> Sides:
+    return tf.Add(x, y), tf.AddV2(x, y), ~where(_holds_strings, x)
+
+
+@rule(example=lambda x, y="2x3x3xf32": (tf.BatchMatMulV2(x, x, adj_y=True), tf.BatchMatMul(y, y)))
 def multiply_matrices(op: tf.BatchMatMul | tf.BatchMatMulV2) -> Value | None:
     """batch_matmul -> matmul for real matrices, and else batch_matmul_v2 where that cannot broadcast"""
     conjugates = (op.adj_x or op.adj_y) and op.type.element.dtype.kind == "c"
@@ -49,63 +58,58 @@ def multiply_matrices(op: tf.BatchMatMul | tf.BatchMatMulV2) -> Value | None:
     return _as(tf.BatchMatMulV2, op) if isinstance(op, tf.BatchMatMul) and is_static else None
 
 
-@placed_rule
-def batch_to_space_nd(op: tf.BatchToSpace) -> Value | None:
-    """batch_to_space(x, n) -> batch_to_space_nd(x, [n, n])"""
-    if (op.input.type.rank, op.crops.type.rank) != (4, 2):
-        return None
-    return tf.BatchToSpaceND(op.input, tf.const([op.block_size] * 2, i64), op.crops)
+@equation(example=lambda x="4x1x2x3xf32": tf.BatchToSpace(x, [[0, 0], [0, 1]], 2))
+def batch_to_space_nd(x: Anything, crops: Anything, n: Captured) -> Sides:
+    new = tf.BatchToSpaceND(x, constant([n, n], like=i64), crops)
+    return tf.BatchToSpace(x, crops, n), new, x.type.rank == 4, crops.type.rank == 2
 
 
-@placed_rule
-def concatenate_axis_last(op: tf.Concat) -> Value:
-    """concat(axis, xs) -> concat_v2(xs, axis)"""
-    return tf.ConcatV2(op.values, op.concat_dim)
+@equation(example=lambda x, y: tf.Concat(np.int32(1), [x, y]))
+def concatenate_axis_last(axis: Index, parts: Captured) -> Sides:
+    return tf.Concat(axis, parts), tf.ConcatV2(parts, axis)
 
 
-@placed_rule
-def gather_along_axis(op: tf.Gather) -> Value:
-    """gather(x, i) -> gather_v2(x, i, 0)"""
-    return tf.GatherV2(op.params, op.indices, tf.const(0, i32))
+@equation
+def gather_along_axis(x: Matrix, indices: Index, validates: Captured) -> Sides:
+    return tf.Gather(x, indices, validate_indices=validates), tf.GatherV2(x, indices, constant(0, like=i32))
 
 
-@placed_rule
-def diagonal_as_band(op: tf.MatrixDiag) -> Value | None:
-    """matrix_diag(d) -> matrix_diag_v3(d, k = 0, sizes inferred, padded with 0)"""
-    if (element := op.diagonal.type.element).dtype.hasobject:
-        return None
-    inferred = tf.const(-1, i32)
-    return tf.MatrixDiagV3(op.diagonal, tf.const(0, i32), inferred, inferred, tf.const(0, element))
+@equation
+def diagonal_as_band(diagonal: Unquantized) -> Sides:
+    main, inferred = constant(0, like=i32), constant(-1, like=i32)
+    return tf.MatrixDiag(diagonal), tf.MatrixDiagV3(diagonal, main, inferred, inferred, constant(0, like=diagonal))
 
 
-@rule
-def set_diagonal_as_band(op: tf.MatrixSetDiag | tf.MatrixSetDiagV2) -> Value:
-    """matrix_set_diag(x, d) -> matrix_set_diag_v3(x, d, k = 0), and version 2 aligns to the left"""
-    if isinstance(op, tf.MatrixSetDiagV2):
-        return replace(_as(tf.MatrixSetDiagV3, op), align="LEFT_LEFT")
-    return _as(tf.MatrixSetDiagV3, op, *op.operands, tf.const(0, i32))
+@equation
+def set_diagonal_as_band(x: Matrix, diagonal: Vector) -> Sides:
+    return tf.MatrixSetDiag(x, diagonal), tf.MatrixSetDiagV3(x, diagonal, constant(0, like=i32))
 
 
-@rule
+@equation
+def align_band_left(x: Matrix, band: Vector, k: Index) -> Sides:
+    return tf.MatrixSetDiagV2(x, band, k), tf.MatrixSetDiagV3(x, band, k, align="LEFT_LEFT")
+
+
+@rule(example=lambda x="1x2x2x3xf32", c="3xf32": tf.FusedBatchNorm(x, c, c, c, c).results[0])
 def batch_norm_v3(op: tf.FusedBatchNorm) -> Sequence[Value]:
     """Version 3 has one more result, which only its gradient reads."""
     new = tf.FusedBatchNormV3(*op.operands, **op.written_fields()).with_attributes(op.attributes)
     return new.typed(*op.result_types, TensorType(None, f32)).results[:-1]
 
 
-@rule
+@rule(example=lambda boxes="3x4xf32", scores="3xf32": tf.NonMaxSuppressionV3(boxes, scores, np.int32(2), 0.5, 0.0))
 def count_suppressed(op: tf.NonMaxSuppressionV3) -> Value:
     """Version 4 also tells how many boxes it kept."""
     return _as(tf.NonMaxSuppressionV4, op).typed(op.type, TensorType((), i32)).results[0]
 
 
-@rule(on=(tf.XlaReduce, tf.XlaVariadicReduce))
+@rule(on=(tf.XlaReduce, tf.XlaVariadicReduce), example=examples.OLD_OPS)
 def reduce_lists(op: Op) -> Value:
     """xla_reduce(x, initial) -> xla_variadic_reduce_v2([x], [initial])"""
     return _as(tf.XlaVariadicReduceV2, op, *op.operand_groups())
 
 
-@rule(on=(tf.HashTable,))
+@rule(on=(tf.HashTable,), example=examples.OLD_OPS)
 def table_as_resource(op: Op) -> Value | None:
     """A table named by a string becomes a resource, if each of its users has a version that takes one."""
     if not op.uses or not all(type(user) in _TABLE_USERS and op not in user.operands[1:] for user in op.uses):

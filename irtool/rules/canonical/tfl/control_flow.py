@@ -4,9 +4,10 @@ from irtool.dialects import tfl
 from irtool.ir import Terminator, Value
 from irtool.rewrite import can_retype, rule, splat
 from irtool.rules.build.regions import carried, spliced, with_state
+from irtool.rules.canonical import examples
 
 
-@rule
+@rule(example=examples.TFL_BRANCH)
 def take_known_branch(op: tfl.If) -> list[Value] | None:
     """if true { a } else { b } -> a"""
     if (truth := splat(op.cond)) is None or len(blocks := (op.then_region if truth else op.else_region).blocks) != 1:
@@ -16,7 +17,7 @@ def take_known_branch(op: tfl.If) -> list[Value] | None:
     return spliced(blocks[0], op)
 
 
-@rule
+@rule(example=examples.TFL_LOOP)
 def capture_invariants(op: tfl.While) -> Value | None:
     """while(x) { ... yield x } -> the same loop, whose regions and users read x itself"""
     invariants = [each for each in carried(op) if each.yielded is each.argument]
@@ -24,7 +25,7 @@ def capture_invariants(op: tfl.While) -> Value | None:
     return op if any(captured) else None
 
 
-@rule
+@rule(example=examples.TFL_LOOP)
 def drop_unused_state(op: tfl.While) -> list[Value] | None:
     """while(x, y) -> while(x), if nothing reads y in the loop or after it"""
     if len(state := carried(op)) != len(op.results):

@@ -1,13 +1,17 @@
 """One spelling for ops that can be written in several."""
 
+from typing import Any
+
 import irtool.lazy_numpy as np
-from irtool.dialects import arith, tfl
+from irtool.dialects import tfl
 from irtool.dialects.quant import is_quantized
-from irtool.ir import Constant, Elements, Op, Value, i32, i64, replace
-from irtool.rewrite import rule
+from irtool.ir import Constant, Op, TensorType, Value, i32, i64, replace
+from irtool.rewrite import equation, rule
+from irtool.rewrite.equations import Anything, Captured, Sides, computed, where
 from irtool.rewrite.folding import evaluate_within_budget
-from irtool.rules.build.tfl import absent, constant, reshape, transpose
-from irtool.rules.query import is_determined, numbers, permutation, scalar
+from irtool.rules.build.tfl import absent, constant, fully_connected, reshape, transpose
+from irtool.rules.query import is_determined, is_static, numbers, permutation, scalar
+from irtool.rules.spelling import respell_constant as respell_constant
 from irtool.semantics import ShapeError
 from irtool.symbolic import NotKnown, provably_le
 
@@ -24,18 +28,7 @@ _OPTIONAL_BIASES: dict[type[Op], str] = {
 }
 
 
-@rule
-def respell_constant(op: tfl.Const) -> Value | None:
-    """tfl.pseudo_const -> arith.constant"""
-    is_state = "tfl.is_variable" in op.attributes
-    return (
-        arith.Constant(op.value)
-        if isinstance(op.value, Elements) and op.value.type is op.type and not is_state
-        else None
-    )
-
-
-@rule
+@rule(example=lambda x: tfl.Rank(x).typed(TensorType((1,), i32)))
 def fold_in_declared_shape(op: tfl.Rank | tfl.FullyConnected) -> Value | None:
     """op(constants) -> constant, where the result is declared with more or fewer axes of one element than it has"""
     shape = op.results[0].type.static_shape
@@ -51,31 +44,24 @@ def fold_in_declared_shape(op: tfl.Rank | tfl.FullyConnected) -> Value | None:
     return constant(result.data.reshape(shape), result.element) if fits else None
 
 
-@rule
-def merge_reshapes(op: tfl.Reshape) -> Value | None:
-    """reshape(reshape(x), s) -> reshape(x, s)"""
-    if isinstance(op.input, tfl.Reshape | tfl.Squeeze | tfl.ExpandDims):
-        return replace(op, input=op.input.input)
-    return None
+@equation(each=[tfl.Squeeze, tfl.ExpandDims], example=lambda x: tfl.Reshape(tfl.ExpandDims(x, [0]), [6]))
+def reshape_unit_axes(move: Any, x: Anything, axes: Anything, shape: Anything) -> Sides:
+    return tfl.Reshape(move(x, axes), shape), tfl.Reshape(x, shape)
 
 
-@rule
-def broadcast_to_reshape(op: tfl.BroadcastTo) -> Value | None:
-    """broadcast_to(x, s) -> reshape(x, s), if nothing is repeated"""
-    if op.type.size is None or op.type.size != op.input.type.size:
-        return None
-    return tfl.Reshape(op.input, tfl.Cast(op.shape).typed(op.shape.type.with_element(i32)))
+@equation(example=lambda x: tfl.BroadcastTo(x, [1, 2, 3]))
+def broadcast_to_reshape(x: Anything, shape: Anything, type: Captured) -> Sides:
+    new = tfl.Reshape(x, tfl.Cast(shape).typed(shape.type.with_element(i32)))
+    return tfl.BroadcastTo(x, shape).typed(type), new, where(is_static, x), type.size == x.type.size
 
 
-@rule
-def pack_to_reshape(op: tfl.Pack) -> Value | None:
-    """pack(x) -> reshape(x)"""
-    if len(op.values) != 1 or op.type.static_shape is None or op.type.element is not op.values[0].type.element:
-        return None
-    return reshape(op.values[0], op.type.static_shape)
+@equation
+def pack_to_reshape(x: Anything, axis: Captured, type: Captured) -> Sides:
+    op = tfl.Pack([x], 1, axis).typed(type)
+    return op, computed(reshape, x, type.shape), where(is_static, op), type.element == x.type.element
 
 
-@rule
+@rule(example=lambda x: tfl.Pack(tfl.Unpack(x, 2, 0).results, 2, 0))
 def cancel_unpack(op: tfl.Pack) -> Value | None:
     """pack(unpack(x)) -> x"""
     source = op.values[0].defining_op if op.values else None
@@ -85,7 +71,7 @@ def cancel_unpack(op: tfl.Pack) -> Value | None:
     return source.input if op.axis == source.axis or (rank and (op.axis - source.axis) % rank == 0) else None
 
 
-@rule
+@rule(example=lambda x="1x2x1x3x1x1x4xf32": tfl.Transpose(x, [6, 5, 4, 3, 2, 1, 0]))
 def lower_transpose_rank(op: tfl.Transpose) -> Value | None:
     """transpose(x) -> reshape(transpose(x without its unit axes)), for a rank that LiteRT cannot transpose"""
     shape, result = op.input.type.shape, op.type.shape
@@ -98,7 +84,7 @@ def lower_transpose_rank(op: tfl.Transpose) -> Value | None:
     return reshape(transpose(squeezed, [kept.index(axis) for axis in order if axis in kept]), result)
 
 
-@rule(on=_INDEX_OPERANDS)
+@rule(on=_INDEX_OPERANDS, example=lambda x: tfl.Pad(x, constant([[0, 1], [1, 0]], i64)))
 def narrow_indices(op: Op) -> Value | None:
     """op(x, i64 constants) -> op(x, i32 constants)"""
     narrowed = {}
@@ -111,11 +97,8 @@ def narrow_indices(op: Op) -> Value | None:
     return replace(op, **narrowed)
 
 
-@rule(on=_OPTIONAL_BIASES)
+@rule(on=_OPTIONAL_BIASES, example=lambda x, w: fully_connected(x, w, [0.0, 0.0]))
 def drop_zero_bias(op: Op) -> Op | None:
     """op(x, bias = 0) -> op(x, no bias)"""
     name = _OPTIONAL_BIASES[type(op)]
-    if scalar(getattr(op, name)) != 0:
-        return None
-    setattr(op, name, absent())
-    return op
+    return replace(op, **{name: absent()}) if scalar(getattr(op, name)) == 0 else None

@@ -1,97 +1,57 @@
-"""Ops that give back an operand. Like constant folding, these rules run in every pass that rewrites tfl ops."""
+"""The tfl ops that give back an operand, besides those of `algebra.identities`."""
+
+from typing import Annotated
 
 from irtool.dialects import tfl
-from irtool.ir import BlockArgument, Commutative, Constant, Terminator, Value, replace
-from irtool.rewrite import ints, rule, splat
-from irtool.rules.query import (
-    bounds,
-    broadcasts_into,
-    is_determined,
-    is_finite,
-    is_float,
-    is_plain,
-    numbers,
-    permutation,
-    scalar,
-)
+from irtool.ir import Array, BlockArgument, Terminator, Value, replace
+from irtool.ir.types import Shape
+from irtool.rewrite import equation, ints, rule, splat
+from irtool.rewrite.equations import Anything, Captured, Const, Float, Like, Scalar, Sides, filled, where
+from irtool.rules.query import bounds, is_plain, is_ranked, keeps_type
 
 
-@rule
-def move_constant_right(op: Commutative) -> Value | None:
-    """c + x -> x + c"""
-    if isinstance(op, tfl.Binary) and numbers(op.lhs) is not None and not isinstance(op.rhs, Constant):
-        op.set_operands(reversed(op.operands))
-        return op
-    return None
+@equation(example=lambda x: tfl.Squeeze(x, ()))
+def drop_squeeze(x: Anything, axes: Captured) -> Sides:
+    return (op := tfl.Squeeze(x, axes)), x, where(keeps_type, op), where(is_ranked, x)
 
 
-@rule
-def drop_neutral(op: tfl.Arithmetic) -> Value | None:
-    """x + 0 -> x, x - 0 -> x, x * 1 -> x, and x / 1 -> x"""
-    return op.lhs if is_neutral(op) and is_plain(op, tfl.Arithmetic) else None
+@equation
+def drop_cast(x: Anything, type: Captured) -> Sides:
+    return tfl.Cast(x).typed(type), x, type == x.type
 
 
-def is_neutral(op: tfl.Arithmetic) -> bool:
-    """Whether `op` does no more to its left operand than to apply its activation."""
-    return bool(scalar(op.rhs, beside=op.lhs) == (1 if isinstance(op, tfl.Mul | tfl.Div) else 0))
+@equation
+def drop_padding(x: Anything) -> Sides:
+    return tfl.Pad(x, filled(0)), x
 
 
-@rule
-def multiply_by_zero(op: tfl.Mul) -> Value | None:
-    """x * 0 -> 0, for a finite x"""
-    is_whole = broadcasts_into(op.lhs.type.shape, op.rhs.type.shape)
-    return op.rhs if scalar(op.rhs) == 0 and is_whole and is_plain(op, tfl.Mul) and is_finite(op.lhs) else None
+@equation(example=lambda x: tfl.PadV2(x, [[0, 0], [0, 0]], 5.0))
+def drop_filled_padding(x: Anything, value: Anything) -> Sides:
+    return tfl.PadV2(x, filled(0), value), x
 
 
-@rule
-def drop_reshape(op: tfl.Reshape) -> Value | None:
-    """reshape(x, x's shape) -> x"""
-    return op.input if op.type is op.input.type and is_determined(op.type.shape) else None
+@equation(example=lambda x: tfl.MirrorPad(x, [[0, 0], [0, 0]], tfl.MirrorPadMode.REFLECT))
+def drop_mirrored_padding(x: Anything, mode: Captured) -> Sides:
+    return tfl.MirrorPad(x, filled(0), mode), x
 
 
-@rule
-def drop_squeeze(op: tfl.Squeeze) -> Value | None:
-    """squeeze(x) -> x, if the rank stays"""
-    return op.input if op.type is op.input.type and op.type.rank is not None else None
+def _spans(sizes: Array, shape: Shape | None) -> bool:
+    return shape is not None and sizes.shape == (len(shape),) and all((sizes == -1) | (sizes == shape))
 
 
-@rule
-def drop_cast(op: tfl.Cast) -> Value | None:
-    """cast(x, x's type) -> x"""
-    return op.input if op.type is op.input.type else None
+@equation
+def drop_slice(x: Annotated[Anything, Like("2x3xf32", "?x3xi8")], sizes: Annotated[Const, Like([-1, 3])]) -> Sides:
+    return tfl.Slice(x, filled(0), sizes), x, where(_spans, sizes, x.type.shape)
 
 
-@rule
-def drop_transpose(op: tfl.Transpose) -> Value | None:
-    """transpose(x, [0, 1, ...]) -> x"""
-    order = permutation(op)
-    return op.input if order is not None and list(order) == sorted(order) else None
-
-
-@rule
-def drop_padding(op: tfl.Pad | tfl.PadV2 | tfl.MirrorPad) -> Value | None:
-    """pad(x, 0) -> x"""
-    x, amounts, *_ = op.operands
-    return x if splat(amounts) == 0 else None
-
-
-@rule
-def drop_slice(op: tfl.Slice) -> Value | None:
-    """slice(x, 0, x's shape) -> x"""
-    sizes, shape = ints(op.size), op.input.type.shape
-    if splat(op.begin) != 0 or sizes is None or shape is None or len(sizes) != len(shape):
-        return None
-    return op.input if all(size in (-1, dim) for size, dim in zip(sizes, shape, strict=True)) else None
-
-
-@rule
+@rule(example=lambda x: tfl.StridedSlice(x, [0, 0], [2, 0], [1, 1], 0, 2, 0, 0, 0, False))
 def drop_strided_slice(op: tfl.StridedSlice) -> Value | None:
     """x[:, :, ...] -> x"""
-    keeps_shape = op.type is op.input.type and op.type.static_shape is not None
+    keeps_shape = keeps_type(op) and op.type.static_shape is not None
     return op.input if keeps_shape and splat(op.strides) == 1 and ints(op.begin) is not None else None
 
 
-@rule
+@rule(example=lambda x, y="0x3xf32": (tfl.Concatenation([x, y], 0), tfl.Concatenation([x, y, x], 0)))
 def drop_empty_parts(op: tfl.Concatenation) -> Value | None:
     """concatenation(x, [], y) -> concatenation(x, y), and concatenation(x) -> x"""
     parts = [part for part in op.values if part.type.size != 0]
@@ -100,16 +60,17 @@ def drop_empty_parts(op: tfl.Concatenation) -> Value | None:
     return replace(op, values=parts) if 0 < len(parts) < len(op.values) else None
 
 
-@rule
-def drop_unreachable_bound(op: tfl.Maximum | tfl.Minimum) -> Value | None:
-    """max(x, c) -> x, where x cannot be less, and likewise for min"""
-    if (bound := scalar(op.rhs, beside=op.lhs)) is None or not is_float(op):
-        return None
-    low, high = bounds(op.lhs)
-    return op.lhs if (bound <= low if isinstance(op, tfl.Maximum) else high <= bound) else None
+@equation(example=lambda x: tfl.Maximum(tfl.Tanh(x), -1))
+def drop_lower_bound(x: Float, bound: Scalar) -> Sides:
+    return tfl.Maximum(x, bound), x, bound <= where(bounds, x)[0]
 
 
-@rule
+@equation(example=lambda x: tfl.Minimum(tfl.Relu6(x), 7))
+def drop_upper_bound(x: Float, bound: Scalar) -> Sides:
+    return tfl.Minimum(x, bound), x, bound >= where(bounds, x)[1]
+
+
+@rule(example=lambda x, y: tfl.DynamicUpdateSlice(tfl.Neg(x), y, [0, 0]))
 def drop_whole_update(op: tfl.DynamicUpdateSlice) -> Value | None:
     """dynamic_update_slice(x, y, 0) -> y, if y covers x"""
     if op.update.type is not op.operand.type or op.update.type.static_shape is None:

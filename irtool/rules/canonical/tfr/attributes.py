@@ -20,6 +20,7 @@ from irtool.ir import (
 from irtool.ir.attributes import to_bytes
 from irtool.ir.elements import VectorElements
 from irtool.rewrite import ints, rule
+from irtool.rules.canonical import examples
 
 
 def attribute_of(value: Value) -> Any:
@@ -66,35 +67,35 @@ def tensor_of(elements: DenseElements, type: Type = tfr.tensor) -> Value:
     return tf.Const(elements).typed(type) if isinstance(type, TensorType) else tfr.Cast(tf.Const(elements)).typed(type)
 
 
-@rule
+@rule(example=examples.TFR)
 def fold_constant_tensor(op: tfr.ConstantTensor) -> Value | None:
     """constant_tensor(constant) -> cast(tf.Const)"""
     elements = elements_of(attribute_of(op.arg))
     return tensor_of(elements, op.type) if elements else None
 
 
-@rule
+@rule(example=examples.TFR)
 def fold_equal(op: tfr.Equal) -> Value | None:
     """equal(constant, constant) -> true or false"""
     lhs, rhs = attribute_of(op.lhs), attribute_of(op.rhs)
     return None if lhs is None or rhs is None else arith.Constant(hash_key(lhs) == hash_key(rhs))
 
 
-@rule
+@rule(example=examples.TFR)
 def fold_array(op: tfr.BuildList) -> Value | None:
     """build_list(constants) -> constant"""
     members = tuple(map(attribute_of, op.members))
     return tfr.Constant(members) if op.type is tfr.attr and None not in members else None
 
 
-@rule
+@rule(example=examples.TFR)
 def fold_length(op: tfr.GetLength) -> Value | None:
     """get_length([a, b, c]) -> 3"""
     members = _members(op.sequence)
     return None if members is None else arith.scalar_constant(len(members), op.type)
 
 
-@rule
+@rule(example=examples.TFR)
 def pick_element(op: tfr.GetElement) -> Value | None:
     """get_element([a, b, c], 1) -> b"""
     members, position = _members(op.sequence), ints(op.position)

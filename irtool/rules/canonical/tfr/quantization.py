@@ -7,11 +7,12 @@ from irtool.dialects import arith, tfr
 from irtool.dialects.quant import UniformType, is_quantized
 from irtool.ir import Array, Constant, DenseElements, SymbolRef, Type, Value, f32, i32, insert_after
 from irtool.rewrite import contents, rule
+from irtool.rules.canonical import examples
 from irtool.rules.canonical.tfr.attributes import tensor_of
 from irtool.rules.canonical.tfr.casts import builtin_tensor
 
 
-@rule
+@rule(example=examples.TFR)
 def take_raw_data(op: tfr.QuantRawData) -> Value | None:
     """raw_data(cast(quantized)) -> the tfr tensor that holds its integers, and likewise for each of a list"""
     if not isinstance(op.input, tfr.BuildList):
@@ -26,7 +27,7 @@ def _raw_data(value: Value) -> Value | None:
     return quantized.arg if isinstance(quantized, tfr.Cast) and quantized.arg.type is value.type else value
 
 
-@rule
+@rule(example=examples.TFR)
 def read_parameters(op: tfr.QuantParameters) -> Sequence[Value] | None:
     """qparam(cast(quantized)) -> the scale and the zero point, as vectors if it has one for each channel"""
     if (x := builtin_tensor(op.input)) is None or not isinstance(element := x.type.element, UniformType):
@@ -36,7 +37,7 @@ def read_parameters(op: tfr.QuantParameters) -> Sequence[Value] | None:
     return [tensor_of(DenseElements.of(np.reshape(each, shape), kind), type) for each, kind, type in parameters]
 
 
-@rule
+@rule(example=examples.TFR)
 def fold_scale_factor(op: tfr.QuantScaleFactor) -> Value | None:
     """scale_factor(output, [input, filter]) -> input * filter / output"""
     if not isinstance(op.in_scales, tfr.BuildList) or len(op.in_scales.members) != 2:
@@ -52,7 +53,7 @@ def _known_scales(value: Value) -> Array | None:
     return contents(x) if x and x.type.element is f32 else None
 
 
-@rule
+@rule(example=examples.TFR)
 def expand_rescale(op: tfr.QuantRescale) -> Value | None:
     """rescale(x, scale, zero_point) -> i32(round(f32(x) * scale) + f32(zero_point))"""
     if not isinstance(op.zero_point, Constant):

@@ -1,0 +1,1 @@
+"""Identities that are written once, for each dialect that has their ops."""

@@ -1,0 +1,42 @@
+"""The ops that several dialects have. A dialect that is not named spells an op as its label does, or lacks it."""
+
+from typing import Any
+
+from irtool.rewrite.equations import Alike
+
+Add = Alike("add", tf="AddV2")
+Sub = Alike("sub", tf="Sub", stablehlo="subtract")
+Mul = Alike("mul", tf="Mul", stablehlo="multiply")
+Div = Alike("div", tf="Div", stablehlo="divide")
+RealDiv = Alike("real_div", tf="RealDiv")
+Pow = Alike("pow", tf="Pow", stablehlo="power")
+Neg = Alike("neg", tf="Neg", stablehlo="negate")
+Maximum = Alike("maximum", tf="Maximum")
+And = Alike("logical_and", tf="LogicalAnd", stablehlo="and")
+Or = Alike("logical_or", tf="LogicalOr", stablehlo="or")
+Not = Alike("logical_not", tf="LogicalNot", stablehlo="not")
+ZerosLike = Alike("zeros_like", tf="ZerosLike")
+Abs, Ceil, Conj, Floor, Invert, Relu, Relu6, Rint, Round, Sign, Reshape, Tile, Transpose = (
+    Alike(name.lower(), tf=name)
+    for name in [
+        "Abs",
+        "Ceil",
+        "Conj",
+        "Floor",
+        "Invert",
+        "Relu",
+        "Relu6",
+        "Rint",
+        "Round",
+        "Sign",
+        "Reshape",
+        "Tile",
+        "Transpose",
+    ]
+)
+OnesLike = Alike("ones_like", tf="OnesLike")
+
+
+def flipped(op: Any) -> Any:
+    """`op` with its operands exchanged, for one that commutes though its dialect does not say so."""
+    return lambda x, y: op(y, x)
