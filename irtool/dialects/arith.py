@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import irtool.lazy_numpy as np
 from irtool.ir import (
     I64,
+    UNIT,
     AnyAttribute,
     Array,
     Commutative,
     DenseElements,
     Effects,
+    Flag,
     FloatAttr,
     FloatType,
+    FunctionType,
     IndexType,
     IntegerAttr,
     IntegerType,
@@ -23,17 +26,21 @@ from irtool.ir import (
     Value,
     always,
     i1,
+    i32,
 )
 from irtool.ir.elements import Elements
+from irtool.ir.generic import all_attributes
+from irtool.ir.kinds import integer
 from irtool.semantics import Kernel, Tensor, TensorConstant, TensorOp
 from irtool.semantics.elementwise import cast, elementwise, same_shape, zipwise
 from irtool.semantics.kernels import divide_toward_zero
-from irtool.syntax import Converts, CustomSyntax, NamesResult, ParsedOp, Printer, Token
+from irtool.syntax import CustomSyntax, NamesResult, ParsedOp, Printer, Token
 
 Attributes = dict[str, Any] | None
 _NO_FAST_MATH = OpaqueAttr("#arith.fastmath<none>")
 _NO_OVERFLOW_FLAGS = OpaqueAttr("#arith.overflow<none>")
-_FLAG_FIELDS = {"fastmath": "fastmath", "overflow": "overflowFlags"}
+_FLAG_FIELDS = {"exact": "isExact", "nneg": "nonNeg", "fastmath": "fastmath", "overflow": "overflowFlags"}
+_ROUNDING_MODES = ("to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away")
 
 
 class Constant(CustomSyntax, NamesResult, TensorConstant, name="arith.constant"):
@@ -101,13 +108,27 @@ class ArithOp(CustomSyntax, TensorOp, effects=Effects.NONE):
             raise self.error(f"works on {'floats' if floats else 'integers'}, not on {type}")
 
     def print_operands(self, printer: Printer, without: Sequence[str] = ()) -> str:
-        flags = [str(getattr(self, field, "<none>")).removeprefix("#arith.") for field in _FLAG_FIELDS.values()]
-        shown = "".join(f" {each}" for each in flags if not each.endswith("<none>"))
-        return f" {printer.values(self.operands)}{shown}{printer.attributes(self, [*_FLAG_FIELDS.values(), *without])}"
+        written = all_attributes(self)
+        flags = [_ROUNDING_MODES[mode]] if (mode := getattr(self, "roundingmode", None)) is not None else []
+        flags += [
+            word if written[key] is UNIT else str(written[key]) for word, key in _FLAG_FIELDS.items() if key in written
+        ]
+        shown = "".join(f" {each.removeprefix('#arith.')}" for each in flags if not each.endswith("<none>"))
+        rest = printer.attributes(self, [*_FLAG_FIELDS.values(), "roundingmode", *without])
+        return f" {printer.values(self.operands)}{shown}{rest}"
 
 
-def _flags(token: Token | None) -> Attributes:
-    return {_FLAG_FIELDS[token.text.partition("<")[0]]: OpaqueAttr(f"#arith.{token.text}")} if token else None
+def _flags(cls: type[ArithOp], tokens: list[Token]) -> Attributes:
+    flags: dict[str, Any] = {}
+    for token in tokens:
+        word, bracket, _ = token.text.partition("<")
+        if (key := _FLAG_FIELDS.get(word, "roundingmode")) not in cls.signature.attributes:
+            raise ValueError(f"'{cls.op_name}' takes no '{word}'")
+        if word in _ROUNDING_MODES:
+            flags[key] = IntegerAttr(_ROUNDING_MODES.index(word), i32)
+        else:
+            flags[key] = OpaqueAttr(f"#arith.{token.text}") if bracket else UNIT
+    return flags
 
 
 def _unsigned(kernel: Kernel) -> Kernel:
@@ -121,10 +142,10 @@ class SameType(ArithOp):
         return zipwise(type(self).kernel, *operands)
 
     @classmethod
-    def parse(cls, op: ParsedOp, values: list[Token], flags: Token | None, attributes: Attributes, type: Type) -> None:
+    def parse(cls, op: ParsedOp, values: list[Token], flags: list[Token], attributes: Attributes, type: Type) -> None:
         op.add_operands(values, type)
         op.add_attributes(attributes)
-        op.add_attributes(_flags(flags))
+        op.add_attributes(_flags(cls, flags))
         op.result_types = [type]
 
     def print(self, printer: Printer) -> str:
@@ -151,6 +172,21 @@ class MayOverflow(ArithOp):
     overflowFlags: OpaqueAttr = always(_NO_OVERFLOW_FLAGS)
 
 
+class MayBeExact(ArithOp):
+    _: KW_ONLY
+    isExact: Flag = False
+
+
+class Rounds(ArithOp):
+    _: KW_ONLY
+    roundingmode: Annotated[int, integer(i32).where("from 0 to 4", lambda mode: 0 <= mode <= 4)] | None = None
+
+    def evaluate(self, operands: Sequence[Tensor]) -> list[Tensor]:
+        """NumPy rounds only to the nearest even."""
+        results = super().evaluate(operands)
+        return [each.without_contents() for each in results] if self.roundingmode else results
+
+
 class AddI(Binary, MayOverflow, Commutative, name="arith.addi"):
     kernel = np.later.add
 
@@ -163,11 +199,11 @@ class MulI(Binary, MayOverflow, Commutative, name="arith.muli"):
     kernel = np.later.multiply
 
 
-class DivSI(Binary, name="arith.divsi"):
+class DivSI(Binary, MayBeExact, name="arith.divsi"):
     kernel = divide_toward_zero
 
 
-class DivUI(Binary, name="arith.divui"):
+class DivUI(Binary, MayBeExact, name="arith.divui"):
     kernel = _unsigned(np.later.floor_divide)
 
 
@@ -215,19 +251,19 @@ class XOrI(Binary, Commutative, name="arith.xori"):
     kernel = np.later.bitwise_xor
 
 
-class AddF(Binary, OnFloats, Commutative, name="arith.addf"):
+class AddF(Binary, OnFloats, Rounds, Commutative, name="arith.addf"):
     kernel = np.later.add
 
 
-class SubF(Binary, OnFloats, name="arith.subf"):
+class SubF(Binary, OnFloats, Rounds, name="arith.subf"):
     kernel = np.later.subtract
 
 
-class MulF(Binary, OnFloats, Commutative, name="arith.mulf"):
+class MulF(Binary, OnFloats, Rounds, Commutative, name="arith.mulf"):
     kernel = np.later.multiply
 
 
-class DivF(Binary, OnFloats, name="arith.divf"):
+class DivF(Binary, OnFloats, Rounds, name="arith.divf"):
     kernel = np.later.divide
 
 
@@ -269,13 +305,13 @@ class Comparison(ArithOp):
 
     @classmethod
     def parse(
-        cls, op: ParsedOp, predicate: str, values: list[Token], flags: Token | None, attributes: Attributes, type: Type
+        cls, op: ParsedOp, predicate: str, values: list[Token], flags: list[Token], attributes: Attributes, type: Type
     ) -> None:
         if predicate not in cls.kernels:
             raise ValueError(f"'{op.name}' compares by one of {', '.join(cls.kernels)}, not by '{predicate}'")
         op.add_operands(values, type)
         op.add_attributes(attributes, predicate=IntegerAttr(list(cls.kernels).index(predicate)))
-        op.add_attributes(_flags(flags))
+        op.add_attributes(_flags(cls, flags))
         op.result_types = [type.with_element(i1)]
 
     def print(self, printer: Printer) -> str:
@@ -354,7 +390,7 @@ def _width(type: Any) -> int:
     return int(type.element.width)
 
 
-class Cast(Converts, ArithOp):
+class Cast(ArithOp):
     input: Value
 
     floats: ClassVar[tuple[bool, bool]] = False, False
@@ -364,12 +400,18 @@ class Cast(Converts, ArithOp):
         for type, floats in zip((self.input.type, self.type), self.floats, strict=True):
             self.require_kind(type, floats)
         if isinstance(self, ExtSI | ExtUI | ExtF | TruncI | TruncF):
-            widens, growth = (
-                not isinstance(self, TruncI | TruncF),
-                _width(self.type) - _width(self.input.type),
-            )
-            if (growth if widens else -growth) <= 0:
+            widens = not isinstance(self, TruncI | TruncF)
+            if (_width(self.type) - _width(self.input.type)) * (1 if widens else -1) <= 0:
                 raise self.error(f"needs a result that is {'wider' if widens else 'narrower'} than {self.input.type}")
+
+    @classmethod
+    def parse(cls, op: ParsedOp, value: Token, flags: list[Token], attributes: Attributes, *types: Type) -> None:
+        op.set_signature([value], FunctionType(types[:1], types[1:]))
+        op.add_attributes(attributes)
+        op.add_attributes(_flags(cls, flags))
+
+    def print(self, printer: Printer) -> str:
+        return f"{self.print_operands(printer)} : {self.input.type} to {self.type}"
 
     def meaning(self, input: Tensor) -> Tensor:
         if input.element is i1:  # as a signed number, true is -1
@@ -378,11 +420,15 @@ class Cast(Converts, ArithOp):
 
 
 class UnsignedCast(Cast):
+    nonNeg: Flag = False
+
     def meaning(self, input: Tensor) -> Tensor:
         return elementwise(_unsigned(np.asarray), input, element=self.result_element())
 
 
 class TruncI(Cast, name="arith.trunci"):
+    overflowFlags: OpaqueAttr = _NO_OVERFLOW_FLAGS
+
     def meaning(self, input: Tensor) -> Tensor:
         element = self.result_element()
         return elementwise(lambda x: x & 1, input, element=i1) if element is i1 else cast(input, element)
@@ -403,11 +449,15 @@ class ExtUI(UnsignedCast, name="arith.extui"):
 class ExtF(Cast, name="arith.extf"):
     """To a wider float."""
 
+    fastmath: OpaqueAttr | None = None
+
     floats = True, True
 
 
-class TruncF(Cast, name="arith.truncf"):
+class TruncF(Cast, Rounds, name="arith.truncf"):
     """To a narrower float."""
+
+    fastmath: OpaqueAttr | None = None
 
     floats = True, True
 
