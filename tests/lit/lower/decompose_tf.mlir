@@ -65,37 +65,12 @@ func.func @remainders_take_the_sign_of_the_dividend(%arg0: tensor<8xi32>) -> (te
   return %1, %3 : tensor<8xi32>, tensor<8xf32>
 }
 
-// CHECK-LABEL: @angle_with_broadcasting(
-// CHECK: tf.BroadcastTo
-// CHECK: tf.Atan2
-func.func @angle_with_broadcasting(%arg0: tensor<?x3xf32>, %arg1: tensor<3xf32>) -> tensor<?x3xf32> {
-  %0 = "tf.Atan2"(%arg0, %arg1) : (tensor<?x3xf32>, tensor<3xf32>) -> tensor<?x3xf32>
-  return %0 : tensor<?x3xf32>
-}
-
 // CHECK-LABEL: @lenient_comparison(
 // CHECK: incompatible_shape_error = true
 func.func @lenient_comparison(%arg0: tensor<?x3xi32>) -> tensor<?x3xi1> {
   %cst = "tf.Const"() <{value = dense<1> : tensor<i32>}> : () -> tensor<i32>
   %0 = "tf.Equal"(%arg0, %cst) <{incompatible_shape_error = false}> : (tensor<?x3xi32>, tensor<i32>) -> tensor<?x3xi1>
   return %0 : tensor<?x3xi1>
-}
-
-// CHECK-LABEL: @stack_of_booleans(
-// CHECK: tf.ConcatV2
-func.func @stack_of_booleans(%arg0: tensor<?x3xi1>) -> tensor<?x3x2xi1> {
-  %0 = "tf.LogicalNot"(%arg0) : (tensor<?x3xi1>) -> tensor<?x3xi1>
-  %1 = "tf.Pack"(%arg0, %0) <{axis = -1 : i64}> : (tensor<?x3xi1>, tensor<?x3xi1>) -> tensor<?x3x2xi1>
-  return %1 : tensor<?x3x2xi1>
-}
-
-// CHECK-LABEL: @wide_magnitude(
-// CHECK: tf.Maximum
-func.func @wide_magnitude(%arg0: tensor<4xi64>) -> tensor<4xi64> {
-  %cst = "tf.Const"() <{value = dense<2> : tensor<i64>}> : () -> tensor<i64>
-  %0 = "tf.Sub"(%arg0, %cst) : (tensor<4xi64>, tensor<i64>) -> tensor<4xi64>
-  %1 = "tf.Abs"(%0) : (tensor<4xi64>) -> tensor<4xi64>
-  return %1 : tensor<4xi64>
 }
 
 // CHECK-LABEL: @projection_needs_no_transpose(
@@ -235,7 +210,7 @@ func.func @groups_in_three_dimensions(%arg0: tensor<1x2x2x2x4xf32>) -> tensor<1x
 
 // CHECK-LABEL: @patches(
 // CHECK: tf.SpaceToDepth
-// CHECK: tf.Conv2D
+// CHECK-COUNT-2: tf.ConcatV2
 func.func @patches(%arg0: tensor<?x4x4x1xf32>) -> (tensor<?x2x2x4xf32>, tensor<?x4x4x4xf32>) {
   %0 = "tf.ExtractImagePatches"(%arg0) <{ksizes = [1, 2, 2, 1], padding = "SAME", rates = [1, 1, 1, 1], strides = [1, 2, 2, 1]}> : (tensor<?x4x4x1xf32>) -> tensor<?x2x2x4xf32>
   %1 = "tf.ExtractImagePatches"(%arg0) <{ksizes = [1, 2, 2, 1], padding = "SAME", rates = [1, 1, 1, 1], strides = [1, 1, 1, 1]}> : (tensor<?x4x4x1xf32>) -> tensor<?x4x4x4xf32>

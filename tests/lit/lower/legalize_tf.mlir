@@ -117,7 +117,8 @@ func.func @integer_relu(%arg0: tensor<4xi32>) -> tensor<4xi32> {
 // CHECK-LABEL: @five_bits_keep_their_grid(
 // CHECK: tfl.maximum
 // CHECK: tfl.minimum
-// CHECK-NEXT: !quant.uniform<u8<0:31>:f32, 6.250000e-02:16>
+// CHECK: tfl.floor
+// CHECK-NOT: tfl.quantize
 func.func @five_bits_keep_their_grid(%arg0: tensor<8xf32>) -> tensor<8xf32> {
   %0 = "tf.FakeQuantWithMinMaxArgs"(%arg0) <{max = 0.9375 : f32, min = -1.0 : f32, num_bits = 5 : i64}> : (tensor<8xf32>) -> tensor<8xf32>
   return %0 : tensor<8xf32>

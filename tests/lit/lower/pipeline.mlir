@@ -75,7 +75,7 @@ func.func @feed_forward(%arg0: tensor<?x?x2xf32>) -> tensor<?x?x2xf32> {
 // CHECK: tfl.shape
 // CHECK: tfl.strided_slice
 // CHECK: tfl.range
-// CHECK: tfl.reshape
+// CHECK: tfl.expand_dims
 // CHECK: tfl.less_equal
 // CHECK-NEXT: tfl.batch_matmul{{.*}}adj_y = true
 // CHECK-NEXT: tfl.select_v2

@@ -198,11 +198,3 @@ func.func @indices_that_may_repeat(%arg0: tensor<3xf32>, %arg1: tensor<2xf32>) -
   %0 = "tf.TensorScatterAdd"(%arg0, %cst, %arg1) : (tensor<3xf32>, tensor<2x1xi32>, tensor<2xf32>) -> tensor<3xf32>
   return %0 : tensor<3xf32>
 }
-
-// In exact arithmetic zero falls midway between two levels. TensorFlow's kernel rounds first, and takes the lower.
-// CHECK-LABEL: @symmetric_range(
-// CHECK: !quant.uniform<u8:f32, 0.0078431372549019607:127>
-func.func @symmetric_range(%x: tensor<64xf32>) -> tensor<64xf32> {
-  %0 = "tf.FakeQuantWithMinMaxArgs"(%x) {min = -1.0 : f32, max = 1.0 : f32} : (tensor<64xf32>) -> tensor<64xf32>
-  return %0 : tensor<64xf32>
-}

@@ -3,23 +3,10 @@
 from irtool.dialects import tf
 from irtool.ir import Value, f32, i1, replace
 from irtool.rewrite import rule
-from irtool.rules.build.tf import cast, scalar_like
+from irtool.rules.build.tf import cast
 from irtool.rules.build.tfl import constant
-from irtool.rules.query import is_float
 from irtool.semantics import ShapeError, Tensor
 from irtool.semantics.elementwise import broadcast_shapes
-
-_SOFTPLUS_IS_LINEAR = {2: 10, 4: 20, 8: 40}
-"""By the bytes of a float: from here on softplus(x) rounds to x, and up to here exp(x) is finite."""
-
-
-@rule
-def softplus_without_overflow(op: tf.Softplus) -> Value | None:
-    """softplus(x) -> max(x, log(1 + exp(min(x, limit))))"""
-    x = op.operands[0]
-    if not is_float(x) or (limit := _SOFTPLUS_IS_LINEAR.get(x.type.element.dtype.itemsize)) is None:
-        return None
-    return tf.Maximum(x, tf.Log1p(tf.Exp(tf.Minimum(x, scalar_like(limit, x)))))
 
 
 @rule(example=lambda x, y: tf.Equal(x, y, incompatible_shape_error=False))
@@ -37,9 +24,5 @@ def compare_strictly(op: tf.Equal | tf.NotEqual) -> Value | None:
 @rule(example=lambda x="1x2x3x1xui8": tf.ResizeBilinear(x, [4, 5]))
 def interpolate_floats(op: tf.ResizeBilinear) -> Value | None:
     """TensorFlow gives f32 for an image of any type, and TFLite the image's own."""
-    image, size = op.operands
-    if image.type.element is op.type.element or op.type.element is not f32:
-        return None
-    resized = replace(op).typed(op.type)
-    resized.set_operands([cast(image, f32), size])
-    return resized
+    is_converted = op.images.type.element is not f32 and op.type.element is f32
+    return replace(op, images=cast(op.images, f32)) if is_converted else None

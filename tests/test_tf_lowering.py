@@ -1,0 +1,178 @@
+"""The tf ops that TFLite lacks, converted and run in LiteRT. Expected numbers are TensorFlow's or NumPy's."""
+
+import math
+
+import numpy as np
+import pytest
+
+import irtool
+from irtool.dialects import tf
+from irtool.ir import f16, i32
+from irtool.rules.build.tf import cast
+from irtool.rules.build.tfl import constant
+from irtool.testing.rules.programs import example_program
+
+rng = np.random.default_rng(0)
+
+
+@pytest.fixture
+def both(litert, tmp_path):
+    """The results of the interpreter on the tf ops, and then those of LiteRT."""
+
+    def run(example, *arrays):
+        module = example_program(example)
+        interpreted = list(irtool.run(module, dict(enumerate(arrays))).values())
+        irtool.convert(module, tmp_path / "model.tflite")
+        return interpreted, litert(tmp_path / "model.tflite", *arrays)
+
+    return run
+
+
+FUNCTIONS = {
+    tf.Acosh: np.arccosh,
+    tf.Asinh: np.arcsinh,
+    tf.Atanh: np.arctanh,
+    tf.Cosh: np.cosh,
+    tf.Erf: np.vectorize(math.erf),
+    tf.Erfc: np.vectorize(math.erfc),
+    tf.Expm1: np.expm1,
+    tf.Log1p: np.log1p,
+    tf.Sinh: np.sinh,
+    tf.Softplus: lambda x: np.logaddexp(x, 0),
+}
+
+
+@pytest.mark.parametrize("kind", FUNCTIONS)
+def test_a_function_keeps_its_digits_over_all_of_its_range(kind, both):
+    sizes = np.concatenate([np.geomspace(1e-30, 3e38, 400), np.linspace(0, 10, 200), [89.2], 1 + np.geomspace(1e-7, 1)])
+    x = np.float32([*sizes, *-sizes, *(2 - sizes), *(sizes - 2)])
+    with np.errstate(all="ignore"):
+        right = FUNCTIONS[kind](x.astype(float)).astype(np.float32)
+    is_finite = np.isfinite(right)
+    for (result,) in both(lambda x="?xf32": kind(x), x[is_finite]):
+        np.testing.assert_allclose(result, right[is_finite], rtol=1e-5, atol=1e-37)
+
+
+@pytest.mark.parametrize("length", [1, 6, 16, 601])
+def test_fourier_transforms_of_any_length(length, both):
+    def transforms(a=f"?x{length}xf32", b=f"?x{length}xf32"):
+        z = tf.Complex(a, b)
+        return tf.FFT(z), tf.IFFT(z), tf.RFFT(a, [length + 3]), tf.IRFFT(z, [length + 1])
+
+    a, b = rng.normal(size=(2, 3, length)).astype(np.float32)
+    z = a + 1j * b
+    right = np.fft.fft(z), np.fft.ifft(z), np.fft.rfft(a, length + 3), np.fft.irfft(z, length + 1)
+    for result, expected in zip(both(transforms, a, b)[1], right, strict=True):
+        np.testing.assert_allclose(result, expected, atol=1e-5 * abs(expected).max())
+
+
+def test_a_transform_over_three_axes_and_its_inverse(both):
+    x = rng.normal(size=(2, 3, 4, 5)).astype(np.float32)
+    (result,) = both(lambda x="?x3x4x5xf32": tf.IRFFT3D(tf.RFFT3D(x, [3, 4, 5]), [3, 4, 5]), x)[1]
+    np.testing.assert_allclose(result, x, atol=1e-5)
+
+
+@pytest.mark.parametrize(("element", "dtype"), [("i32", np.int32), ("ui8", np.uint8), ("i64", np.int64)])
+def test_bitwise_ops_keep_the_top_bit(element, dtype, both):
+    def ops(x=f"?x{element}", y=f"?x{element}"):
+        return tf.BitwiseAnd(x, y), tf.BitwiseOr(x, y), tf.BitwiseAnd(x, 7), tf.LeftShift(x, tf.BitwiseAnd(y, 7))
+
+    limits = np.iinfo(dtype)
+    x, y = rng.integers(limits.min, limits.max, (2, 64), dtype, endpoint=True)
+    x[:2] = y[:2] = limits.min, limits.max
+    np.testing.assert_array_equal(both(ops, x, y)[1], [x & y, x | y, x & 7, x << (y & 7)])
+
+
+def test_stateless_random_numbers_are_tensorflows(both):
+    def draws(first="2xi32", second="2xi32"):
+        words = tf.StatelessRandomUniformFullInt([5], first).typed(first.type.with_shape([5]))
+        return words, tf.StatelessRandomNormalV2([3], *tf.StatelessRandomGetKeyCounter(second).results, constant(3))
+
+    for words, normal in both(draws, np.int32([1, 2]), np.int32([-5, 77])):
+        assert words.tolist() == [1105988140, 1738052849, -335576002, 370444179, 10670227]
+        np.testing.assert_allclose(normal, [1.9229872, 0.88441825, -0.13282181], rtol=1e-5)
+
+
+IMAGE = np.arange(12, dtype=np.float32).reshape(1, 3, 4, 1)
+
+
+def test_a_crop_may_be_flipped_and_reach_outside(both):
+    def crop(x="?x?x?x1xf32", boxes="1x4xf32"):
+        return tf.CropAndResize(x, boxes, [0], [3, 2], extrapolation_value=-1.0)
+
+    for (result,) in both(crop, IMAGE, np.float32([[0.25, 1, 1.25, 0]])):
+        assert result.ravel().tolist() == [5, 2, 9, 6, -1, -1]
+
+
+def test_the_first_maximum_of_a_window_is_never_in_the_padding(both):
+    def pool(x="?x?x?x1xf32"):
+        return tf.MaxPoolWithArgmax(x, (1, 2, 2, 1), (1, 2, 2, 1), "SAME").results[1]
+
+    for (places,) in both(pool, -abs(IMAGE - 5)):
+        assert places.ravel().tolist() == [5, 6, 8, 10]
+
+
+# Two are the same, one has no area, and one overlaps the first by just a half.
+BOXES = np.float32([[0, 0, 1, 1], [0, 0, 1, 1], [0, 0, 0, 1], [0, 0, 1, 2], [3, 3, 4, 4], [0, 0.5, 1, 1.5]])
+
+
+@pytest.mark.parametrize(
+    ("overlap", "sigma", "kept"),
+    [
+        (0.0, 0.0, [0, 2, 4]),
+        (0.5, 0.0, [0, 2, 3, 4, 5]),
+        (1.0, 0.0, [0, 1, 2, 3, 4, 5]),
+        (0.5, 0.5, [0, 2, 4, 5, 3, 1]),
+    ],
+)
+def test_suppression_of_equal_scores_at_its_thresholds(overlap, sigma, kept, both):
+    def suppress(boxes="?x4xf32", scores="?xf32"):
+        return tf.NonMaxSuppressionV5(boxes, scores, constant(9), overlap, 0.01, sigma).results[0]
+
+    for (chosen,) in both(suppress, BOXES, np.full(6, 0.5, np.float32)):
+        assert chosen.tolist() == kept
+
+
+def test_combined_suppression(both):
+    def suppress(boxes="?x6x1x4xf32", scores="?x6x2xf32"):
+        return tf.CombinedNonMaxSuppression(boxes, scores, constant(2), constant(5), 0.5, 0.05).results
+
+    scores = np.float32([[[0.9, 0.1], [0.8, 0.7], [0.2, 0.3], [0.6, 0.65], [0, 0], [0.4, 0.5]]])
+    for boxes, best, classes, count in both(suppress, BOXES[None, :, None], scores):
+        assert boxes.tolist() == [[[0, 0, 1, 1]] * 4 + [[0, 0, 0, 0]]]
+        np.testing.assert_allclose(best, [[0.9, 0.7, 0.65, 0.6, 0]])
+        assert (classes.tolist(), count.tolist()) == ([[0, 1, 1, 0, 0]], [4])
+
+
+def test_a_running_product_overflows_no_sooner(both):
+    x = np.float32([1e-30, 1e30, 1e30, 1e-30])
+    (result,) = both(lambda x="?xf32": tf.Cumprod(x, constant(0)), x)[1]
+    np.testing.assert_allclose(result, np.cumprod(x))
+
+
+def test_a_large_mean_is_taken_off_first(both):
+    def normalize(x="1x1x2x1xf32"):
+        return tf.FusedBatchNormV3(x, [3.0], [0.0], [16777214.0], [1.0], epsilon=0.0, is_training=False).results[0]
+
+    (result,) = both(normalize, np.float32([16777215, 16777212]).reshape(1, 1, 2, 1))[1]
+    np.testing.assert_allclose(result.ravel(), [3, -6], rtol=1e-3)
+
+
+WINDOW = {"ksize": (1, 2, 3, 2, 1), "strides": (1, 2, 2, 1, 1), "padding": "SAME"}
+PROGRAMS = {
+    "bad indices": lambda x="?x?x?x2xf32": tf.GatherNd(x, cast(x, i32), bad_indices_policy="IGNORE"),
+    "bins": lambda x="?x?x?x2xf32": tf.Bincount(cast(tf.Abs(x), i32), constant(3), x),
+    "blocks": lambda x="?x?x?x2xf32": tf.BatchToSpaceND(
+        tf.SpaceToBatchND(x, [1, 1, 2], [[1, 0]] * 2 + [[1, 1]]), [2], [[0, 1]]
+    ),
+    "cut": lambda x="?x?x?x2xf32": tf.Cast(x, Truncate=True).typed(x.type.with_element(f16)),
+    "patches": lambda x="?x?x?x2xf32": tf.ExtractImagePatches(x, (1, 2, 3, 1), (1, 2, 3, 1), (1, 2, 1, 1), "SAME"),
+    "pool": lambda x="?x?x?x2xf32": tf.MaxPool3D(tf.Pack([x, tf.Neg(x)], axis=1), **WINDOW),
+    "roll": lambda x="?x?x?x2xf32": tf.Roll(x, [-(1 << 31), 5], tf.FloorMod(tf.Slice(tf.Shape(x), [1], [2]), 4)),
+}
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_every_size_may_be_open(name, both):
+    (right,), (result,) = both(PROGRAMS[name], rng.normal(0, 2, (2, 5, 6, 2)).astype(np.float32))
+    np.testing.assert_allclose(result, right, rtol=1e-6, strict=True)
