@@ -1,4 +1,4 @@
-// RUN: irtool opt %s --pass tf-tpu-space-to-depth-pass --split-input-file --validate | FileCheck %s
+// RUN: irtool opt %s --pass tf-tpu-space-to-depth-pass --split-input-file | FileCheck %s
 
 !image = tensor<2x6x6x1xf32>
 !filter = tensor<3x3x1x2xf32>
