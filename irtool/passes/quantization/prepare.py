@@ -20,7 +20,7 @@ from irtool.passes.quantization.query import (
 )
 from irtool.passes.quantization.statistics import round_as_observed, settle_statistics
 from irtool.rewrite import apply_rules, fold, register_pass, rule
-from irtool.rules.canonical.tfl.forms import respell_constant
+from irtool.rules.spelling import respell_constant
 
 _PIXEL_RANGE = 0, 255
 
