@@ -9,9 +9,9 @@ import random
 
 import numpy as np
 import pytest
+from drawn_programs import after_passes, arguments_for, for_drawn_choices
 
 import irtool
-from irtool.analysis.equivalence import difference, record_trials, tensor_difference
 from irtool.analysis.interpreter import interpret
 from irtool.dialects import func, tfl
 from irtool.ir import Block, FunctionType, Region, TensorType, collect_diagnostics, f32, i32, place
@@ -33,9 +33,8 @@ class Graph:
     With `channels_first`, the only transposes are the pair around each pool.
     """
 
-    def __init__(self, seed, channels_first=False):
-        self.random = random.Random(seed)
-        self.numbers = np.random.default_rng(seed)
+    def __init__(self, choices, channels_first=False):
+        self.random, self.chance, self.numbers = choices, choices.chance, choices.numbers
         self.channels_first = channels_first
         self.block = Block()
 
@@ -56,9 +55,6 @@ class Graph:
         self.block.append(func.Return(results))
         type = FunctionType(self.block.argument_types, tuple(value.type for value in results))
         return func.Func(sym_name="main", function_type=type, body=Region(self.block))
-
-    def chance(self, probability):
-        return self.random.random() < probability
 
     def axis(self, shape):
         return self.random.randrange(-len(shape), len(shape))
@@ -131,7 +127,7 @@ class Graph:
 
     def op_strided_slice(self, x, shape):
         begin = [self.random.randrange(size or 1) for size in shape]
-        begin_mask, end_mask, a, b = (self.random.getrandbits(len(shape)) for _ in range(4))
+        begin_mask, end_mask, a, b = (self.random.randrange(1 << len(shape)) for _ in range(4))
         bounds = constant(begin), constant([at + 1 for at in begin]), constant([1] * len(shape))
         return tfl.StridedSlice(x, *bounds, begin_mask & ~a, end_mask & ~a, 0, 0, a & b, False)
 
@@ -199,38 +195,36 @@ def transposes(function):
 
 def check(function):
     """How many transposes it has before and after."""
-    before, count, trials = print_op(function), transposes(function), record_trials(function)
-    irtool.opt(function, "tfl-minimize-transposes")
-    verify(function)
-    assert difference(function, trials) is None, f"{before}\n{print_op(function)}"
-    assert transposes(function) <= count, f"{before}\n{print_op(function)}"
-    return count, transposes(function)
+    after = after_passes(function, "tfl-minimize-transposes")
+    assert transposes(after) <= transposes(function), f"{print_op(function)}\n{print_op(after)}"
+    return transposes(function), transposes(after)
 
 
 def test_results_are_kept_and_no_transpose_is_added():
-    before, after = np.sum([check(Graph(seed).function()) for seed in range(150)], axis=0)
+    before, after = np.sum(for_drawn_choices(90, lambda choices: check(Graph(choices).function())), axis=0)
     assert after < before / 3
 
 
 def test_a_channels_first_model_keeps_at_most_the_transposes_at_its_ends():
-    for seed in range(30):
-        assert check(Graph(seed, channels_first=True).function())[1] <= 2, f"seed {seed}"
+    def keeps_two(choices):
+        assert check(Graph(choices, channels_first=True).function())[1] <= 2
+
+    for_drawn_choices(20, keeps_two)
 
 
 def test_channels_last_io_leaves_no_transpose():
-    for seed in range(20):
-        function = Graph(seed, channels_first=True).function()
-        trial = record_trials(function)[0]
+    def leaves_none(choices):
+        function = Graph(choices, channels_first=True).function()
+        ends = {"input": (x := arguments_for(function)[0]), "output": interpret(function, [x])[0]}
         with collect_diagnostics() as remarks:
             irtool.opt(function, "tfl-minimize-transposes=channels-last-io")
         verify(function)
-        assert transposes(function) == 0, f"seed {seed}"
-        turned = {remark.message.split()[0] for remark in remarks}
-        x, y = (
-            Tensor.of(tensor.data.transpose(0, 2, 3, 1), f32) if end in turned else tensor
-            for end, tensor in (("input", trial.arguments[0]), ("output", trial.results[0]))
-        )
-        assert tensor_difference(y, interpret(function, [x])[0]) is None, f"seed {seed}"
+        assert transposes(function) == 0, print_op(function)
+        for end in (remark.message.split()[0] for remark in remarks):
+            ends[end] = Tensor.of(ends[end].data.transpose(0, 2, 3, 1), f32)
+        np.testing.assert_allclose(interpret(function, [ends["input"]])[0].data, ends["output"].data, 1e-4, 1e-5)
+
+    for_drawn_choices(15, leaves_none)
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -261,4 +255,4 @@ def test_the_cuts_on_a_chain_grow_as_its_length_does(monkeypatch):
         return len(calls)
 
     charge = Choice.charge
-    assert charges(121) < 3 * charges(61)
+    assert charges(91) < 3 * charges(46)

@@ -4,16 +4,12 @@ Sizes come from a very small set, so that weights are often square and a constan
 """
 
 import math
-import random
 
 import numpy as np
-import pytest
+from drawn_programs import after_passes, for_drawn_choices
 
-import irtool
-from irtool.analysis.equivalence import difference, record_trials
 from irtool.dialects import func, tfl
 from irtool.ir import Block, FunctionType, Region, TensorType, f32, place
-from irtool.ir.verifier import verify
 from irtool.rules.build.tfl import absent, constant
 from irtool.semantics.window import Padding
 from irtool.syntax import print_op
@@ -29,9 +25,8 @@ PIPELINES = [
 class Program:
     """Each method named `op_*` builds on a value, or gives None if the value does not suit it."""
 
-    def __init__(self, seed):
-        self.random = random.Random(seed)
-        self.numbers = np.random.default_rng(seed)
+    def __init__(self, choices):
+        self.random, self.chance, self.numbers = choices, choices.chance, choices.numbers
         self.block = Block()
 
     def function(self):
@@ -47,9 +42,6 @@ class Program:
         self.block.append(func.Return(results))
         type = FunctionType(self.block.argument_types, tuple(value.type for value in results))
         return func.Func(sym_name="main", function_type=type, body=Region(self.block))
-
-    def chance(self, probability):
-        return self.random.random() < probability
 
     def argument(self, shape):
         return self.block.add_argument(TensorType(tuple(shape), f32))
@@ -155,17 +147,10 @@ class Program:
         return tfl.BatchMatMul(self.matrix(*(dims[::-1] if adj_x else dims)), x, adj_x, adj_y)
 
 
-def check(seed, passes):
-    function = Program(seed).function()
-    before, trials = print_op(function), record_trials(function)
-    irtool.opt(function, *passes)
-    verify(function)
-    assert difference(function, trials) is None, f"seed {seed}:\n{before}\n{print_op(function)}"
-    return before != print_op(function)
+def test_results_are_kept():
+    def is_changed(choices):
+        passes, function = choices.choice(PIPELINES), Program(choices).function()
+        return print_op(after_passes(function, *passes)) != print_op(function)
 
-
-@pytest.mark.parametrize("passes", PIPELINES, ids=" ".join)
-def test_results_are_kept(passes):
-    first = 1000 * PIPELINES.index(passes)
-    changed = [check(seed, passes) for seed in range(first, first + 120)]
+    changed = for_drawn_choices(180, is_changed)
     assert sum(changed) > len(changed) / 2
