@@ -87,6 +87,7 @@ class Exporter:
     def __init__(self, module: builtin.Module, settings: Settings) -> None:
         self.module, self.settings, self.extras = module, settings, extras_of(module)
         self.imitates_upstream = settings.as_upstream and not is_from_model_file(module)
+        self.is_first_format = is_from_model_file(module) and "fingerprint" not in self.extras
         self.names, self.numerals, self.shared = Names(), count(), layout.SharedData()
         self.model = model = schema.ModelT(signatureDefs=[], metadata=[])
         restore(model, {key: value for key, value in self.extras.items() if key not in ("metadata", "operator_codes")})
@@ -206,7 +207,7 @@ class Exporter:
         if not is_unchanged:
             entries = metadata.without_stale(entries, codes, [control_edges.KEY] * has_unread_edges)
         recorded = set(map(layout.code_key, layout.recorded_codes(self.extras)))
-        if is_from_model_file(self.module) and "fingerprint" not in self.extras:  # text that does not list its codes
+        if self.is_first_format:  # such text does not list the codes that the file had
             if (stated := dict(entries).get(metadata.RUNTIME_VERSION)) is not None:
                 entries = metadata.with_entry(
                     entries, metadata.RUNTIME_VERSION, metadata.runtime_version(codes, stated)

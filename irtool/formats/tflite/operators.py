@@ -184,13 +184,14 @@ def to_operator(op: Any, subgraphs: Subgraphs) -> Operator:
     name = operator_name(op)
     assert name
     options = builtin_options.empty_options(name)
-    operator = Operator(name, version_of(op), options)
+    operator = Operator(name, 1, options)
     if name.startswith("STABLEHLO"):
         from irtool.formats.tflite import stablehlo
 
         stablehlo.fill_options(options, op, subgraphs)
     elif options:
         builtin_options.fill_options(options, op)
+    operator.version = version_of(op, options)
     match op.op_name:
         case "tfl.custom":
             operator.custom_code, operator.custom_options = to_bytes(op.custom_code), op.custom_option.data

@@ -4,6 +4,7 @@ An operator's op and table of options follow from its name, and an option's attr
 here hold the exceptions.
 """
 
+import math
 import struct
 from collections.abc import Callable
 from enum import Enum
@@ -12,6 +13,7 @@ from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.dialects import tfl
+from irtool.dialects.quant import UniformType
 from irtool.errors import Error
 from irtool.formats.tflite.schema import case_name, case_number, enumeration_of, flatbuffers, listed, schema, snake_case
 from irtool.formats.tflite.tensors import code_of, element_of, stored_element
@@ -29,8 +31,12 @@ _SHARED_TABLES = {
     "Random": "RANDOM_UNIFORM RANDOM_STANDARD_NORMAL MULTINOMIAL",
 }
 _WITHOUT_OPTIONS = (
-    "ATAN2 BATCH_TO_SPACE_ND CAST COS DEQUANTIZE FILL FLOOR_MOD GATHER_ND LESS QUANTIZE RESHAPE SIGN SLICE"
-    " SPACE_TO_BATCH_ND SQUARED_DIFFERENCE TILE TRANSPOSE GREATER LOGICAL_AND LOGICAL_OR UNSORTED_SEGMENT_PROD"
+    "ABS ADD_N ATAN2 BATCH_TO_SPACE_ND BITCAST BITWISE_XOR BROADCAST_TO CAST COS DEQUANTIZE DILATE "
+    "DYNAMIC_UPDATE_SLICE EQUAL FILL FLOOR_DIV FLOOR_MOD GATHER_ND GREATER GREATER_EQUAL HARD_SWISH LESS LESS_EQUAL "
+    "LOGICAL_AND LOGICAL_NOT LOGICAL_OR MATRIX_DIAG MATRIX_SET_DIAG MAXIMUM MINIMUM NOT_EQUAL POW QUANTIZE RANGE "
+    "RANK RESHAPE REVERSE_V2 RFFT2D RIGHT_SHIFT SEGMENT_SUM SIGN SLICE SPACE_TO_BATCH_ND SPARSE_TO_DENSE "
+    "SQUARED_DIFFERENCE TILE TRANSPOSE UNSORTED_SEGMENT_MAX UNSORTED_SEGMENT_MIN UNSORTED_SEGMENT_PROD "
+    "UNSORTED_SEGMENT_SUM WHERE "
 )
 """These have a table that would say nothing, and that LiteRT's exporter leaves out."""
 _ATTRIBUTE_CASES: dict[str, type[Enum]] = {"kernelType": tfl.LSTMKernel, "mode": tfl.MirrorPadMode}
@@ -41,10 +47,18 @@ def _bias_type(op: Op) -> int:
     return code_of(bias.element) if bias is not none and stored_element(op.results[0].type.element) is i16 else 0
 
 
+def _scales_may_shift(op: Op) -> bool:
+    """With the option, and scales that are all powers of two, a kernel takes over that refuses most such scales."""
+    grids = [each.element for each in (*op.operand_types, *op.result_types)]
+    return not all(
+        isinstance(each, UniformType) and each.width == 16 and math.log2(each.scales[0]) % 1 == 0 for each in grids
+    )
+
+
 # The options that follow from the op's types.
 _DERIVED: dict[str, Callable[[Op], Any]] = {
     **dict.fromkeys(("outType", "outputType", "idxOutType"), lambda op: code_of(op.results[-1].type.element)),
-    "potScaleInt16": lambda op: False,
+    "potScaleInt16": _scales_may_shift,
     "quantizedBiasType": _bias_type,
 }
 

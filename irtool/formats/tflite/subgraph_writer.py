@@ -19,7 +19,8 @@ from irtool.formats.tflite.schema import listed, schema, snake_case
 from irtool.formats.tflite.sparsity import sparsity_of
 from irtool.formats.tflite.tensor_extras import SHARED_NAME, restore_tensor
 from irtool.formats.tflite.tensors import bytes_of, tensor_of
-from irtool.ir import BlockArgument, Constant, DenseElements, IRError, Op, Region, Value, none
+from irtool.formats.tflite.versions import version_of
+from irtool.ir import BlockArgument, Constant, DenseElements, IntegerAttr, IRError, Op, Region, Value, none
 from irtool.ir.attributes import to_bytes
 from irtool.ir.locations import NameLocation
 from irtool.progress import progress
@@ -100,6 +101,8 @@ class SubgraphWriter:
 
     def _flat(self, op: Op, extras: Extras) -> Any:
         operator = operators.to_operator(op, self.exporter)
+        if self.exporter.is_first_format:
+            _keep_as_first_read(operator, op, extras)
         restore(operator, {key: extras[key] for key in ("version", "custom_code") if key in extras})
         if operator.options:
             restore(operator.options, extras.get("options"))
@@ -248,6 +251,16 @@ class SubgraphWriter:
                 if (twin := self._twin(held)) is None:
                     self.subgraph.tensors.append(held)
                 setattr(tensor.quantization.details, field, twin or held)
+
+
+def _keep_as_first_read(operator: operators.Operator, op: Op, extras: Extras) -> None:
+    """In the text of irtool 0.1, differences are from what that release derived."""
+    if hasattr(operator.options, "potScaleInt16"):
+        operator.options.potScaleInt16 = False
+        operator.version = version_of(op, operator.options)
+    match extras.get("version"):
+        case (IntegerAttr(version), _):
+            operator.version = version
 
 
 def _is_variable(constant: Op) -> bool:

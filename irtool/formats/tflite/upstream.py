@@ -12,9 +12,6 @@ def adjust(model: Any) -> None:
         for tensor in (each for each in subgraph.tensors if each not in inner):
             tensor.quantization = tensor.quantization or schema.QuantizationParametersT()
         for operator in subgraph.operators:
-            options = operator.builtinOptions
-            if hasattr(options, "potScaleInt16") and operator.outputs[0].type != schema.TensorType.INT16:
-                options.potScaleInt16 = True
             if operator.opcodeIndex.customCode == b"NumericVerify" and operator.inputs[:1] != [None]:
                 for output, checked in zip(operator.outputs, operator.inputs[:1], strict=False):
                     output.name = b"NumericVerify/%s:%d" % (checked.name, subgraph.tensors.index(checked))
