@@ -5,6 +5,7 @@ import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
@@ -15,7 +16,11 @@ def read_text(path: StrPath) -> str:
     """`-` is standard input. Bytes that are not UTF-8 survive, since MLIR's strings may hold any."""
     source = sys.stdin.fileno() if path == "-" else path
     with open(source, encoding="utf-8-sig", errors="surrogateescape", closefd=path != "-") as file:
-        return file.read()
+        # In a `for` loop CPython grows the text in place. One `read` would hold the file's bytes beside it.
+        text, size = "", max(1 << 20, os.fstat(file.fileno()).st_size >> 7)
+        for piece in iter(partial(file.read, size), ""):
+            text += piece
+        return text
 
 
 def read_bytes(path: StrPath) -> bytes:
