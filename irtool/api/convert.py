@@ -78,7 +78,7 @@ def convert(
         prepare_foreign_ops(module, flex=allow_flex_ops)
     with for_output(module, output, run):
         if is_model:
-            lower(module, run, custom=allow_custom_ops, flex=allow_flex_ops, to_quantize=bool(quantize))
+            lower(module, run, custom=allow_custom_ops, flex=allow_flex_ops, quantize=quantize)
         if quantize:
             from irtool.api.quantize import quantize_model
 

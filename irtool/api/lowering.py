@@ -23,12 +23,12 @@ def prepare_foreign_ops(module: Op, *, flex: bool) -> None:
                 custom_ops.wrap_as_flex(op)
 
 
-def lower(module: Op, run: Callable[..., object], *, custom: bool, flex: bool, to_quantize: bool) -> None:
+def lower(module: Op, run: Callable[..., object], *, custom: bool, flex: bool, quantize: str | None) -> None:
     """`run` runs its arguments as passes on `module`."""
-    if passes := lowering_steps(module, is_exportable):
+    if passes := lowering_steps(module, is_exportable, quantizes=quantize == "int8"):
         run(*passes)
     custom_ops.wrap_foreign_ops(module, custom=custom, flex=flex)
-    if to_quantize and module.walk(tfl.Custom):
+    if quantize and module.walk(tfl.Custom):
         run("tfl-lower-custom-ops")
 
 
