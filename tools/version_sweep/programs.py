@@ -53,9 +53,11 @@ def _probed() -> Programs:
 def _program(op: str, operands: list[str], results: list[str], fields: str = "") -> str:
     arguments = ", ".join(f"%a{at}: {type}" for at, type in enumerate(operands) if type != "none")
     values = ", ".join("%none" if type == "none" else f"%a{at}" for at, type in enumerate(operands))
+    region = "({}) " if op == "lstm" else ""
     return f"""func.func @main({arguments}) -> {results[0]} {{
       %none = "tfl.no_value"() {{value}} : () -> none
-      %y:{len(results)} = "tfl.{op}"({values}) {{{fields}}} : ({", ".join(operands)}) -> ({", ".join(results)})
+      %y:{len(results)} = "tfl.{op}"({values}) {region}{{{fields}}}
+        : ({", ".join(operands)}) -> ({", ".join(results)})
       return %y#0 : {results[0]}
     }}"""
 

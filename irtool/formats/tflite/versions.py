@@ -68,7 +68,9 @@ _BY_ELEMENT = _rows(
     }
 )
 _DATA_OPERAND = _rows({"fill split transpose_conv": 1, "sparse_to_dense": 2})
-_FROM_RANK = _rows({"pad padv2 strided_slice": {5: 4}, "slice": {5: 5}, "select": {5: 3, 6: 1}, "transpose": {5: 4, 6: 6, 7: 8}})
+_FROM_RANK = _rows(
+    {"pad padv2 strided_slice": {5: 4}, "slice": {5: 5}, "select": {5: 3, 6: 1}, "transpose": {5: 4, 6: 6, 7: 8}}
+)
 _BROADCASTING_RANK_5 = _rows({"div": 2, "sub maximum minimum": 3})
 _CASTS = [("i2 ui4", 8), ("bf16", 7), ("f64 f16", 5), ("ui16", 4), ("i8", 3), ("ui32", 2)]
 _HYBRID = "f32,i8>f32"
