@@ -251,8 +251,9 @@ def test_the_cuts_on_a_chain_grow_as_its_length_does(monkeypatch):
         function.returns(x)
         calls = []
         monkeypatch.setattr(Choice, "charge", lambda *given, **named: calls.append(charge(*given, **named)))
-        assert check(function) == (length, 1)
+        irtool.opt(function, "tfl-minimize-transposes")
+        assert transposes(function) == 1
         return len(calls)
 
     charge = Choice.charge
-    assert charges(91) < 3 * charges(46)
+    assert charges(199) < 3 * charges(100)
