@@ -11,7 +11,6 @@ from irtool.rewrite.equations import Anything, Captured, Sides, computed, where
 from irtool.rewrite.folding import evaluate_within_budget
 from irtool.rules.build.tfl import absent, constant, fully_connected, reshape, transpose
 from irtool.rules.query import is_determined, is_static, numbers, permutation, scalar
-from irtool.rules.spelling import respell_constant as respell_constant
 from irtool.semantics import ShapeError
 from irtool.symbolic import NotKnown, provably_le
 
