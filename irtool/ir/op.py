@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from enum import IntEnum
 from functools import cached_property
-from itertools import islice
+from itertools import islice, repeat
 from keyword import iskeyword
 from typing import Any, ClassVar, Self, TypeVar, dataclass_transform, overload
 
@@ -154,34 +154,39 @@ class Op(Value):
 
     def __init__(self, *arguments: Any, **fields: Any) -> None:
         signature = self.signature
-        fields.update(zip(signature.positional, arguments, strict=False))
-        if len(arguments) > len(signature.positional) or fields.keys() - signature.fields.keys():
+        is_known = len(arguments) <= len(signature.positional) and fields.keys() <= signature.fields.keys()
+        if not is_known:
             raise TypeError(f"{self.op_name} takes the fields {', '.join(signature.fields)}")
+        fields.update(zip(signature.positional, arguments, strict=False))
         if sketching.get():
             self.sketch = fields
             return
-        self.uses, self.attributes = {}, {}
-        for name, field in signature.fields.items():
-            if name not in fields and field.default is REQUIRED:
+        self.uses, self.attributes, self.operands = {}, {}, ()
+        for name in signature.required:
+            if name not in fields:
                 if name not in self.implied_attributes:
                     raise TypeError(f"{self.op_name} needs its field '{name}'")
                 fields[name] = self.implied_attributes[name]
-            if field.role is Role.ATTRIBUTE and fields.get(name) is not None:
-                setattr(self, name, fields[name])
-        groups = [_as_group(field, fields.get(field.name)) for field in signature.operands]
-        self.operands = tuple([value for group in groups for value in group])
-        if not all(isinstance(operand, Value) for operand in self.operands):
-            owners = [field for field, group in zip(signature.operands, groups, strict=True) for _ in group]
-            given = zip(self.operands, owners, strict=True)
-            self.operands = tuple(
-                [x if isinstance(x, Value) else self.constant_operand(x, field) for x, field in given]
-            )
-        if signature.sized_operands:
-            self.operand_sizes = tuple(map(len, groups))
+        for field in signature.attributes.values():
+            if (given := fields.get(field.name)) is not None:
+                setattr(self, field.name, given)
+        if signature.operands:
+            self._take_operands([_as_group(field, fields.get(field.name)) for field in signature.operands])
         if signature.regions:
             self.set_regions(each for field in signature.regions for each in _as_group(field, fields.get(field.name)))
         if signature.successors:
             self.successors = tuple(b for field in signature.successors for b in _as_group(field, fields[field.name]))
+
+    def _take_operands(self, groups: list[Sequence[Any]]) -> None:
+        self.operands = tuple([value for group in groups for value in group])
+        if not all(map(isinstance, self.operands, repeat(Value))):
+            fields = [field for field, group in zip(self.signature.operands, groups, strict=True) for _ in group]
+            given = zip(self.operands, fields, strict=True)
+            self.operands = tuple(
+                [x if isinstance(x, Value) else self.constant_operand(x, field) for x, field in given]
+            )
+        if self.signature.sized_operands:
+            self.operand_sizes = tuple(map(len, groups))
 
     def constant_operand(self, numbers: Any, field: Field) -> Value:
         """The constant that a number or an array stands for, where it is given as an operand."""
@@ -228,7 +233,7 @@ class Op(Value):
 
     @property
     def is_unused(self) -> bool:
-        return not self.uses and not any(result.uses for result in self.results)
+        return not self.uses and (len(self.results) == 1 or not any(result.uses for result in self.results))
 
     @property
     def defining_op(self) -> Op:
@@ -395,7 +400,7 @@ class Block:
         return argument
 
     def append(self, op: Op) -> None:
-        self.insert(op, before=None)
+        self.insert(op, None)
 
     def insert(self, op: Op, before: Op | None) -> None:
         """Put `op` here, from wherever it is. Before None is the end."""
@@ -407,22 +412,26 @@ class Block:
             op._add_uses()
         previous = before.previous_op if before else self.last_op
         op.parent, op.previous_op, op.next_op = self, previous, before
-        self._join(previous, op)
-        self._join(op, before)
+        if previous:
+            previous.next_op = op
+        else:
+            self.first_op = op
+        if before:
+            before.previous_op = op
+        else:
+            self.last_op = op
 
     def _unlink(self, op: Op) -> None:
-        self._join(op.previous_op, op.next_op)
+        previous, following = op.previous_op, op.next_op
+        if previous:
+            previous.next_op = following
+        else:
+            self.first_op = following
+        if following:
+            following.previous_op = previous
+        else:
+            self.last_op = previous
         op.parent = op.previous_op = op.next_op = None
-
-    def _join(self, first: Op | None, second: Op | None) -> None:
-        if first:
-            first.next_op = second
-        else:
-            self.first_op = second
-        if second:
-            second.previous_op = first
-        else:
-            self.last_op = first
 
 
 class Region:

@@ -7,10 +7,11 @@ from irtool.ir.diagnostics import IRError
 from irtool.ir.dominance import dominator_tree
 from irtool.ir.editing import defining_block
 from irtool.ir.generic import UnknownOp
-from irtool.ir.op import Block, Op, Region, Value
+from irtool.ir.op import Block, Effects, Op, Region, Value
 from irtool.ir.registry import load_dialect
 from irtool.ir.signature import Field, group_sizes
-from irtool.ir.traits import Isolated, Symbol, SymbolTable, Terminator, Unordered
+from irtool.ir.traits import Constant, Isolated, Symbol, SymbolTable, Terminator, Unordered
+from irtool.ir.types import IntegerType
 
 
 def verify(root: Op) -> None:
@@ -76,6 +77,17 @@ class _Verifier:
 
     def check(self, op: Op, visible: set[Value]) -> None:
         typing = (type(op), op.operand_types, op.result_types, op.operand_sizes)
+        if op.operands and op._effects is Effects.NONE and not op.regions and op.next_op:
+            if (likeness := (typing, *_likeness(op))) in self.accepted:
+                return
+            self._check_alone(op, typing)
+            self.accepted.add(likeness)
+            return
+        self._check_alone(op, typing)
+        for region in op.regions:
+            self._check_region(op, region, set() if isinstance(op, Isolated) else visible)
+
+    def _check_alone(self, op: Op, typing: object) -> None:
         if typing not in self.accepted:
             check_types(op)
             self.accepted.add(typing)
@@ -87,8 +99,6 @@ class _Verifier:
             for prefix in dict.fromkeys(name.partition(".")[0] for name in op.attributes if "." in name):
                 for check in load_dialect(prefix).attribute_verifiers:
                     check(op)
-        for region in op.regions:
-            self._check_region(op, region, set() if isinstance(op, Isolated) else visible)
 
     def _check_region(self, owner: Op, region: Region, visible: set[Value]) -> None:
         unordered = len(region.blocks) == 1 and isinstance(owner, Unordered | UnknownOp)
@@ -120,6 +130,19 @@ class _Verifier:
                     raise
                 self.errors.append(error)
             visible.update(op.results)
+
+
+def _likeness(op: Op) -> list[object]:
+    """With the types, all that a pure op's checks look at. Of a tensor of weights they see only the type."""
+    likeness: list[object] = [op.parent, *map(id, map(vars(op).get, op.signature.attribute_names))]
+    if op.attributes:
+        likeness += [*op.attributes, *map(id, op.attributes.values())]
+    for operand in op.operands:
+        is_read = isinstance(operand, Constant) and (
+            isinstance(operand.type.element, IntegerType) or not operand.type.shape
+        )
+        likeness.append(id(getattr(operand, "value", operand)) if is_read else type(operand))
+    return likeness
 
 
 def _check_constraints(op: Op, noun: str, fields: Sequence[Field], groups: Sequence[Sequence[Value]]) -> None:

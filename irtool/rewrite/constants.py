@@ -30,8 +30,8 @@ def splat(value: Value) -> Any:
 
 def structure(op: Op) -> Hashable:
     """A key that two ops without regions share just when they differ in nothing but operands and location."""
-    fields = tuple([getattr(op, field.name) for field in op.signature.attributes.values()])
-    return op.op_name, op.result_types, op.operand_sizes, hash_key(fields), hash_key(op.attributes)
+    fields = [hash_key(getattr(op, name)) for name in op.signature.attribute_names]
+    return op.op_name, op.result_types, op.operand_sizes, hash_key(op.attributes) if op.attributes else None, *fields
 
 
 def hoist_constants(root: Op) -> None:

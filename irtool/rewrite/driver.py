@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from irtool.ir import Effects, IRError, Op, Symbol, Terminator, Type, Value, place
+from irtool.ir import Effects, IRError, Isolated, Op, Symbol, Terminator, Type, Value, place
 from irtool.rewrite.constants import hoist_constants
 from irtool.rewrite.observers import after_each_rewrite as after_each_rewrite
 from irtool.rewrite.observers import observers
@@ -51,6 +51,8 @@ class Driver:
         self.worklist: dict[Op, None] = {}
         self.touched: set[Op] | None = None
         """The ops next to this sweep's rewrites; None if one may have changed anything."""
+        self.is_closed = isinstance(root, Isolated)
+        """No op within the root has a neighbour outside it."""
         self.allowance = 0
         self.has_converged = False
 
@@ -124,11 +126,12 @@ class Driver:
         return True
 
     def _replace(self, op: Op, values: Sequence[Value], new_ops: Sequence[Value]) -> list[Op]:
-        users = {user for result in op.results for user in result.uses}
-        self._revisit(user for result in op.results for user in result.uses)
+        users = [result.users for result in op.results]  # a new op may use an old result, and keeps it
+        for each in users:
+            self._revisit(each)
         made = self._place(new_ops, op)
-        for old, new in zip(op.results, values, strict=True):
-            old.replace_uses(new, where=users.__contains__)
+        for old, new, each in zip(op.results, values, users, strict=True):
+            old.replace_uses(new, where=None if len(each) == len(old.uses) else set(each).__contains__)
         if op.is_unused:
             self._erase(op)
         return made
@@ -136,11 +139,12 @@ class Driver:
     def _place(self, values: Iterable[Value], anchor: Op) -> list[Op]:
         assert anchor.parent
         placed = place(values, anchor.parent, anchor, anchor.location)
-        self._revisit(nested for op in reversed(placed) for nested in reversed(op.walk()))
+        for op in reversed(placed):
+            self._revisit(op.walk()[::-1] if op.regions else (op,))
         return placed
 
     def _erase(self, op: Op) -> None:
-        operands = [operand for nested in op.walk() for operand in nested.operands]
+        operands = [operand for nested in op.walk() for operand in nested.operands] if op.regions else op.operands
         op.erase()
         for operand in operands:
             # Its producer may now be dead, and its last user may now be free to fuse with it.
@@ -149,7 +153,7 @@ class Driver:
 
     def _revisit(self, ops: Iterable[Op | None]) -> None:
         for op in ops:
-            if op and op is not self.root and self.root.contains(op):
+            if op and op is not self.root and (self.is_closed or self.root.contains(op)):
                 self.worklist[op] = None
                 if self.touched is not None:
                     self.touched.add(op)
@@ -163,19 +167,19 @@ def _values_for(op: Op, replacement: Value | Sequence[Value], rule: Rule) -> tup
         values: Sequence[Value] = replacement.results
     else:
         values = [replacement] if isinstance(replacement, Value) else replacement
-    if not isinstance(values, Sequence) or not all(isinstance(each, Value) for each in values):
-        raise IRError(f"the rule '{rule.name}' must give values or None, not {replacement!r:.60}", op.location)
+        if not isinstance(values, Sequence) or not all(isinstance(each, Value) for each in values):
+            raise IRError(f"the rule '{rule.name}' must give values or None, not {replacement!r:.60}", op.location)
+        for old, new in zip(op.results, values, strict=False):
+            if isinstance(new, Op) and not new.is_typed:
+                new.typed(old.type)
     if len(values) != len(op.results):
         raise IRError(f"the rule '{rule.name}' gave {len(values)} values for {len(op.results)} results", op.location)
-    for old, new in zip(op.results, values, strict=True):
-        if isinstance(new, Op) and not new.is_typed:
-            new.typed(old.type)
     return values, [replacement] if isinstance(replacement, Op) else values
 
 
 def _objection(rule: Rule, op: Op, values: Sequence[Value], new_ops: Sequence[Value]) -> str | None:
     for old, new in () if rule.retypes else zip(op.results, values, strict=True):
-        if not can_retype(old, new.type):
+        if old.type is not new.type and not can_retype(old, new.type):
             return f"the users of {old.type} cannot take {new.type}"
     for review in rule.reviews:
         for new in pending_ops(new_ops):

@@ -6,7 +6,6 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from irtool.errors import UsageError
 from irtool.ir import IRError, Op, verify
@@ -98,15 +97,16 @@ class _Makers(Observer):
     """Remembers which rule made each op."""
 
     def __init__(self) -> None:
-        self.rules: WeakKeyDictionary[Op, Rule] = WeakKeyDictionary()
+        self.rules: dict[int, Rule] = {}
+        """By the ops' identities, so that erased ones and their weights can be freed."""
 
     def rewrote(self, rule: Rule, op: Op, made: Sequence[Op]) -> None:
         for each in made:
-            self.rules[each] = rule
+            self.rules[id(each)] = rule
 
     def culprit(self, op: Op) -> Rule | None:
         suspects = (op, *(operand.defining_op or op for operand in op.operands))
-        return next((self.rules[each] for each in suspects if each in self.rules), None)
+        return next((self.rules[id(each)] for each in suspects if id(each) in self.rules), None)
 
 
 def _verify_after(step: Step, root: Op, makers: _Makers) -> None:

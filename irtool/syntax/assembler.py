@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 
 from irtool.errors import counted, did_you_mean
-from irtool.ir import Block, IRError, Isolated, Op, Region, Value, create
+from irtool.ir import Block, IRError, Isolated, Op, Region, UnknownOp, Value, create
 from irtool.ir.locations import CallSiteLocation, FusedLocation, Location, NameLocation, Place
 from irtool.syntax.aliases import LaterLocation
-from irtool.syntax.parsed import ParsedBlock, ParsedOp, ParsedRegion
+from irtool.syntax.parsed import ParsedBlock, ParsedOp, ParsedRegion, Prototype
 from irtool.syntax.reader import Reader
 
 Scopes = tuple[dict[str, Value], ...]  # innermost first
@@ -35,12 +35,18 @@ class Assembler:
                 argument = block.add_argument(type, self._place(name.start_pos, location))
                 self._define(scope, name.text, argument, name.start_pos)
             for parsed in parsed_block.ops:
-                made.append((block, parsed, self._create(parsed, scope)))
-                parsed.attributes, parsed.properties, parsed.result_names = None, None, ()  # room for the next ops
+                if parsed.prototype:
+                    op = self._repeat(parsed, parsed.prototype)
+                    self._define(scope, parsed.result_names[0][0], op, parsed.offset)
+                else:
+                    op = self._create(parsed, scope)
+                    parsed.attributes, parsed.properties, parsed.result_names = None, None, ()  # room for the next ops
+                made.append((block, parsed, op))
 
         scopes = (scope, *outer)
         for block, parsed, op in made:
-            op.operands, parsed.operands = self._operands(parsed, scopes), ()
+            if parsed.operands or parsed.operand_types:
+                op.operands, parsed.operands = self._operands(parsed, scopes), ()
             for label in parsed.successors:
                 if label.text not in labels:
                     raise self.reader.fault(f"the block {label.text} is not defined", label.start_pos)
@@ -48,6 +54,23 @@ class Assembler:
             block.append(op)
             for nested, parsed_region in zip(op.regions, parsed.regions, strict=True) if op.regions else ():
                 self._fill(nested, parsed_region, () if isinstance(op, Isolated) else scopes)
+
+    def _repeat(self, parsed: ParsedOp, prototype: Prototype) -> Op:
+        location = Place(self.reader.source, parsed.offset, parsed.location and self._resolved(parsed.location))
+        if prototype.made is None:
+            first = prototype.parsed
+            op = create(first.name, (), first.result_types, first.attributes, (), location, first.properties)
+            # An unknown op is made anew each time, so that each gets its warning.
+            prototype.made = None if isinstance(op, UnknownOp) else (type(op), vars(op).copy())
+        else:
+            cls, state = prototype.made
+            op = cls.__new__(cls)
+            op.__dict__ = state.copy()
+            op.uses, op.attributes, op.results, op.location = {}, op.attributes.copy(), (op,), location
+        if parsed.splat:
+            holder = vars(op) if "value" in op.signature.attributes else op.attributes
+            (holder if "value" in holder else vars(op)["properties"])["value"] = parsed.splat
+        return op
 
     def _create(self, parsed: ParsedOp, scope: dict[str, Value]) -> Op:
         regions = [Region() for _ in parsed.regions] if parsed.regions else ()
@@ -73,8 +96,9 @@ class Assembler:
         value.ssa_name = name
 
     def _operands(self, parsed: ParsedOp, scopes: Scopes) -> tuple[Value, ...]:
-        if not parsed.operands and not parsed.operand_types:
-            return ()
+        nearest = [*map(scopes[0].get, parsed.operands)]
+        if None not in nearest and tuple([each.type for each in nearest]) == parsed.operand_types:  # type: ignore[union-attr]
+            return tuple(nearest)  # type: ignore[arg-type]
         if len(parsed.operands) != len(parsed.operand_types):
             counts = counted(len(parsed.operands), "operand"), counted(len(parsed.operand_types), "operand type")
             raise self.reader.fault(f"'{parsed.name}' has {counts[0]} but {counts[1]}", parsed.offset)

@@ -1,7 +1,7 @@
 """A lexer for lark that tries only the terminals which the parser's state can take, each compiled on first need."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -53,6 +53,7 @@ class _Terminal:
     def __init__(self, definition: TerminalDef) -> None:
         self.name, self.pattern, self.priority = definition.name, definition.pattern, definition.priority
         self.literal = self.pattern.value if self.pattern.type == "str" else ""
+        self.is_lines = self.name == "OP_LINES"
         self.match: Any = self._first_match
 
     def _first_match(self, text: str, start: int, end: int) -> re.Match[str] | None:
@@ -72,6 +73,9 @@ class _Terminal:
 class StateLexer(Lexer):
     __future_interface__ = 2
 
+    read_lines: Callable[[int, int], tuple[Any, int]]
+    """Gives the ops of a run of lines, and where it ends."""
+
     def __init__(self, configuration: Any) -> None:
         self.terminals = {each.name: _Terminal(each) for each in configuration.terminals}
         self.candidates: dict[tuple[int, str], list[_Terminal]] = {}
@@ -88,11 +92,12 @@ class StateLexer(Lexer):
                 candidates = known[key] = self._candidates(parser_state.parse_conf.states[stack[-1]], text[start])
             for terminal in candidates:
                 if found := terminal.match(text, start, end):
-                    break
+                    content, position = self.read_lines(start, end) if terminal.is_lines else (found[0], found.end())
+                    if content or not terminal.is_lines:
+                        break
             else:
                 raise NoTokenError(start, parser_state)
-            position = found.end()
-            yield Token(terminal.name, found[0], start)
+            yield Token(terminal.name, content, start)
             if terminal.name == "HEX_START":
                 # No regular expression scans a model's weights as quickly as `find`, and they are not copied.
                 position = text.find('"', position, end)

@@ -51,6 +51,11 @@ def integer(text: str) -> int:
     return int(text, 16 if "x" in text else 10)
 
 
+def number(text: str, type: Any) -> Any:
+    """The value of a decimal number without spaces, as an element of a float or an integer type."""
+    return rounded(float(text), type) if isinstance(type, FloatType) else _fit(integer(text), type)
+
+
 def scalar(literal: Literal, type: Type) -> Any:
     """The Python value of one element of `type`."""
     text = literal.text if isinstance(literal, Token) else literal

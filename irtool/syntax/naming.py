@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 
 from irtool.ir import Block, Op, Region, Value
 
@@ -48,7 +49,12 @@ class Names:
                 else:
                     self.values[argument] = self._fresh(stem if number == 0 else None, counters, taken, outer)
             for op in block:
-                self._name_results(op, counters, taken, outer)
+                if len(op.results) == 1 and len(op.signature.results) < 2 and not isinstance(op, NamesResult):
+                    name = self.values[op] = f"%{counters.value}"
+                    self.definitions[op] = name + " = "
+                    counters.value += 1
+                else:
+                    self._name_results(op, counters, taken, outer)
                 if op.regions:
                     holders.append(op)
         return holders
@@ -85,7 +91,7 @@ class Names:
             counters.value += 1
             return f"%{counters.value - 1}"
         name = stem
-        while name in taken or any(name in names for names in outer):
+        while name in taken or any(map(set.__contains__, outer, repeat(name))):
             name = f"{stem}_{counters.conflict}"
             counters.conflict += 1
         taken.add(name)

@@ -38,6 +38,15 @@ class ParsedBlock:
 ParsedRegion = list[ParsedBlock]
 
 
+class Prototype:
+    """An op that later lines repeat."""
+
+    def __init__(self, parsed: ParsedOp, splat_type: Type | None) -> None:
+        self.parsed, self.splat_type = parsed, splat_type
+        self.made: tuple[type[Op], dict[str, Any]] | None = None
+        """The class and the state of a pending op made of it."""
+
+
 @dataclass(slots=True)
 class ParsedOp:
     name: str
@@ -52,6 +61,9 @@ class ParsedOp:
     regions: Sequence[ParsedRegion] = ()
     successors: Sequence[Token] = ()
     location: Location | None = None
+    prototype: Prototype | None = None
+    """It has the attributes of this earlier op, but for a `splat` as its value."""
+    splat: Any = None
 
     def add_operands(self, values: Sequence[Token] | None, types: Sequence[Type | None] | Type | None = None) -> None:
         """Append operands, with a type for each or one for all."""

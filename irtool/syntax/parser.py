@@ -6,7 +6,7 @@ import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -22,8 +22,10 @@ from irtool.syntax.lexer import NoTokenError, Span, StateLexer
 from irtool.syntax.parsed import ParsedBlock, ParsedOp, Token
 from irtool.syntax.reader import Reader
 
-_START_RULES = ["file", "attribute", "fine_type", "fine_dictionary"]
+_START_RULES = ["file", "op", "attribute", "fine_type", "fine_dictionary"]
 _WORD = re.compile(r'[%@^#!]?[\w$.]{1,40}|"[^"\n]{0,40}"?|.', re.DOTALL)
+_FEW_LINES = 50
+"""Compiling a pattern for whole ops pays only in a file with more distinct lines."""
 _extra_fragments: list[str] = []
 _lock = threading.RLock()
 
@@ -74,6 +76,7 @@ class _Parser:
             cache=_cache_file(text),
         )
         self.lexer: StateLexer = self.lark.parser.lexer
+        self.lexer.read_lines = lambda start, end: self.reader.lines.read(start, end)
         for rule in self.lark.rules:  # each reduction looks this up, and lark's own strings compare slowly
             rule.origin.name = str(rule.origin.name)
 
@@ -92,6 +95,23 @@ class _Parser:
 
     def parse_within(self, start: int, end: int, rule: str) -> Any:
         return self.lark.parse(Span(self.reader.source.text, start, end), rule)
+
+    def parse_line(self, start: int, end: int) -> ParsedOp | None:
+        """The op that fills this part of the text, if one does."""
+        if len(self.reader.lines.prototypes) > _FEW_LINES and (
+            found := self._generic_op.fullmatch(self.reader.source.text, start, end)
+        ):
+            return self.reader.generic_line(found)
+        try:
+            return self.parse_within(start, end, "op")
+        except (NoTokenError, UnexpectedToken):
+            return None
+
+    @cached_property
+    def _generic_op(self) -> re.Pattern[str]:
+        names = "GENERIC_HEAD", "PROPERTIES", "DICTIONARY", "SIGNATURE"
+        tokens = (self.lexer.terminals[name].pattern.to_regexp() for name in names)
+        return re.compile("({})(?: ({}))?(?: ({}))? : ({})".format(*tokens), re.ASCII)
 
     def types_in(self, text: str) -> list[str]:
         return self.lexer.terminals["TYPE"].regex.findall(text)

@@ -3,7 +3,19 @@
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
 
-from irtool.ir import Block, BlockArgument, Location, Op, Region, Speller, Value, all_attributes, properties_of, quote
+from irtool.ir import (
+    Block,
+    BlockArgument,
+    Location,
+    Op,
+    Region,
+    Speller,
+    UnknownOp,
+    Value,
+    all_attributes,
+    properties_of,
+    quote,
+)
 from irtool.ir.attributes import quote_unless_bare
 from irtool.ir.elements import Blob
 from irtool.ir.types import spell_results, spell_types
@@ -52,6 +64,7 @@ class Printer(Speller):
         self._aliases: dict[str, dict[str, str]] = {stem: {} for stem in _ALIASED.values()}
         self._blobs: dict[Blob, str] = {}
         self._bulks: list[Callable[[], Iterable[str]]] = []
+        self._texts: dict[tuple[object, ...], list[str]] = {}
         self._properties: dict[tuple[object, ...], str] = {}
 
     def file(self) -> Iterator[str]:
@@ -68,7 +81,24 @@ class Printer(Speller):
         return f"{_BULK_MARK}{len(self._bulks) - 1}{_BULK_MARK}"
 
     def op(self, op: Op) -> str:
-        return f"{self.names.definitions.get(op, '')}{self.bare_op(op)}{self.location(op.location)}"
+        text = self.names.definitions.get(op, "") + self._repeated(op)
+        return text + self.location(op.location) if self.options.debug_info else text
+
+    def _repeated(self, op: Op) -> str:
+        """Most ops repeat another's text but for their operands' names, and share the very objects that it shows."""
+        if op.regions or op.successors or not op.operands or len(op.results) != 1 or type(op) is UnknownOp:
+            return self.bare_op(op)
+        fields = map(id, map(vars(op).get, op.signature.attribute_names))
+        key = (type(op), op.type, op.operand_sizes, self._default_dialect, *fields, *[x.type for x in op.operands])
+        if op.attributes:
+            key += (*op.attributes, *map(id, op.attributes.values()))
+        names = self.values(op.operands)
+        if around := self._texts.get(key):
+            return names.join(around)
+        text = self.bare_op(op)
+        if text.count("%") == len(op.operands) == len(set(op.operands)) and len(around := text.split(names)) == 2:
+            self._texts[key] = around
+        return text
 
     def bare_op(self, op: Op) -> str:
         """An op without its results' names and its location."""
@@ -97,7 +127,12 @@ class Printer(Speller):
     def _spelled_properties(self, op: Op) -> str:
         # Most ops repeat another's settings, down to the very objects.
         held = vars(op)
-        key = (type(op), op.operand_sizes, *[id(held.get(name)) for name in (*op.signature.fields, "properties")])
+        key = (
+            type(op),
+            op.operand_sizes,
+            id(held.get("properties")),
+            *map(id, map(held.get, op.signature.attribute_names)),
+        )
         if (text := self._properties.get(key)) is None:
             properties = properties_of(op)
             text = self._properties[key] = f" <{self.dictionary(properties)}>" if properties else ""

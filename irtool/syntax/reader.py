@@ -21,6 +21,7 @@ from irtool.limits import MAX_RANK
 from irtool.syntax import literals
 from irtool.syntax.aliases import Aliases, LaterLocation
 from irtool.syntax.custom import CustomSyntax, quick_readers, reader_of
+from irtool.syntax.lines import Lines
 from irtool.syntax.parsed import ParsedArgument, ParsedBlock, ParsedOp, ParsedRegion, Token
 
 Children = list[Any]
@@ -34,6 +35,7 @@ class Reentrant(Protocol):
     """What the fast paths need of the parser."""
 
     def parse_within(self, start: int, end: int, rule: str) -> Any: ...
+    def parse_line(self, start: int, end: int) -> ParsedOp | None: ...
     def types_in(self, text: str) -> list[str]: ...
 
 
@@ -44,6 +46,7 @@ class Reader:
         self.aliases = Aliases()
         self.blobs: dict[str, Blob] = {}
         self.seen: dict[str, Any] = {}
+        self.lines = Lines(self)
 
     def __default__(self, rule: str, children: Children, meta: None) -> Any:
         return Tree(rule, children) if rule.startswith("_") else children
@@ -52,6 +55,16 @@ class Reader:
         return IRError(message, Place(self.source, offset))
 
     # Fast paths: a text is parsed by the fine rules once. An alias cannot be redefined, so none goes stale.
+
+    def generic_line(self, line: re.Match[str]) -> ParsedOp:
+        """A whole generic op, of which the groups are the tokens."""
+        head, properties, attributes, signature = (Token("", line[n], line.start(n)) for n in range(1, 5))
+        op = self.GENERIC_HEAD(head)
+        op.properties = self.PROPERTIES(properties) if properties.text else None
+        op.attributes = self.DICTIONARY(attributes) if attributes.text else None
+        type = self.SIGNATURE(signature)
+        op.operand_types, op.result_types = type.inputs, type.results
+        return op
 
     def _remembered(self, text: str, offset: int, rule: str) -> Any:
         if (found := self.seen.get(text)) is None:
@@ -102,6 +115,9 @@ class Reader:
     def NUMBER_LIST(self, token: Token) -> list[str]:
         return token.text[1:-1].split(",")
 
+    def OP_LINES(self, token: Token) -> Any:
+        return token.text
+
     def GENERIC_HEAD(self, token: Token) -> ParsedOp:
         results, name, operands = token.text.split('"')
         names = operands[1:-1].split(", ") if len(operands) > 2 else ()
@@ -110,7 +126,7 @@ class Reader:
     # The file
 
     def file(self, children: Children) -> list[ParsedOp]:
-        return [child for child in children if child is not None]
+        return _flattened([child for child in children if child is not None])
 
     def attribute_alias(self, children: Children) -> None:
         token, value = children
@@ -167,11 +183,12 @@ class Reader:
         return op
 
     def region(self, children: Children) -> ParsedRegion:
+        children = _flattened(children)
         leading = [child for child in children if isinstance(child, ParsedOp)]
         return [ParsedBlock(ops=leading), *children[len(leading) :]] if leading else children
 
     def block(self, children: Children) -> ParsedBlock:
-        return ParsedBlock(children[0], children[1] or (), children[2:])
+        return ParsedBlock(children[0], children[1] or (), _flattened(children[2:]))
 
     def argument(self, children: Children) -> ParsedArgument:
         return ParsedArgument(*children)
@@ -377,6 +394,11 @@ def scalar_type(text: str) -> Type:
     if text not in ("index", "none"):
         raise ValueError(f"{text} is no type{did_you_mean(text, types.FLOAT_FORMATS)}")
     return types.index if text == "index" else types.none
+
+
+def _flattened(children: Children) -> Children:
+    """A run of lines comes as a list of ops."""
+    return [each for child in children for each in (child if type(child) is list else (child,))]
 
 
 def _result_names(text: str) -> list[tuple[str, int]]:
