@@ -29,6 +29,41 @@ def test_the_fast_paths_read_what_the_fine_rules_read(path, monkeypatch):
     assert irtool.to_text(irtool.load(path), debug_info=True) == quick
 
 
+def test_repeated_lines_are_read_and_printed_as_each_would_be_alone(monkeypatch):
+    t, q = "tensor<2xf32>", "tensor<2x!quant.uniform<i8:f32, 0.#>>"
+    lines = [
+        f'"tf.Sub"(%a, %a) : ({t}, {t}) -> {t}',
+        f'"tf.Sub"(%b, %a) : ({t}, {t}) -> {t} loc("n#")',
+        f'"tf.Sub"(%a, %b) {{device = "%a"}} : ({t}, {t}) -> {t} loc(#far)',
+        f'"tf.Neg"(%a) : ({t}) -> {t} // loc("a comment #")',
+        f'"tf.Neg"(%b) : ({t}) -> {t} loc("file":#:2)',
+        f'"tf.Neg"(%b) : ({t}) -> {t}\n    loc("next line #")',
+        f'"my.op"(%a) <{{n = # : i32}}> {{m = "x"}} : ({t}) -> {t}',
+        f'"my.const"() <{{value = dense<#.5> : {t}}}> : () -> {t}',
+        f'"my.pair"() {{other = dense<#> : tensor<i8>, value = dense<1> : tensor<i8>}} : () -> {t}',
+        f'"my.text"() {{s = "dense<#>", value = dense< 2> : tensor<i8>}} : () -> {t}',
+        f'"tfl.pseudo_qconst"() {{qtype = {q}, value = dense<#> : tensor<2xi8>}} : () -> {q}',
+        f'tfl.sub %b, %a {{fused_activation_function = "RELU"}} : {t}',
+        f"stablehlo.subtract %a, %b : {t}",
+        f"arith.constant dense<-#.0> : {t}",
+        "arith.constant dense<20#> : tensor<2xi8>",
+    ]
+    body = [f"  %v{n}_{k} = {line.replace('#', str(n))}" for n in range(1, 10) for k, line in enumerate(lines)]
+    text = re.sub(r"loc\(\dfar", "loc(#far", "\n".join([f"func.func @f(%a: {t}, %b: {t}) {{", *body, "  return\n}"]))
+    text += '\n#far = loc("far")'
+    monkeypatch.setattr(parser, "_FEW_LINES", 0)
+    quick = irtool.to_text(irtool.parse(text), debug_info=True)
+    monkeypatch.setattr("irtool.syntax.lines.Lines.read", lambda self, start, end: ([], start))
+    monkeypatch.setattr("irtool.syntax.printer.Printer._repeated", lambda self, op: self.bare_op(op))
+    assert irtool.to_text(irtool.parse(text), debug_info=True) == quick
+
+
+def test_a_fault_in_a_repeated_line_is_reported_at_its_own():
+    lines = [f"  %{n} = arith.constant dense<{value}> : tensor<2xi8>" for n, value in enumerate([1, 2, 300, 4])]
+    with pytest.raises(irtool.Error, match=r"<text>:4:\d+: error: 300 is out of range"):
+        irtool.parse("\n".join(["func.func @f() {", *lines, "  return\n}"]))
+
+
 def test_the_grammar_has_only_the_known_conflicts(caplog):
     """lark shifts, and says nothing. That is right for these: a location or a `<...>` goes with what it follows."""
     with caplog.at_level(logging.WARNING, logger.name):

@@ -1,15 +1,17 @@
 """Tells which ops have changed. Comparing their state catches every edit, even a plain assignment to a field."""
 
+from operator import attrgetter
 from typing import Any, TypeAlias
 
 from irtool.ir.op import Op
 
 State: TypeAlias = tuple[Any, ...]
+_type_of = attrgetter("type")
 
 
 def state_of(op: Op) -> State:
     """Equal at two times only if the op kept its place, operands, fields and types. What it holds is no part of it."""
-    state = (*vars(op).values(), *[operand.type for operand in op.operands])
+    state = (*vars(op).values(), *map(_type_of, op.operands))
     if op.attributes:
         state += (*op.attributes.items(),)
     if op.regions or len(op.results) != 1:

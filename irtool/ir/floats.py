@@ -38,10 +38,11 @@ def spell_float(value: float, format: FloatType = f64) -> str:
 
 @lru_cache(maxsize=1 << 14)
 def _decimal(value: float, format: FloatType) -> str | None:
-    digits, exponent = _digits(value, _SHORT_DIGITS)
-    short = f"{digits[0]}.{digits[1:]:0<6}e{exponent + len(digits) - 1:+03}"
-    if rounded(float(short), format) == value:
-        return short
+    if format.precision < f32.precision or value < 1e-37 or rounded(float(f"{value:.5e}"), format) == value:
+        digits, exponent = _digits(value, _SHORT_DIGITS)
+        short = f"{digits[0]}.{digits[1:]:0<6}e{exponent + len(digits) - 1:+03}"
+        if rounded(float(short), format) == value:
+            return short
     precision = 2 + format.precision * 59 // 196  # 59/196 is just under log10(2)
     digits, exponent = _digits(value, precision)
     leading = exponent + len(digits) - 1

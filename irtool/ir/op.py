@@ -30,6 +30,15 @@ sketching: ContextVar[bool] = ContextVar("sketching", default=False)
 """While an equation is read, a new op only notes what it was given, in `sketch`."""
 
 
+class Edits:
+    """Counts the times that any op was placed, moved, erased or given other operands."""
+
+    count = 0
+
+
+edits = Edits()
+
+
 class Value:
     """An SSA value: a block's argument, one result of several, or an op that has a single result."""
 
@@ -52,8 +61,9 @@ class Value:
         return len(self.uses) == 1 and sum(self.uses.values()) == 1
 
     def replace_uses(self, other: Value, where: Callable[[Op], bool] | None = None) -> None:
-        for user in self.users:
+        for user in list(self.uses):
             if other is not self and (where is None or where(user)):
+                edits.count += 1
                 user.operands = tuple([other if each is self else each for each in user.operands])
                 other.uses[user] = other.uses.get(user, 0) + self.uses.pop(user)
 
@@ -263,6 +273,7 @@ class Op(Value):
             self._drop_uses()
         self.operands = operands
         if self.parent:
+            edits.count += 1
             self._add_uses()
 
     def set_operand(self, position: int, value: Value) -> None:
@@ -410,6 +421,7 @@ class Block:
             op.parent._unlink(op)
         else:
             op._add_uses()
+        edits.count += 1
         previous = before.previous_op if before else self.last_op
         op.parent, op.previous_op, op.next_op = self, previous, before
         if previous:
@@ -422,6 +434,7 @@ class Block:
             self.last_op = op
 
     def _unlink(self, op: Op) -> None:
+        edits.count += 1
         previous, following = op.previous_op, op.next_op
         if previous:
             previous.next_op = following

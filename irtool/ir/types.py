@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, ClassVar, Self, TypeAlias, TypeVar, dataclass_transform
 
 import irtool.lazy_numpy as np
+from irtool.ir.caching import cached_property
 
 Shape: TypeAlias = tuple[int | None, ...]
 """The dimensions of a ranked type; None is `?`."""

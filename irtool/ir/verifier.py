@@ -1,6 +1,7 @@
 """The checks that hold for every dialect: signatures, terminators and dominance. Each op's `verify` does the rest."""
 
 from collections.abc import Collection, Container, Sequence
+from operator import attrgetter
 
 from irtool.ir.changes import state_of
 from irtool.ir.diagnostics import IRError
@@ -13,6 +14,8 @@ from irtool.ir.signature import Field, group_sizes
 from irtool.ir.traits import Constant, Isolated, Symbol, SymbolTable, Terminator, Unordered
 from irtool.ir.types import IntegerType
 
+_type_of = attrgetter("type")
+
 
 def verify(root: Op) -> None:
     """Raise IRError with the first fault of each function, if there is any.
@@ -21,18 +24,27 @@ def verify(root: Op) -> None:
     """
     states = {op: state_of(op) for op in root.walk()}
     changed = {op: state for op, state in states.items() if state != getattr(op, "verified_state", None)}
-    if any(isinstance(op, Symbol | SymbolTable) for op in changed):
+    if 2 * len(changed) > len(states) or any(isinstance(op, (Symbol, SymbolTable)) for op in changed):
         verifier = _Verifier(states)
     else:
         verifier = _Verifier(_affected(changed))
     # An op's own checks look at its neighbours' fields, so every op must fit its signature first.
+    fitting: dict[object, Op] = {}
     for op in changed:
-        verifier.check_signature(op)
+        if fitting.setdefault(_counts(op), op) is op:
+            check_signature(op)
     verifier.check(root, set())
     if verifier.errors:
         raise IRError.of_all(verifier.errors)
     for op, state in changed.items():
         op.verified_state = state  # type: ignore[attr-defined]
+
+
+def _counts(op: Op) -> object:
+    """Ops for which this is equal fit their signatures alike."""
+    if op.regions or op.successors or len(op.results) != 1 or len(op.signature.results) > 1:
+        return op
+    return type(op), len(op.operands), op.operand_sizes
 
 
 def _affected(changed: Collection[Op]) -> set[Op]:
@@ -69,14 +81,8 @@ class _Verifier:
         self.errors: list[IRError] = []
         self.accepted: set[object] = set()
 
-    def check_signature(self, op: Op) -> None:
-        shape = (type(op), len(op.operands), len(op.results), len(op.regions), len(op.successors), op.operand_sizes)
-        if shape not in self.accepted or len(op.signature.results) > 1:
-            check_signature(op)
-            self.accepted.add(shape)
-
     def check(self, op: Op, visible: set[Value]) -> None:
-        typing = (type(op), op.operand_types, op.result_types, op.operand_sizes)
+        typing = (type(op), op.operand_sizes, op.result_types, *map(_type_of, op.operands))
         if op.operands and op._effects is Effects.NONE and not op.regions and op.next_op:
             if (likeness := (typing, *_likeness(op))) in self.accepted:
                 return

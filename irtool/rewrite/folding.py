@@ -9,8 +9,14 @@ from irtool.semantics import ShapeError, Tensor, TensorOp
 from irtool.semantics.ledger import keep_ledger
 from irtool.symbolic import NotKnown, provably_le
 
+_EXAMPLE = """func.func @main() -> tensor<2xf32> {
+  %0 = arith.constant dense<[1.0, 2.0]> : tensor<2xf32>
+  %1 = arith.negf %0 : tensor<2xf32>
+  return %1 : tensor<2xf32>
+}"""
 
-@rule
+
+@rule(example=_EXAMPLE)
 def fold(op: TensorOp) -> list[Value] | None:
     """op(constants) -> constant, and likewise where the operands' shapes decide the result"""
     if isinstance(op, Constant) or not (op.reads_only_shapes or all(map(_is_known, op.operands))):

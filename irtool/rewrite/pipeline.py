@@ -10,6 +10,7 @@ from typing import Any
 from irtool.errors import UsageError
 from irtool.ir import IRError, Op, verify
 from irtool.ir.crashes import naming_crashes
+from irtool.ir.op import edits
 from irtool.limits import MAX_NESTING
 from irtool.progress import showing
 from irtool.rewrite.observers import Observer, observed
@@ -44,6 +45,7 @@ Instrument = Callable[[Step, Op], AbstractContextManager[object]]
 """Stands around each step, as timing, printing and validation do."""
 
 _instruments: ContextVar[Sequence[Instrument]] = ContextVar("instruments", default=())
+_is_running: ContextVar[bool] = ContextVar("is_running", default=False)
 
 
 def parse_steps(given: Iterable[Step | str]) -> list[Step]:
@@ -80,16 +82,21 @@ def parse_pipeline(text: str) -> list[Step]:
 
 
 def run_steps(root: Op, steps: Sequence[Step | str]) -> None:
-    """Run each step and verify its result. A pass that is a pipeline calls this too."""
+    """Run each step and verify its result. A pass that is a pipeline calls this too.
+
+    Within a pipeline, a step that placed, erased and rewired no op is verified with the next one that does.
+    """
     parsed = parse_steps(steps)
     for number, step in enumerate(parsed, start=1):
         with showing(f"{step.pass_.name} ({number} of {len(parsed)})"), ExitStack() as stack:
             for instrument in _instruments.get():
                 stack.enter_context(instrument(step, root))
             with naming_crashes(f"the pass '{step.pass_.name}'"):
+                is_nested, before = _is_running.get(), edits.count
+                stack.callback(_is_running.reset, _is_running.set(True))
                 with observed(makers := _Makers()):
                     changed = step.run(root)
-                if changed:
+                if changed and (edits.count != before or not is_nested):
                     _verify_after(step, root, makers)
 
 

@@ -109,9 +109,10 @@ class _Parser:
 
     @cached_property
     def _generic_op(self) -> re.Pattern[str]:
-        names = "GENERIC_HEAD", "PROPERTIES", "DICTIONARY", "SIGNATURE"
+        names = "GENERIC_HEAD", "PROPERTIES", "DICTIONARY", "TYPE", "TYPE"
         tokens = (self.lexer.terminals[name].pattern.to_regexp() for name in names)
-        return re.compile("({})(?: ({}))?(?: ({}))? : ({})".format(*tokens), re.ASCII)
+        form = r"({})(?: ({}))?(?: ({}))? : \(((?:(?:{})(?:, (?!\))|(?=\))))*+)\) -> ({})"
+        return re.compile(form.format(*tokens), re.ASCII)
 
     def types_in(self, text: str) -> list[str]:
         return self.lexer.terminals["TYPE"].regex.findall(text)

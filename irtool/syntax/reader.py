@@ -27,6 +27,7 @@ from irtool.syntax.parsed import ParsedArgument, ParsedBlock, ParsedOp, ParsedRe
 Children = list[Any]
 _SYMBOL_PART = re.compile(r'@("(?:[^"\\]|\\.)*"|[\w$.]+)')
 _DIALECT_TENSOR = re.compile(rf"tensor<((?:(?:[0-9]{{1,9}}|\?)x){{1,{MAX_RANK}}})(![\w.]+)<(.*)>>")
+_QUANTIZED_SPLAT = re.compile(r"\{qtype = (tensor<[^<>]++<[^<>]++>>), value = dense<(-?\d++)> : (tensor<\w++>)\}")
 _VECTOR = re.compile(r"vector<((?:[0-9]+x)*+)(\w+)>")
 _ALIAS_OR_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"|[#!][\w$]++(?![.<])')
 
@@ -58,13 +59,19 @@ class Reader:
 
     def generic_line(self, line: re.Match[str]) -> ParsedOp:
         """A whole generic op, of which the groups are the tokens."""
-        head, properties, attributes, signature = (Token("", line[n], line.start(n)) for n in range(1, 5))
-        op = self.GENERIC_HEAD(head)
-        op.properties = self.PROPERTIES(properties) if properties.text else None
-        op.attributes = self.DICTIONARY(attributes) if attributes.text else None
-        type = self.SIGNATURE(signature)
-        op.operand_types, op.result_types = type.inputs, type.results
+        head, properties, attributes, inputs, result = line.groups()
+        op, offset = self.GENERIC_HEAD(Token("GENERIC_HEAD", head, line.start())), line.start()
+        op.properties = properties and self._entries(properties[1:-1], offset)
+        op.attributes = attributes and self._entries(attributes, offset)
+        op.operand_types = tuple([self._type(each, offset) for each in self.parser.types_in(inputs)])
+        op.result_types = (self._type(result, offset),)
         return op
+
+    def _entries(self, text: str, offset: int) -> Any:
+        if text not in self.seen and (found := _QUANTIZED_SPLAT.fullmatch(text)):
+            value = literals.dense(found[2], self._type(found[3], offset))
+            return {"qtype": self._type(found[1], offset), "value": value}
+        return self._remembered(text, offset, "fine_dictionary")
 
     def _remembered(self, text: str, offset: int, rule: str) -> Any:
         if (found := self.seen.get(text)) is None:

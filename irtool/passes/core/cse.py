@@ -1,6 +1,5 @@
 """Common subexpression elimination."""
 
-from collections import ChainMap
 from collections.abc import Hashable
 
 from irtool.ir import Block, Commutative, Effects, Isolated, Op, Terminator
@@ -11,18 +10,29 @@ from irtool.rewrite.constants import structure
 @register_pass("cse")
 def cse(root: Op) -> None:
     """Merge ops that compute the same from the same operands, and erase dead ops."""
-    _merge_within(root, ChainMap())
+    _merge_within(root, {})
     erase_dead_ops(root)
 
 
-def _merge_within(owner: Op, outer: ChainMap[Hashable, Op]) -> None:
+def _merge_within(owner: Op, known: dict[Hashable, Op]) -> None:
+    """`known` holds the ops that dominate the block at hand, and is left as it was."""
+    known = {} if isinstance(owner, Isolated) else known
     for region in owner.regions:
-        at_entry = ChainMap[Hashable, Op]() if isinstance(owner, Isolated) else outer.new_child()
+        outside = len(known)
         for block in region.blocks:
-            _merge_block(block, at_entry if block is region.entry else at_entry.new_child())
+            before = len(known)
+            _merge_block(block, known)
+            if block is not region.entry:
+                _forget_since(before, known)
+        _forget_since(outside, known)
 
 
-def _merge_block(block: Block, known: ChainMap[Hashable, Op]) -> None:
+def _forget_since(count: int, known: dict[Hashable, Op]) -> None:
+    while len(known) > count:
+        known.popitem()
+
+
+def _merge_block(block: Block, known: dict[Hashable, Op]) -> None:
     for op in block:
         if op.regions:
             _merge_within(op, known)

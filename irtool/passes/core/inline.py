@@ -23,11 +23,11 @@ def inline(root: Op, *, default_pipeline: str = "canonicalize", respect_noinline
     """
     inliner = _Inliner(root, respect_noinline)
     pending = [function for function in root.walk(Func) if function.sym_visibility != "private" or function is root]
-    done = set(pending)
+    done, has_others = set(pending), len(pending) < len(root.walk(Func))
     # Callers come first, so each op is copied straight to its final place.
     while pending:
         inliner.expand(function := pending.pop())
-        for reference in references_in(function):
+        for reference in references_in(function) if has_others else ():
             if isinstance(named := resolve(reference, function), Func) and named not in done:
                 done.add(named)
                 pending.append(named)

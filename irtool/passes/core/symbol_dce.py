@@ -9,6 +9,8 @@ from irtool.rewrite import register_pass
 @register_pass("symbol-dce")
 def symbol_dce(root: Op) -> None:
     """Erase private functions and other symbols that no public one reaches."""
+    if not any(_is_private(op) for table in root.walk(SymbolTable) for op in table.regions[0].entry):
+        return
     reached_from_outside = {name for reference in references_in(root) for name in reference.nested}
     for table in root.walk(SymbolTable):
         symbols, members = table.symbols(), table.regions[0].entry.ops
