@@ -1,10 +1,12 @@
 import sys
+from functools import partial
 from itertools import chain
 from typing import Any
 
 import click
 
 from irtool import formats
+from irtool.api.convert import for_output
 from irtool.api.opt import opt
 from irtool.cli.debugging import debugging_options, start_debugging
 from irtool.cli.parameters import (
@@ -94,7 +96,9 @@ def command(
             from irtool.passes.shapes.resize import resize
 
             resize(module, inputs, function)
-        opt(module, *steps, validate=validate, samples=samples, function=function)
+        run = partial(opt, module, validate=validate, samples=samples, function=function)
+        with for_output(module, output, run):
+            run(*steps)
         return module
 
     if not (split_input_file or verify_diagnostics):
