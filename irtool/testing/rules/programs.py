@@ -12,6 +12,7 @@ from irtool.formats.text import parse
 from irtool.ir import (
     Array,
     Constant,
+    DenseElements,
     FloatAttr,
     FloatType,
     IntegerAttr,
@@ -21,6 +22,7 @@ from irtool.ir import (
     Value,
     bf16,
     complex64,
+    create,
     f16,
     f32,
     f64,
@@ -41,7 +43,6 @@ from irtool.rewrite.equations.equation import Form
 from irtool.rewrite.equations.sorts import Binds
 from irtool.rewrite.equations.terms import Filled, Node, Variable, parts
 from irtool.rewrite.rules import Example
-from irtool.semantics import TensorOp
 from irtool.syntax import parse_attribute
 from irtool.testing.rules.catalogue import module_of
 
@@ -140,7 +141,7 @@ class Instance:
                 setattr(op, field.name, _constant_for(node, np.broadcast_to(scalar.contents, shape), element))
 
     def _element(self, variable: Variable) -> Type:
-        if variable._sort.accepts(self.element) and (self.is_uniform or self.rng.random() < 0.9):
+        if variable._sort.accepts(self.element):
             return self.element
         return self.rng.choice([each for each in ELEMENTS if variable._sort.accepts(each)] or [self.element])
 
@@ -221,7 +222,6 @@ def _infers_its_type(op: Op) -> bool:
 
 
 def _constant_for(user: Node, array: Array, element: Type) -> Value:
-    blank = object.__new__(user.cls)
-    if not isinstance(blank, TensorOp):
-        raise NoInstanceError
-    return blank.constant_of(array, element)
+    value = DenseElements.of(array, element)
+    name = "tf.Const" if user.cls.op_name.startswith("tf.") else "arith.constant"
+    return create(name, (), [value.type], {"value": value})
