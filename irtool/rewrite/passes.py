@@ -55,6 +55,8 @@ class Pass:
     """It only runs other passes."""
     rounds: bool = False
     """It changes where and how values are rounded, and so changes the results by design."""
+    defines: bool = False
+    """It gives ops the meaning that their exporter names, where their spelling may differ, so it is not validated."""
     rules: Rules = ()
     """Those that it applies only to some programs. `irtool rules` finds the others by running it on an empty one."""
 
@@ -82,7 +84,7 @@ _REGISTRATION = re.compile(r'@register_pass\(\s*"([^"]+)"')
 
 
 def register_pass(
-    name: str, *, is_pipeline: bool = False, rounds: bool = False, rules: Rules = ()
+    name: str, *, is_pipeline: bool = False, rounds: bool = False, defines: bool = False, rules: Rules = ()
 ) -> Callable[[Function], Function]:
     """Make a pass of a function. Its docstring is the help text, and its keyword parameters are the options.
 
@@ -96,7 +98,9 @@ def register_pass(
         if name in _passes or _homes.get(name, function.__module__) != function.__module__:
             raise Error(f"there already is a pass '{name}'")
         note_definer(function.__module__)
-        _passes[name] = Pass(name, function, kind, {each.name: each for each in options}, is_pipeline, rounds, rules)
+        _passes[name] = Pass(
+            name, function, kind, {each.name: each for each in options}, is_pipeline, rounds, defines, rules
+        )
         return function
 
     return register
