@@ -69,7 +69,9 @@ def test_cholesky_reads_one_triangle(lower):
     (factor,) = apply("stablehlo.cholesky", f"lower = {lower}".lower(), [np.tril(a) if lower else np.triu(a)], [a])
     assert_close(factor[0], np.linalg.cholesky(a[0], upper=not lower))
     assert np.isnan(factor[1]).all()
-    assert lapack("zpotrf", [a], [a, STATUS], uplo="UL"[lower])[1].tolist() == [0, 1]
+    in_place, status = lapack("zpotrf", [a], [a, STATUS], uplo="UL"[lower])
+    assert_close(in_place[0] - factor[0], np.triu(a[0], 1) if lower else np.tril(a[0], -1))
+    assert status.tolist() == [0, 1]
 
 
 def test_lapack_factors_multiply_back():

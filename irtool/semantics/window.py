@@ -31,6 +31,8 @@ class Window:
     padding: Padding | Sequence[Sequence[Dim]] = Padding.VALID
     dilations: Sequence[int] = ()
     input_dilations: Sequence[int] = ()
+    may_miss: bool = False
+    """A window that is larger than its input gives an empty result, and no error."""
 
     def _axes(self, sizes: Sequence[Dim], window: Sequence[Dim]) -> Iterator[tuple[Dim, Dim, int]]:
         """For each axis the input's extent, the window's, and the stride."""
@@ -62,6 +64,8 @@ class Window:
         result = tuple(
             (n + low + high - reach) // step + 1 for (n, reach, step), (low, high) in zip(axes, edges, strict=True)
         )
+        if self.may_miss:
+            return tuple(0 if provably_le(size, -1) else size for size in result)
         if any(provably_le(size, -1) for size in result):
             raise ShapeError(f"has a window of {spell(window)} that does not fit an input of {spell(sizes)}")
         return result

@@ -142,7 +142,7 @@ class _Convolves(_Product):
             x = reshape(parts, (batch, *x.dims[1:-1], groups[1] * x.dims[-1]))
         if flipped := [axis for axis, is_flipped in enumerate(self.window_reversal or ()) if is_flipped]:
             kernel = reverse(kernel, flipped)
-        y = conv(x, kernel, window, f"N{spatial}C,{spatial}IO", self._accumulated_in(lhs, rhs))
+        y = conv(x, kernel, changed(window, may_miss=True), f"N{spatial}C,{spatial}IO", self._accumulated_in(lhs, rhs))
         return relayout(y, f"b{spatial}f", layouts.output)
 
 

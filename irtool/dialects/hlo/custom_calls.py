@@ -188,7 +188,8 @@ def _dynamic_reduce_window(call: CustomCall, *operands: Tensor) -> Sequence[Tens
     body, (extent, strides, spacings, dilations, padding) = call.computation, operands[-5:]
     combine = combiner(body, 2 * count, count)
     inputs, initial = in_types_of(body, alike(*operands[:count])), in_types_of(body, operands[count:-5])
-    window = Window(strides.ints(), reshape(padding, (-1, 2)).dim_array().tolist(), dilations.ints(), spacings.ints())
+    edges = reshape(padding, (-1, 2)).dim_array().tolist()
+    window = Window(strides.ints(), edges, dilations.ints(), spacings.ints(), may_miss=True)
     if not extent.is_concrete:
         return [Tensor(x.element, window.output(x.dims, as_sizes(extent.elements()))) for x in inputs]
     return fold_windows(combine, inputs, initial, extent.ints(), window)

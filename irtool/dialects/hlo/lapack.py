@@ -36,8 +36,14 @@ def _first_bad_pivot(factor: Tensor) -> Tensor:
 
 @_routine("potrf")
 def _cholesky(call: CustomCall, a: Tensor) -> Sequence[Tensor]:
-    factor = factorizations.cholesky(a, _is(call, "uplo", "L"))
-    return factor, _first_bad_pivot(factor)
+    """The other triangle stays as it was."""
+    lower = _is(call, "uplo", "L")
+
+    def kernel(factor: Array, given: Array) -> Array:
+        return factor + (np.triu(given, 1) if lower else np.tril(given, -1))
+
+    factor = factorizations.cholesky(a, lower)
+    return derive(a.element, factor.shape, kernel, factor, a), _first_bad_pivot(factor)
 
 
 @_routine("getrf")

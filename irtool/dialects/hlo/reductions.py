@@ -95,7 +95,13 @@ class ReduceWindow(_Folds, name="stablehlo.reduce_window", equal_groups=True):
     def window(self) -> Window:
         ones = (1,) * len(self.window_dimensions)
         padding = self.padding or ((0, 0),) * len(ones)
-        return Window(self.window_strides or ones, padding, self.window_dilations or ones, self.base_dilations or ones)
+        return Window(
+            self.window_strides or ones,
+            padding,
+            self.window_dilations or ones,
+            self.base_dilations or ones,
+            may_miss=True,
+        )
 
     def meaning(self, inputs: Sequence[Tensor], init_values: Sequence[Tensor]) -> Sequence[Tensor]:
         return fold_windows(*self._prepared(inputs, init_values), self.window_dimensions, self.window)
@@ -117,7 +123,7 @@ class SelectAndScatter(Computes, name="stablehlo.select_and_scatter"):
 
     def meaning(self, operand: Tensor, source: Tensor, init_value: Tensor) -> Tensor:
         ones = (1,) * operand.rank
-        window = Window(self.window_strides or ones, self.padding or ((0, 0),) * len(ones))
+        window = Window(self.window_strides or ones, self.padding or ((0, 0),) * len(ones), may_miss=True)
         keeps, combine = combiner(self.select, 2, 1), combiner(self.scatter, 2, 1)
         places = chosen_in_windows(keeps, operand, self.window_dimensions or ones, window)
         places, source = alike(places, *in_types_of(self.scatter, [source]), what="windows and its source")

@@ -123,6 +123,11 @@ func.func private @bodies() {
     stablehlo.return %sum : tensor<f32>
   }) : (tensor<3xf32>, tensor<3xf32>, tensor<f32>) -> tensor<3xf32>
   check.expect_eq_const %0, dense<[1.5, 110.5, 0.5]> : tensor<3xf32>
+  %none = "stablehlo.reduce_window"(%x, %half) <{window_dimensions = array<i64: 9>}> ({
+  ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+    stablehlo.return %a : tensor<f32>
+  }) : (tensor<3xf32>, tensor<f32>) -> tensor<0xf32>
+  check.expect_eq_const %none, dense<> : tensor<0xf32>
   return
 }
 
