@@ -124,14 +124,16 @@ _FLOAT_RANGES: dict[str, Bounds] = {
 _MOVES = {"reshape", "transpose", "squeeze", "expanddims", "slice", "stridedslice", "tile", "broadcastto", "identity"}
 _PRODUCTS = ("conv", "depthwiseconv", "transposeconv", "fullyconnected", "matmul", "batchmatmul", "einsum", "dot")
 _SMOOTH = {"exp", "tanh", "logistic", "sigmoid", "softmax", "logsoftmax", "erf", "gelu", "sin", "cos"}
-_STEPS = ("floor", "ceil", "round", "rint", "sign", "mod", "remainder", "truncate", "range")
+_STEPS = ("floor", "ceil", "round", "rint", "sign", "mod", "remainder", "truncate", "range", "cast", "convert")
+_NAN_PAST_AN_EDGE = {"sqrt", "rsqrt", "log", "log1p", "pow", "power", "acos", "asin", "acosh", "atanh"}
 _FARTHEST = 256
 """How many ops a question follows a value through, before it gives the cautious answer."""
 
 
 def stem(op: Op) -> str:
     """What an op's name is in any dialect: `floordiv` for both tf.FloorDiv and tfl.floor_div."""
-    return op.op_name.partition(".")[2].replace("_", "").lower()
+    dialect, _, name = op.op_name.partition(".")
+    return name.replace("_", "").lower() if dialect in ("tf", "tfl", "stablehlo", "mhlo", "chlo") else ""
 
 
 def bounds(value: Value, depth: int = 6) -> Bounds:
@@ -170,6 +172,8 @@ def _computed_bounds(op: Op, depth: int) -> Bounds:
         case "add" | "addv2" if (a := operand(0))[0] > -inf and (b := operand(1))[0] > -inf:
             found = a[0] + b[0], a[1] + b[1]
         case "mul" if is_float(op) and op.operands[0] is op.operands[1]:
+            found = 0, inf
+        case "mul" | "div" | "realdiv" if is_float(op) and operand(1)[0] > 0 and operand()[0] >= 0:
             found = 0, inf
         case "sum" | "mean" if is_float(op) and operand()[0] >= 0:
             found = 0, inf
@@ -213,20 +217,25 @@ def is_finite(value: Value) -> bool:
 
 
 def must_stay_exact(value: Value) -> bool:
-    """Whether it may reach a floor, a cast or a comparison, which would turn a last digit into a whole step."""
+    """Whether it may reach an op such as a floor, a cast or a comparison, where a last digit makes a whole step."""
     reached = list(value.uses)
     for op in reached:
-        name = stem(op)
-        if getattr(op, "reads_only_shapes", False) or name in _SMOOTH or "quant" in name or has_trained_weights(op):
+        if getattr(op, "reads_only_shapes", False) or stem(op) in _SMOOTH or has_trained_weights(op):
             continue
         if isinstance(op, Terminator) and _leaves_program(op):
             continue
-        if not op.results or op.regions or any(references_in(op)) or len(reached) > _FARTHEST:
-            return True
-        if name.startswith(_STEPS) or not all(map(is_float, op.results)):
+        if len(reached) > _FARTHEST or not _is_continuous(op):
             return True
         reached += [user for result in op.results for user in result.uses if user not in reached]
     return False
+
+
+def _is_continuous(op: Op) -> bool:
+    if not getattr(op, "meaning", None) or op.regions or not op.results or not all(map(is_float, op.results)):
+        return False
+    if (name := stem(op)) in _NAN_PAST_AN_EDGE:
+        return not name.startswith("a") and lies_within(op.operands[0], 0)
+    return bool(name) and not name.startswith(_STEPS) and "quant" not in name and not any(references_in(op))
 
 
 def has_trained_weights(op: Op) -> bool:
@@ -247,7 +256,5 @@ def _leaves_program(end: Op) -> bool:
     function = end.parent_op
     if not isinstance(function, Symbol) or not function.is_public or end.successors:
         return False
-    module = function.parent_op
-    return (
-        not module or not (function.previous_op or function.next_op) or function.reference not in references_in(module)
-    )
+    is_alone = not function.previous_op and not function.next_op
+    return is_alone or function.reference not in references_in(function.parent_op)
