@@ -34,7 +34,7 @@ def shift_output(op: tfl.Add | tfl.Sub) -> Value | None:
         # How large the sums are, for inputs of about 1.
         scale = np.sqrt(np.square(compact(weights), dtype=np.float64).mean() * weights.size / len(bias))
         shifted = summed(kernel, bias, shift, scale)
-    if shifted is None or (_has_exact_value(op, producer) and not is_exact(kernel, bias, shift)):
+    if shifted is None or (not is_exact(kernel, bias, shift) and _has_exact_value(op, producer)):
         return None
     return _absorb(op, producer, bias=constant(shifted, producer.type.element))
 
