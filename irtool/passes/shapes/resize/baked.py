@@ -17,6 +17,8 @@ from irtool.symbolic import Dim, NotKnown, is_known, provably_le, symbol
 class BakedSizes:
     def __init__(self, sizes: Sizes) -> None:
         self.sizes = sizes
+        self.is_in_loop = False
+        """There a new leading axis is the step's, and the batch comes after it."""
         self.factors: dict[Dim, list[Dim]] = {}
         """The axes that a reshape merged into one of this size, outermost first."""
         finders: dict[str, Callable[[Any, list[Tensor]], Edit | None]] = {
@@ -211,7 +213,7 @@ class BakedSizes:
         ones = [axis for axis, size in enumerate(before) if size == 1 and starts[axis] == place]
         turn = sum(size == 1 and start == place for size, start in zip(outer, _starts(outer), strict=False))
         if turn < len(ones):
-            return ones[turn]
+            return ones[-1 if self.is_in_loop and not outer and self.sizes.has_batch(dim) else turn]
         if not self.sizes.has_batch(dim):
             return None
         if ones or not before:

@@ -37,6 +37,27 @@ class Edit:
 
 
 @dataclass(frozen=True)
+class Both(Edit):
+    first: Edit
+    second: Edit
+
+    def at(self, sizes: Mapping[str, Dim]) -> Edit:
+        return Both(self.first.at(sizes), self.second.at(sizes))
+
+    def preview(self, op: Op, operands: list[Tensor]) -> tuple[Op, list[Tensor]]:
+        return self.second.preview(*self.first.preview(op, operands))
+
+    def prepare(self, op: Op, facts: Facts) -> Change:
+        changes = self.first.prepare(op, facts), self.second.prepare(op, facts)
+
+        def change() -> None:
+            for each in changes:
+                each()
+
+        return change
+
+
+@dataclass(frozen=True)
 class NewField(Edit):
     name: str
     value: int
@@ -111,9 +132,10 @@ class NewSizes(Edit):
     position: int
     dims: Dims
     one_may_be_open: bool = False
+    all_may_be_open: bool = False
 
     def at(self, sizes: Mapping[str, Dim]) -> Edit:
-        return NewSizes(self.position, _at(self.dims, sizes), self.one_may_be_open)
+        return NewSizes(self.position, _at(self.dims, sizes), self.one_may_be_open, self.all_may_be_open)
 
     def preview(self, op: Op, operands: list[Tensor]) -> tuple[Op, list[Tensor]]:
         vector = Tensor.of_dims(self.dims, operands[self.position].element)
@@ -122,7 +144,9 @@ class NewSizes(Edit):
     def prepare(self, op: Op, facts: Facts) -> Change:
         builder, dims = Builder(op, facts, op.operands[self.position].type.element), list(self.dims)
         dynamic = [at for at, dim in enumerate(dims) if not isinstance(dim, int)]
-        if self.one_may_be_open and dynamic:
+        if self.all_may_be_open:
+            dims = [-1 if at in dynamic else dim for at, dim in enumerate(dims)]
+        elif self.one_may_be_open and dynamic:
             dims[min(dynamic, key=lambda at: dims[at] in builder.axes)] = -1
         return partial(_set_operands, op, {self.position: builder.vector(dims)})
 

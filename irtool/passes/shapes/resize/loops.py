@@ -1,16 +1,17 @@
 """Makes a loop that steps through an axis follow that axis to its new size."""
 
 from collections.abc import Sequence
-from typing import Any
 
+from irtool.analysis.shapes.lattice import TensorList
 from irtool.dialects import tf, tfl
 from irtool.ir import Constant, Op, OpResult, Value
-from irtool.passes.shapes.resize.edits import Edit, NewField, NewNumber
+from irtool.passes.shapes.resize.edits import Both, Edit, NewField, NewNumber, NewSizes
 from irtool.passes.shapes.resize.sizes import AmbiguousError, Sizes
 from irtool.semantics import Call, Dims, Loop, Tensor
-from irtool.symbolic import Dim, Expr
+from irtool.symbolic import Dim, Expr, symbol
 
 _BOUND_POSITIONS = {tf.Less: 1, tfl.Less: 1, tf.Greater: 0, tfl.Greater: 0}
+_STATE_MEMBERS = (tf.TensorListFromTensor, tf.TensorListReserve, tf.TensorListGetItem, tf.TensorListStack)
 _READS = ("gather", "slice", "getitem", "arrayread")
 _WRITES = ("concat", "updateslice", "scatter", "inplaceupdate")
 
@@ -58,8 +59,28 @@ class Steps:
                     return NewNumber(0, length - offset)
         return None
 
-    def of_list(self, op: Any, operands: list[Tensor]) -> Edit | None:
-        """A tensor list that gathers a loop's outputs."""
+    def of_list(self, op: Op, operands: list[Tensor]) -> Edit | None:
+        """A tensor list that feeds a loop or gathers its outputs."""
+        members, length = self._members(op, operands), self._length(op, operands)
+        return Both(members, length) if members and length else members or length
+
+    def _members(self, op: Op, operands: list[Tensor]) -> Edit | None:
+        if not isinstance(op, _STATE_MEMBERS):
+            return None
+        position = 0 if isinstance(op, tf.TensorListReserve) else len(operands) - 1
+        if not operands[position].is_concrete or operands[position].rank != 1:
+            return None
+        stated = operands[position].elements()
+        if isinstance(op, tf.TensorListReserve):
+            dims = (*map(symbol, self.sizes.batch), *stated[1:])
+        else:
+            dims = operands[0].member.dims if isinstance(operands[0], TensorList) else operands[0].dims[1:]
+        if len(dims) != len(stated):
+            return None
+        new = tuple(dim if self.sizes.is_baked(size, dim) else size for size, dim in zip(stated, dims, strict=True))
+        return None if new == stated else NewSizes(position, new, all_may_be_open=True)
+
+    def _length(self, op: Op, operands: list[Tensor]) -> Edit | None:
         if isinstance(op, tf.TensorListReserve) and (count := _number(operands[1])) and count > 1:
             length = self._axis_of_size(count, *self.axes)
             return None if length is None else NewNumber(1, length)

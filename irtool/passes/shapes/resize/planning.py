@@ -13,7 +13,7 @@ from irtool.ir import BlockArgument, Op, TensorType, Type, Value
 from irtool.passes.shapes.inference.retyping import retype
 from irtool.passes.shapes.resize.baked import BakedSizes
 from irtool.passes.shapes.resize.building import prevented
-from irtool.passes.shapes.resize.edits import Edit, Repeats, Transposes
+from irtool.passes.shapes.resize.edits import Edit, GlobalPool, Repeats, Transposes
 from irtool.passes.shapes.resize.images import ImageSizes, has_image_resize
 from irtool.passes.shapes.resize.loops import Steps
 from irtool.passes.shapes.resize.sizes import AmbiguousError, Sizes
@@ -63,8 +63,9 @@ class Plan:
     def apply(self) -> None:
         affected = self._retyping.affected
         retype(self.facts, fixed=self.entry.arguments, overwritten=affected)
-        for change in self._changes.values():
-            change()
+        # Ops are replaced last, since the other changes may read their shapes.
+        for op in sorted(self._changes, key=lambda op: isinstance(self.edits[op], Transposes | GlobalPool)):
+            self._changes[op]()
         for op in (op for function in affected for op in function.walk()):
             for name in _STATED_SHAPES:
                 op.attributes.pop(name, None)
@@ -207,6 +208,7 @@ class _Finding(_Resized):
             return Repeats(shapes) if shapes else None
         if op.op_name == "tf_executor.LoopCond" and self.plan.sizes.old.keys() - self.plan.sizes.batch:
             raise AmbiguousError("a loop of Switch and Merge nodes takes only a new batch; convert the model first")
+        self.baked.is_in_loop = bool(self.loops)
         edit = self.baked.edit(op, operands) or self.images.edit(op, operands, self.facts)
         if not edit and self.loops:
             loop, state = self.loops[-1]
