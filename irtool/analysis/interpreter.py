@@ -103,6 +103,8 @@ class Interpreter:
             isinstance(each, Wraps) for each in op.regions[0].entry.ops[:-1]
         ):
             return self._route(op, values)
+        if op.op_name == "tf_device.replicate":
+            return self._replicate(op, operands, values)
         if isinstance(op, FunctionConstant):
             return [Tensor(op.type, (), np.array(callee_of(op, op.value).sym_name, object))]
         if isinstance(op, CallIndirect):
@@ -130,6 +132,14 @@ class Interpreter:
         from irtool.analysis.dataflow import Dataflow
 
         return Dataflow(graph, values, lambda op, given: self._results(op, [], given), self._count_iteration).results()
+
+    def _replicate(self, op: Any, operands: list[Tensor], values: dict[Value, Tensor]) -> list[Tensor]:
+        """Its operands and results hold, for each of the body's, one for every replica."""
+        count = len(op.replicated_inputs)
+        runs = [
+            self.enter(op, op.body, operands[each : count : op.n] + operands[count:], values) for each in range(op.n)
+        ]
+        return [tensor for column in zip(*runs, strict=True) for tensor in column]
 
     def enter(self, op: Op, region: Region, arguments: list[Tensor], values: dict[Value, Tensor]) -> list[Tensor]:
         if not region.blocks:

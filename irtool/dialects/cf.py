@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 from irtool.ir import Block, DenseArray, Jump, Value, i1, i32, one_of, quote
 from irtool.ir.types import spell_types
+from irtool.semantics import ShapeError, Tensor, TensorOp
+from irtool.semantics.state import is_running
 from irtool.syntax import CustomSyntax, ParsedOp, Printer, Token
 
 Condition = Annotated[Value, one_of(i1)]
@@ -66,9 +68,14 @@ class ConditionalBranch(CustomSyntax, Jump, name="cf.cond_br"):
         return f" {printer.value(self.condition)}, {_destinations(self, printer)}{attributes}"
 
 
-class Assert(CustomSyntax, name="cf.assert", results=""):
+class Assert(CustomSyntax, TensorOp, name="cf.assert", results=""):
     condition: Condition
     msg: str
+
+    def meaning(self, condition: Tensor) -> Sequence[Tensor]:
+        if is_running() and not condition.item():
+            raise ShapeError(f"fails: {self.msg}")
+        return ()
 
     @classmethod
     def parse(cls, op: ParsedOp, condition: Token, message: str, attributes: dict[str, Any] | None) -> None:

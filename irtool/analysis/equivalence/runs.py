@@ -84,7 +84,9 @@ class Run(Interpreter):
                 return results
             if plain_name(op) == "cast" and isinstance(operands[0].element, HandleType):
                 return operands
-        elif op.op_name.startswith("tf_executor.") or isinstance(op, FunctionConstant | CallIndirect):
+        elif op.op_name.startswith(("tf_executor.", "tf_device.replicate")) or isinstance(
+            op, FunctionConstant | CallIndirect
+        ):
             return super().evaluate(op, operands, values)
         if op.is_unused and op.side_effects() <= Effects.READS:
             return [Tensor(none, ())] * len(op.results)

@@ -5,7 +5,7 @@
 !real = tensor<2x2xf32>
 !both = tensor<4x2xf32>
 
-// CHECK: validated 7 of 7 functions, apart from the rounding and clipping that quantization adds
+// CHECK: validated 7 functions, apart from the rounding and clipping that quantization adds
 
 // CHECK-LABEL: @close_ranges_are_joined(
 // CHECK-NEXT: "tfl.quantize"(%arg0) {{.*}}<i8:f32, 1.000000e+00:-128>

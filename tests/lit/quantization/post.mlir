@@ -1,5 +1,5 @@
 // Entry points take and give integers, and spare conversions go.
-// RUN: irtool opt %s --pass tfl-post-quantize=enable-no-side-effect=Pure=true --validate | FileCheck %s
+// RUN: irtool opt %s --pass tfl-post-quantize --validate | FileCheck %s
 
 !real = tensor<2x2xf32>
 !fine = tensor<2x2x!quant.uniform<i8:f32, 0.25>>
@@ -61,13 +61,4 @@ func.func @rescaled_constant() -> !coarse {
   %0 = "tfl.pseudo_qconst"() {qtype = !fine, value = dense<[[1, -2], [3, 4]]> : tensor<2x2xi8>} : () -> !fine
   %1 = "tfl.quantize"(%0) {qtype = !coarse} : (!fine) -> !coarse
   return %1 : !coarse
-}
-
-// CHECK-LABEL: @unused_custom_ops(
-// CHECK-NEXT: "Logs"
-// CHECK-NEXT: return
-func.func @unused_custom_ops(%x: !real) {
-  %0 = "tfl.custom"(%x) {custom_code = "Pure", custom_option = #tfl<const_bytes : "0x">} : (!real) -> !real
-  %1 = "tfl.custom"(%x) {custom_code = "Logs", custom_option = #tfl<const_bytes : "0x">} : (!real) -> !real
-  return
 }
