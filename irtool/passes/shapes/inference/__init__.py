@@ -12,7 +12,7 @@ from irtool.ir import Constant, DenseElements, Effects, Op, Value, place
 from irtool.passes.shapes.inference.retyping import retype
 from irtool.rewrite import register_pass
 from irtool.rewrite.driver import erase_dead_ops
-from irtool.rules.canonical.tf.identities import move_constants_last
+from irtool.rules.spelling import move_constants_last
 from irtool.semantics import ControlFlow, Dims, Loop, Tensor, TensorOp
 
 __all__ = ["fold_shape_computations"]
