@@ -10,6 +10,7 @@ import pytest
 
 import irtool
 from irtool.rewrite.passes import find_pass, pass_names
+from tools import rules_doc
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -19,7 +20,7 @@ def blocks(page, language):
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"))
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/commands.md", "docs/passes.md", "docs/models.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/commands.md", "docs/passes.md", "docs/models.md", "docs/rules.md"])
 def test_the_commands_run(page, command):
     pytest.importorskip("ai_edge_litert")
     shutil.copytree(ROOT / "examples", "examples")
@@ -49,6 +50,11 @@ def test_the_guide_shows_the_example_plugin():
     source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "examples/plugin").glob("swish.*"))
     for block in blocks("docs/extending.md", "(?:python|mlir)"):
         assert block in source
+
+
+def test_the_catalogue_is_current():
+    written = (ROOT / "docs/catalogue.md").read_text(encoding="utf-8")
+    assert written == rules_doc.page() + "\n", "run `python -m tools.rules_doc > docs/catalogue.md`"
 
 
 def test_every_pass_is_in_the_manual():
