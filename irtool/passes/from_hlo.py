@@ -74,6 +74,7 @@ def legalize_hlo(function: Func) -> None:
         windows.average_pool,
         [
             convolutions.convolve_after_padding,
+            convolutions.convolve_small_integers,
             products,
             linear_algebra,
             reductions,

@@ -1,6 +1,7 @@
 """The passes that rewrite stablehlo and mhlo. Each works on both dialects alike."""
 
 from irtool.dialects.func import Func
+from irtool.ir import Op
 from irtool.rewrite import apply_rules, register_pass
 from irtool.rules.hlo import custom_calls, simplify
 from irtool.rules.hlo.fuse_convolution import scale_kernel
@@ -9,9 +10,9 @@ from irtool.rules.hlo.smuggle import wrap_in_custom_call
 
 
 @register_pass("stablehlo-simplify")
-def simplify_hlo(function: Func) -> None:
-    """Fold constants, merge broadcasts, and remove barriers and the ops that change nothing."""
-    apply_rules(function, [simplify, custom_calls], hoist=False)
+def simplify_hlo(root: Op) -> None:
+    """Fold constants, merge broadcasts, and remove barriers, shardings and the ops that change nothing."""
+    apply_rules(root, [simplify, custom_calls], hoist=False)
 
 
 @register_pass("fuse-mhlo-convolution-pass")

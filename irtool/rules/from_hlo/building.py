@@ -6,7 +6,7 @@ from typing import Any
 import irtool.lazy_numpy as np
 from irtool.dialects import tf
 from irtool.ir import Shape, TensorType, Type, Value, i32, i64
-from irtool.rules.build.tf import Size, product, sizes_of, up_to, vector
+from irtool.rules.build.tf import Size, as_scalar, product, sizes_of, up_to, vector
 from irtool.rules.build.tf import reshaped as reshaped_to
 from irtool.rules.build.tfl import constant, shape_operand
 from irtool.rules.query import is_determined
@@ -60,11 +60,13 @@ def with_rank(x: Value, rank: int) -> Value:
     return without_axes(x, range(rank, len(shape(x))))
 
 
-def plus(size: Size, offset: int) -> Size:
-    return size + offset if isinstance(size, int) else tf.AddV2(size, tf.const(offset, i32)) if offset else size
+def minus(size: Size, less: Size) -> Size:
+    if isinstance(size, int) and isinstance(less, int):
+        return size - less
+    return size if less == 0 else tf.Sub(as_scalar(size), as_scalar(less))
 
 
-def as_shape(sizes: Sequence[Size]) -> Shape:
+def as_shape(sizes: Sequence[Size | None]) -> Shape:
     return tuple(size if isinstance(size, int) else None for size in sizes)
 
 

@@ -1,7 +1,7 @@
 """Loops and branches. Their regions may go on using values from outside, as tf's do."""
 
 from irtool.dialects import hlo, tf
-from irtool.ir import Effects, Op, Region, insert_before
+from irtool.ir import Effects, Op, Region, i1, insert_before
 from irtool.rewrite import rule
 from irtool.rules.build.hlo import body
 
@@ -29,10 +29,13 @@ def loop(op: hlo.While) -> Op:
 
 @rule(example=lambda n="i32", x="f32": hlo.Case(n, [body(lambda: hlo.Abs(x), ()), body(lambda: x, ())]).typed(x.type))
 def branch(op: hlo.If | hlo.Case) -> Op:
-    """if -> IfRegion, and case -> CaseRegion"""
+    """if -> IfRegion, and case -> CaseRegion, or IfRegion where the index is a boolean, as in JAX's cond"""
     is_stateless = op.side_effects() is Effects.NONE
     if isinstance(op, hlo.If):
         return tf.IfRegion(op.pred, *_taken_regions(op), is_stateless=is_stateless)
+    match op.index:
+        case tf.Cast(choice) if choice.type.element is i1 and len(op.regions) == 2:
+            return tf.IfRegion(choice, *_taken_regions(op)[::-1], is_stateless=is_stateless)
     return tf.CaseRegion(op.index, _taken_regions(op), is_stateless=is_stateless)
 
 

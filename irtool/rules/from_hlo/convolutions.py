@@ -1,13 +1,14 @@
 """Convolutions of up to three spatial axes, in any layout."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.dialects import hlo, tf
-from irtool.ir import Op, Value, editing, place
+from irtool.ir import Op, TensorType, Value, editing, f32, i32, place
 from irtool.rewrite import rule
-from irtool.rules.build.tf import joined, scalar_like
+from irtool.rules.build.tf import cast, joined, scalar_like
 from irtool.rules.from_hlo.building import (
     after_spreading,
     cropped,
@@ -169,6 +170,35 @@ def convolve_after_padding(op: hlo.DynamicConv) -> Value | None:
     grown = x.type.with_shape(None if label.isdigit() else size for label, size in zip(layout, shape(x), strict=True))
     x = hlo.DynamicPad(x, scalar_like(0, x), low, high, gaps).typed(grown)
     return hlo.Convolution(x, op.rhs, **fields | {"lhs_dilation": None})
+
+
+@rule(
+    example=lambda x="2x5x2xi8", w="3x2x4xi8": hlo.Convolution(x, w, _ONE_AXIS, 1, 1).typed(TensorType((2, 3, 4), i32))
+)
+def convolve_small_integers(op: hlo.Convolution) -> Value | None:
+    """convolution(x, w) -> the same in floats, on so few channels at a time that each sum is exact"""
+    dtypes, sizes = [type.element.dtype for type in (*op.operand_types, op.type)], op.rhs.type.static_shape
+    if not sizes or 0 in sizes or any(each.kind not in "iu" for each in dtypes) or op.batch_group_count != 1:
+        return None
+    layouts = op.dimension_numbers
+    channels, taps = (
+        sizes[layouts.kernel.index("i")],
+        math.prod(sizes[layouts.kernel.index(n)] for n in layouts.spatial),
+    )
+    largest = math.prod(max(-np.iinfo(each).min, np.iinfo(each).max) for each in dtypes[:2])
+    step = (1 << 24) // (largest * taps)
+    if step < (1 if op.feature_group_count == 1 else channels):
+        return None
+    x, kernel, total = cast(op.lhs, f32), cast(op.rhs, f32), None
+    for start in range(0, channels, step):
+        count, axes = min(step, channels - start), (layouts.input.index("f"), layouts.kernel.index("i"))
+        lhs, rhs = (
+            each if count == channels else sliced(each, axis, start, count)
+            for each, axis in zip((x, kernel), axes, strict=True)
+        )
+        part = cast(cast(editing.replace(op, lhs=lhs, rhs=rhs).typed(op.type.with_element(f32)), i32), op.type.element)
+        total = part if total is None else tf.AddV2(total, part).typed(op.type)
+    return total
 
 
 @rule(example=lambda x="2x5x2xf32", w="3x2x4xf32": hlo.Convolution(x, w, _ONE_AXIS, 1, 2))

@@ -55,6 +55,10 @@ def _operands(op: Op, known: Known | None) -> list[Tensor]:
     return (known or known_operands(function))[op]
 
 
+def _entry(sizes: Value, axis: int) -> Value:
+    return cast(tf.GatherV2(sizes, indices(axis), indices(0)), i32)
+
+
 def _are_numbers(dims: Iterable[Any]) -> bool:
     return all(isinstance(dim, int) for dim in dims)
 
@@ -93,7 +97,7 @@ def _repeated(x: Value, dims: Dims, axes: Sequence[int], sizes: Value, target: D
 def dynamic_iota(op: hlo.DynamicIota, *, known: Known | None = None) -> Value:
     """dynamic_iota(shape) -> BroadcastTo(Range(size), shape)"""
     axis, target = op.iota_dimension, _operands(op, known)[0].elements()
-    size = cast(tf.GatherV2(op.output_shape, indices(axis), indices(0)), i32)
+    size = _entry(op.output_shape, axis)
     return _repeated(cast(counting(size, 0, 1), op.type.element), (target[axis],), [axis], op.output_shape, target)
 
 
@@ -128,10 +132,13 @@ def dynamic_slice_by_bounds(op: hlo.RealDynamicSlice, *, known: Known | None = N
     )
 )
 def dynamic_gather(op: hlo.DynamicGather, *, known: Known | None = None) -> Value | None:
-    """dynamic_gather(x, i) -> as gather, if each slice size is a number or all of its axis"""
+    """dynamic_gather(x, i, sizes) -> as gather"""
     x, _, sizes = _operands(op, known)
-    extent: list[Any] = [None if size == own else size for size, own in zip(sizes.elements(), x.dims, strict=True)]
-    return gathered(op, extent) if _are_numbers([size for size in extent if size is not None]) else None
+    extent = [
+        None if size == own else size if isinstance(size, int) else _entry(op.slice_sizes, axis)
+        for axis, (size, own) in enumerate(zip(sizes.elements(), x.dims, strict=True))
+    ]
+    return gathered(op, extent)
 
 
 @rule(example=lambda x="?x3xf32": hlo.DynamicPad(x, 7.0, shape_with(x, -1), [0, 2], [0, 1]))

@@ -110,6 +110,8 @@ def applied(op: Op, operands: Sequence[Value]) -> Value | None:
             return tf.Bitcast(x).typed(x.type.with_element(op.type.element)) if is_elementwise else None
         case hlo.Real() | hlo.Imag() if isinstance(x.type.element, FloatType):
             return x if isinstance(op, hlo.Real) else tf.ZerosLike(x)
+        case hlo.Divide() | hlo.Remainder() if isinstance(x.type.element, IntegerType):
+            return functions.integer_division(tf.Div if isinstance(op, hlo.Divide) else tf.Mod, *operands)
         case hlo.Power() if x.type.element.dtype.kind == "i":
             return functions.integer_power(*operands)
     formula: Callable[..., Value | None] | None = _entry(_FORMULAS, op)

@@ -3,10 +3,27 @@
 import math
 from collections.abc import Callable
 
+import irtool.lazy_numpy as np
 from irtool.dialects import chlo, hlo, tf
 from irtool.ir import Value
 from irtool.rules.build.tf import cast, scalar_like
-from irtool.rules.query import is_float, numbers
+from irtool.rules.query import is_float, numbers, scalar
+
+
+def integer_division(kind: type[tf.Div | tf.Mod], x: Value, y: Value) -> Value:
+    """LiteRT stops at a divisor of 0. XLA gives all ones and leaves all of `x`, and JAX's code counts on going on."""
+    if _is_never_zero(y):
+        return kind(x, y)
+    is_zero = tf.Equal(y, 0)
+    fallback = x if kind is tf.Mod else tf.const(~np.zeros((), x.type.element.dtype), x.type.element)
+    return tf.SelectV2(is_zero, fallback, kind(x, tf.SelectV2(is_zero, scalar_like(1, y), y)))
+
+
+def _is_never_zero(y: Value) -> bool:
+    match y:
+        case tf.SelectV2(tf.Equal(tested, zero), instead, kept) if tested is kept:
+            return scalar(zero) == 0 and _is_never_zero(instead)
+    return (known := numbers(y)) is not None and bool(known.all())
 
 
 def integer_power(x: Value, exponent: Value) -> Value:

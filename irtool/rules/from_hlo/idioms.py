@@ -21,13 +21,6 @@ from irtool.rewrite.equations import Float, Scalar, Sides, Signed
 
 
 @equation
-def floor_division(x: Signed, y: Signed) -> Sides:
-    quotient = Div(x, y)
-    rounds_up = LogicalAnd(NotEqual(Sign(x), Sign(y)), NotEqual(Mod(x, y), 0))
-    return SelectV2(rounds_up, Sub(quotient, 1), quotient), FloorDiv(x, y)
-
-
-@equation
 def floor_division_by_constant(x: Signed, n: Scalar) -> Sides:
     quotient = Div(x, n)
     rounds_up = LogicalAnd(NotEqual(Sign(x), 1), NotEqual(Mod(x, n), 0))

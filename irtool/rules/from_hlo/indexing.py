@@ -9,19 +9,19 @@ import irtool.lazy_numpy as np
 from irtool.dialects import hlo, tf
 from irtool.ir import Value, i32, i64, replace
 from irtool.rewrite import rule
-from irtool.rules.build.tf import Size, as_scalar, cast, product, scalar_like, sizes_of, vector
+from irtool.rules.build.tf import Size, as_scalar, as_type, cast, product, scalar_like, sizes_of, vector
 from irtool.rules.from_hlo.building import (
+    as_shape,
     counting,
     indices,
-    plus,
+    minus,
     regrouped,
     relayout,
     shape,
-    sliced,
     with_unit_axes,
     without_axes,
 )
-from irtool.rules.hlo.query import constant_pattern, counts_along
+from irtool.rules.hlo.query import constant_pattern, counts_along, uniform
 
 
 def as_index(x: Value) -> Value:
@@ -49,7 +49,8 @@ def dynamic_slice(op: hlo.DynamicSlice) -> Value:
     """dynamic_slice(x, i, j) -> Slice(x, clamp([i, j]))"""
     if op.operand.type is op.type:
         return op.operand
-    limits = [plus(size, -taken) for size, taken in zip(sizes_of(op.operand), op.slice_sizes, strict=True)]
+    axes = zip(op.start_indices, sizes_of(op.operand), op.slice_sizes, strict=True)
+    limits = [0 if uniform(start) == 0 else minus(size, taken) for start, size, taken in axes]
     starts = _clamped(_packed(op.start_indices), vector(limits))
     return tf.Slice(op.operand, starts, tf.const(op.slice_sizes, starts.type.element))
 
@@ -114,7 +115,7 @@ def gather(op: hlo.Gather) -> Value | None:
     )
 
 
-def gathered(op: hlo.Gather | hlo.DynamicGather, extent: Sequence[int | None]) -> Value | None:
+def gathered(op: hlo.Gather | hlo.DynamicGather, extent: Sequence[Size | None]) -> Value | None:
     """`extent` gives a slice's size along each axis of the operand, with None for all of the axis.
 
     Axes are followed by label: a number for one of the operand's, and a string for one of the indices'.
@@ -132,11 +133,13 @@ def gathered(op: hlo.Gather | hlo.DynamicGather, extent: Sequence[int | None]) -
     starts = relayout(starts, labels, [*batch, *own, str(along)])
 
     others = [axis for axis in range(len(extent)) if axis not in indexed + batch]
-    for axis in others:
-        x = x if (size := extent[axis]) is None else sliced(x, axis, 0, size)
+    if any(extent[axis] is not None for axis in others):
+        parts = [size if axis in others and size is not None else -1 for axis, size in enumerate(extent)]
+        kept = (own if size == -1 else size for size, own in zip(parts, shape(x), strict=True))
+        x = tf.Slice(x, vector([0] * len(parts)), vector(parts)).typed(x.type.with_shape(as_shape(list(kept))))
     sizes = sizes_of(x)
     taken = {axis: sizes[axis] if (size := extent[axis]) is None else size for axis in indexed}
-    limits = [0 if (size := extent[axis]) is None else plus(sizes[axis], -size) for axis in indexed]
+    limits = [0 if (size := extent[axis]) is None else minus(sizes[axis], size) for axis in indexed]
     windows = [axis for axis in sorted(indexed) if taken[axis] != 1 or axis not in numbers.collapsed_slice_dims]
 
     if len(indexed) > 1 and not batch and not windows and known is None and min(indexed) == 0:
@@ -152,10 +155,10 @@ def gathered(op: hlo.Gather | hlo.DynamicGather, extent: Sequence[int | None]) -
 
     collapsed = [place for place, label in enumerate(order) if label in numbers.collapsed_slice_dims]
     target = list(outer)
-    kept = (axis for axis in range(len(extent)) if axis not in (*numbers.collapsed_slice_dims, *batch))
-    for place, axis in zip(numbers.offset_dims, kept, strict=True):
+    offsets = (axis for axis in range(len(extent)) if axis not in (*numbers.collapsed_slice_dims, *batch))
+    for place, axis in zip(numbers.offset_dims, offsets, strict=True):
         target.insert(place, axis)
-    return relayout(without_axes(y, collapsed), [label for label in order if label in target], target)
+    return as_type(relayout(without_axes(y, collapsed), [label for label in order if label in target], target), op.type)
 
 
 def _flat_places(

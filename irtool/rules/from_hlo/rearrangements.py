@@ -7,7 +7,7 @@ import irtool.lazy_numpy as np
 from irtool.dialects import tf
 from irtool.ir import Array, Value, i32
 from irtool.rewrite import contents, ints, rule, splat
-from irtool.rules.from_hlo.building import relayout, shape
+from irtool.rules.from_hlo.building import relayout, shape, sliced
 from irtool.rules.query import is_float, used_once
 from irtool.semantics import Tensor
 
@@ -43,7 +43,7 @@ def _origins(value: Value, axis: int) -> Iterator[tuple[Value, Array]]:
 def _mirrored(x: Value, axis: int, taken: Array) -> Value | None:
     """The MirrorPad that takes these elements of `x`."""
     size = shape(x)[axis] or 0
-    if not size < len(taken) <= 3 * size:
+    if not 1 < size < len(taken) <= 3 * size:
         return None
     for low in np.flatnonzero(taken == 0).tolist():
         edges = (low, len(taken) - size - low)
@@ -71,11 +71,14 @@ def mirror_slices(op: tf.ConcatV2) -> Value | None:
 
 @rule(example=lambda x="2x3xf32": tf.GatherV2(x, [1, 0, 1, 2, 1], np.int32(1)))
 def gather_in_order(op: tf.GatherV2) -> Value | None:
-    """gather(x, [0, 1, 2]) -> x, and gather(x, [1, 0, 1, 2, 1]) -> MirrorPad(x)"""
+    """gather(x, [1, 2, 3]) -> x[1:4], and gather(x, [1, 0, 1, 2, 1]) -> MirrorPad(x)"""
     if (step := _gathered(op)) is None:
         return None
     x, axis, taken = step
-    return x if np.array_equal(taken, np.arange(shape(x)[axis] or 0)) else _mirrored(x, axis, taken)
+    steps = set(np.diff(taken).tolist()) or {1}
+    if len(steps) == 1 and min(steps) > 0 and len(taken) and 0 <= taken[0] <= taken[-1] < (shape(x)[axis] or 0):
+        return sliced(x, axis, int(taken[0]), len(taken), *steps)
+    return _mirrored(x, axis, taken)
 
 
 def _gathered(op: Value) -> tuple[Value, int, Array] | None:

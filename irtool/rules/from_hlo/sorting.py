@@ -9,7 +9,7 @@ from irtool.ir import Value, f32, i1, i32
 from irtool.rewrite import rule
 from irtool.rules.build.hlo import body, compare
 from irtool.rules.build.tf import Size, as_scalar, as_type, cast, sizes_of
-from irtool.rules.from_hlo.building import indices, plus, relayout, shape
+from irtool.rules.from_hlo.building import indices, minus, relayout, shape
 from irtool.rules.from_hlo.comparators import every_combination, only_compares, ordered_values
 from irtool.rules.hlo.query import counts_along
 
@@ -52,7 +52,7 @@ def _ordered(x: Value, count: Size, ascends: bool, *, is_stable: bool) -> Sequen
         return top(x, count)
     last = indices([len(shape(x)) - 1])
     values, places = (tf.ReverseV2(each, last) for each in top(tf.ReverseV2(x, last) if is_stable else x, count))
-    return values, tf.Sub(as_scalar(plus(count, -1)), places) if is_stable else places
+    return values, tf.Sub(as_scalar(minus(count, 1)), places) if is_stable else places
 
 
 @rule(example=lambda x="2x3xi32": chlo.TopK(x, 2).results)

@@ -6,7 +6,7 @@ from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.dialects import hlo, tf
-from irtool.ir import Value, i1, i32
+from irtool.ir import DenseElements, Value, i1, i32
 from irtool.rewrite import rule
 from irtool.rules.build.hlo import body
 from irtool.rules.from_hlo.building import (
@@ -22,7 +22,7 @@ from irtool.rules.from_hlo.building import (
 )
 from irtool.rules.from_hlo.reductions import combined, in_body_types, starts_neutral
 from irtool.rules.from_hlo.scatters import kernel_body, kernel_op
-from irtool.rules.hlo.query import constant_pattern, dims, implicit_padding
+from irtool.rules.hlo.query import constant_pattern, dims, implicit_padding, uniform
 from irtool.rules.query import is_float
 from irtool.semantics import Tensor
 from irtool.semantics.combining import fold_windows
@@ -74,11 +74,27 @@ def max_pool(op: hlo.ReduceWindow) -> Value | None:
     return _pool(op, {4: tf.MaxPool, 5: tf.MaxPool3D}, _implicit_padding(op))
 
 
+@rule(example=lambda x="1x3x3x2xf32": hlo.ReduceWindow([x], [math.inf], body(hlo.Minimum), (1, 2, 2, 1)))
+def min_pool(op: hlo.ReduceWindow) -> Value | None:
+    """reduce_window(image, min) -> -reduce_window(-image, max)"""
+    if not _slides(op, hlo.Minimum) or not is_float(op) or op.type.rank != 4:
+        return None
+    operands = [tf.Neg(op.inputs[0])], [hlo.Constant(DenseElements.of(-math.inf, op.type.element))]
+    return tf.Neg(hlo.ReduceWindow(*operands, kernel_body(hlo.Maximum, op, op), **op.written_fields()).typed(op.type))
+
+
 @rule(example=lambda x: hlo.Divide(hlo.ReduceWindow([x], [0.0], body(hlo.Add), (2, 2)), [[4.0, 4.0]]))
 def average_pool(op: hlo.Divide) -> Value | None:
     """reduce_window(x, add) / (the number of elements in each window) -> AvgPool(x)"""
     sums: Any = op.lhs
-    if sums.type.rank is None or not _slides(sums, hlo.Add) or (divisors := constant_pattern(op.rhs)) is None:
+    if sums.type.rank is None or not _slides(sums, hlo.Add):
+        return None
+    match op.rhs:
+        case hlo.ReduceWindow([ones]) if _slides(op.rhs, hlo.Add) and uniform(ones) == 1:
+            is_alike = ones.type is sums.inputs[0].type and op.rhs.written_fields() == sums.written_fields()
+            if is_alike and _counts(sums) is not None and (padding := _implicit_padding(sums)):
+                return _averages(sums, padding)
+    if (divisors := constant_pattern(op.rhs)) is None:
         return None
     if (divisors == math.prod(sums.window_dimensions)).all():
         return _averages(sums, None)
@@ -114,7 +130,7 @@ def fold_in_kernel(op: hlo.ReduceWindow) -> Value | None:
     """reduce_window(x, or) -> reduce_window(x, max), and any other body of one op as LiteRT's own kernel takes it"""
     if len(op.inputs) != 1 or litert.runs(op) or not (kind := kernel_op(op.body)):
         return None
-    fields = {name: getattr(op, name) for name in op.written_fields()}
+    fields = op.written_fields()
     respelled = hlo.ReduceWindow(op.inputs, op.init_values, kernel_body(kind, op, op), **fields).typed(op.type)
     return respelled if litert.runs(respelled) else None
 

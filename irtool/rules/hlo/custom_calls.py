@@ -1,13 +1,19 @@
-"""The custom calls that JAX writes for what ordinary ops can say."""
+"""The custom calls and the shardings that JAX writes for what ordinary ops can say."""
 
 from collections.abc import Sequence
 
-from irtool.dialects import chlo, hlo
+from irtool.dialects import chlo, hlo, sdy
 from irtool.ir import Op, Value, clone_region, insert_before, op_class
 from irtool.rewrite import rule
 
 _ANNOTATIONS = {"Sharding", "LayoutConstraint", "annotate_device_placement", "MoveToHost", "MoveToDevice"}
 
+_SHARDED = """
+sdy.mesh @mesh = <["a"=2]>
+func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %0 = sdy.sharding_constraint %x <@mesh, [{"a"}]> : tensor<4xf32>
+  return %0 : tensor<4xf32>
+}"""
 _APPROXIMATION = """
 !f = tensor<f32>
 !i = tensor<i32>
@@ -27,6 +33,12 @@ func.func private @greater(%a: !f, %b: !f, %i: !i, %j: !i) -> tensor<i1> {
 def drop_annotation(op: hlo.CustomCall) -> Sequence[Value] | None:
     """custom_call @Sharding(x) -> x, and likewise for the others that only tell where x lies"""
     return op.inputs if op.call_target_name in _ANNOTATIONS and len(op.inputs) == len(op.results) else None
+
+
+@rule(example=_SHARDED)
+def drop_sharding(op: sdy.Placement | sdy.Mesh) -> Sequence[Value]:
+    """sharding_constraint(x) -> x, and a mesh -> nothing, since a model runs on one device"""
+    return op.operands
 
 
 @rule(example=lambda x: hlo.CustomCall([x], "mhlo.erf").typed(x.type))

@@ -53,9 +53,39 @@ def merge_broadcasts(op: hlo.BroadcastInDim | hlo.DynamicBroadcastInDim) -> Valu
     if not isinstance(inner := op.operand, Broadcasting):
         return None
     axes = tuple(op.broadcast_dimensions[axis] for axis in inner.broadcast_dimensions)
-    if isinstance(op, hlo.BroadcastInDim):
-        return replace(op, operand=inner.operand, broadcast_dimensions=axes).typed(op.type)
-    return op.sibling(hlo.DynamicBroadcastInDim)(inner.operand, op.output_dimensions, axes).typed(op.type)
+    return _broadcast_like(op, inner.operand, axes)
+
+
+def _broadcast_like(op: hlo.Computes, x: Value, axes: Sequence[int]) -> Value | None:
+    """`x` in the shape that `op` gives, by its type or by its last operand."""
+    if op.type.static_shape is not None:
+        return op.sibling(hlo.BroadcastInDim)(x, tuple(axes)).typed(op.type)
+    if isinstance(op, hlo.DynamicBroadcastInDim | hlo.DynamicReshape):
+        return op.sibling(hlo.DynamicBroadcastInDim)(x, op.operands[-1], tuple(axes)).typed(op.type)
+    return None
+
+
+@rule(example=lambda x="1x3xf32": reshape(broadcast(x, [0, 1], [4, 3]), 2, 2, 3))
+def reshape_repeated_axes(op: hlo.Reshape | hlo.DynamicReshape) -> Value | None:
+    """reshape(broadcast(x)) -> broadcast(x), where x runs only along last axes that the reshape leaves alone"""
+    if not isinstance(inner := op.operand, Broadcasting) or (sizes := inner.operand.type.static_shape) is None:
+        return None
+    if (before := inner.type.shape) is None or (after := op.type.shape) is None:
+        return None
+    axes = [axis - len(before) for axis, size in zip(inner.broadcast_dimensions, sizes, strict=True) if size != 1]
+    last = slice(min(axes), None) if axes else slice(0)
+    if before[last] != after[last] or None in before[last] or inner.operand.type.size == inner.type.size:
+        return None
+    x = op.sibling(hlo.Reshape)(inner.operand).typed(op.type.with_shape(size for size in sizes if size != 1))
+    return _broadcast_like(op, x, [axis + len(after) for axis in axes])
+
+
+@rule(example=lambda x="2xf32": hlo.Transpose(broadcast(x, [0], [2, 3]), (1, 0)))
+def transpose_repeated_axes(op: hlo.Transpose) -> Value | None:
+    """transpose(broadcast(x)) -> broadcast(x)"""
+    if not isinstance(inner := op.operand, hlo.BroadcastInDim):
+        return None
+    return _broadcast_like(op, inner.operand, [op.permutation.index(axis) for axis in inner.broadcast_dimensions])
 
 
 @rule(example=lambda x="?x3xi32": hlo.DynamicIota(shape_with(x, 3), 1).typed(x.type))
