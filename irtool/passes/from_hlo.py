@@ -27,7 +27,7 @@ from irtool.rules.from_hlo import (
     windows,
 )
 from irtool.rules.from_hlo.composites import call_decomposition, lower_composite
-from irtool.rules.from_hlo.marks import drop_mark, lower_marked
+from irtool.rules.from_hlo.marks import drop_mark, is_spelled_loosely, lower_marked
 from irtool.rules.hlo.query import fault_of, has_quantized, is_shape_assertion
 
 
@@ -37,7 +37,8 @@ def stablehlo_to_tf(module: Module) -> None:
     run_steps(
         module,
         [
-            *("composite-lowering=call-others=true", "inline=default-pipeline=", "stablehlo-lower-marks"),
+            *("composite-lowering=call-others=true", "inline=default-pipeline=", "stablehlo-trust-marks"),
+            "stablehlo-lower-marks",
             *("stablehlo-simplify", "cse", "stablehlo-recognize-kernels", "tf-legalize-hlo"),
             *("stablehlo-drop-shape-assertions", "canonicalize", "cse", "tf-recognize-exported-idioms"),
         ],
@@ -51,6 +52,12 @@ def lower_composites(function: Func, *, call_others: bool = False) -> None:
     One stays if its attributes or types have no such form. With `call-others`, it becomes a call of its decomposition.
     """
     apply_rules(function, [lower_composite, *[call_decomposition] * call_others], hoist=False)
+
+
+@register_pass("stablehlo-trust-marks", defines=True)
+def trust_marks(function: Func) -> None:
+    """Replace what PyTorch's exporter marks as an embedding lookup or a resize with the tfl op that the mark names."""
+    apply_rules(function, RuleSet(lower_marked, where=is_spelled_loosely), hoist=False)
 
 
 @register_pass("stablehlo-lower-marks")
@@ -86,7 +93,7 @@ def legalize_hlo(function: Func) -> None:
     ):
         apply_rules(function, _lowerings(rules), hoist=False)
     apply_rules(function, _lowerings(elementwise), hoist=False)
-    if function.walk(_DYNAMIC):
+    if any(isinstance(op, _DYNAMIC) for op in function.walk()):
         known = dynamic.known_operands(function)
         apply_rules(function, _lowerings(each.given(known=known) for each in RuleSet(dynamic)), hoist=False)
     apply_rules(

@@ -10,6 +10,7 @@ import irtool.lazy_numpy as np
 from irtool.analysis.shapes import infer
 from irtool.dialects import hlo, tf
 from irtool.dialects.func import Func
+from irtool.dialects.hlo.bodies import applied_by
 from irtool.ir import BlockArgument, Op, Value, i32
 from irtool.rewrite import rule
 from irtool.rules.build.hlo import shape_with
@@ -27,7 +28,8 @@ from irtool.rules.from_hlo.building import (
     with_unit_axes,
 )
 from irtool.rules.from_hlo.indexing import gathered
-from irtool.rules.hlo.query import is_shape_assertion
+from irtool.rules.from_hlo.sorting import top
+from irtool.rules.hlo.query import is_shape_assertion, uniform
 from irtool.rules.query import is_determined
 from irtool.semantics import Dims, Tensor
 
@@ -40,13 +42,12 @@ def known_operands(function: Func) -> Known:
     facts, shapes = infer(function), dict[Value, Dims]()
     for op in function.body.entry:
         match op.operands[0] if is_shape_assertion(op) else None:
-            case hlo.Compare(hlo.GetDimensionSize(BlockArgument() as x, axis), size, comparison_direction="EQ"):
-                if shape(x)[axis] is None:
-                    dims = shapes.get(x) or facts[x].dims
-                    shapes[x] = (*dims[:axis], *facts[size].elements(), *dims[axis + 1 :])
+            case tf.Equal(hlo.GetDimensionSize(BlockArgument() as x, axis), size) if shape(x)[axis] is None:
+                dims = shapes.get(x) or facts[x].dims
+                shapes[x] = (*dims[:axis], *facts[size].elements(), *dims[axis + 1 :])
     if shapes:
         facts = infer(function, {each: facts[each].dims for each in function.arguments if shape(each)} | shapes)
-    return {op: [facts[each] for each in op.operands] for op in function.walk(hlo.Computes)}
+    return {op: [facts[each] for each in op.operands] for op in function.walk(hlo.HloOp)}
 
 
 def _operands(op: Op, known: Known | None) -> list[Tensor]:
@@ -156,3 +157,58 @@ def dynamic_pad(op: hlo.DynamicPad, *, known: Known | None = None) -> Value | No
     grown = tf.PadV2(x, tf.Pack([tf.Maximum(before, zero), tf.Maximum(after, zero)], axis=1), value).typed(unknown)
     sizes = tf.AddV2(tf.Shape(x).typed(zero.type), tf.AddV2(before, after))
     return tf.Slice(grown, tf.Maximum(tf.Neg(before), zero), sizes)
+
+
+_CUMULATIVE_SUM = """
+!i = tensor<1xi32>
+!f = tensor<f32>
+func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
+  %zero = stablehlo.constant dense<0.0> : !f
+  %one = stablehlo.constant dense<1> : !i
+  %size = stablehlo.get_dimension_size %x, dim = 0 : (tensor<?xf32>) -> tensor<i32>
+  %n = stablehlo.reshape %size : (tensor<i32>) -> !i
+  %low = stablehlo.subtract %n, %one : !i
+  %high = stablehlo.constant dense<0> : !i
+  %pair = stablehlo.concatenate %low, %high, dim = 0 : (!i, !i) -> tensor<2xi32>
+  %edges = stablehlo.reshape %pair : (tensor<2xi32>) -> tensor<1x2xi32>
+  %0 = stablehlo.custom_call @stablehlo.dynamic_reduce_window(%x, %zero, %n, %one, %one, %one, %edges)
+    {called_computations = [@add]} : (tensor<?xf32>, !f, !i, !i, !i, !i, tensor<1x2xi32>) -> tensor<?xf32>
+  return %0 : tensor<?xf32>
+}
+func.func private @add(%a: !f, %b: !f) -> !f {
+  %0 = stablehlo.add %a, %b : !f
+  return %0 : !f
+}"""
+
+
+@rule(example=_CUMULATIVE_SUM)
+def dynamic_running_total(op: hlo.CustomCall, *, known: Known | None = None) -> Value | None:
+    """custom_call @stablehlo.dynamic_reduce_window(x) -> Cumsum or Cumprod, along an axis of open size"""
+    if op.call_target_name != "stablehlo.dynamic_reduce_window" or len(op.inputs) != 7 or len(op.results) != 1:
+        return None
+    x, _, *window, padding = _operands(op, known)
+    extent, *steps = (each.elements() for each in window)
+    axes, applied = [axis for axis, size in enumerate(extent) if size != 1], applied_by(op.computation)
+    kind, neutral = (tf.Cumsum, 0) if isinstance(applied, hlo.Add) else (tf.Cumprod, 1)
+    if len(axes) != 1 or not isinstance(applied, hlo.Add | hlo.Multiply) or uniform(op.inputs[1]) != neutral:
+        return None
+    (axis,), edges = axes, padding.dim_array().reshape(-1, 2).tolist()
+    reach, size = edges.pop(axis), x.dims[axis]
+    if extent[axis] != size or reach not in ([size - 1, 0], [0, size - 1]) or op.type.element is not x.element:
+        return None
+    if any(pair != [0, 0] for pair in edges) or any(set(each) != {1} for each in steps):
+        return None
+    return kind(op.inputs[0], indices(axis), exclusive=False, reverse=reach[0] == 0)
+
+
+@rule(
+    example=lambda x="?xi32": (
+        hlo.CustomCall([x, hlo.GetDimensionSize(x, 0)], "stablehlo.dynamic_top_k").typed(x.type, x.type).results
+    )
+)
+def dynamic_top_k(op: hlo.CustomCall, *, known: Known | None = None) -> Sequence[Value] | None:
+    """custom_call @stablehlo.dynamic_top_k(x, k) -> TopKV2(x, k)"""
+    if op.call_target_name != "stablehlo.dynamic_top_k" or len(op.inputs) < 2 or len(op.results) != 2:
+        return None
+    (count,) = _operands(op, known)[1].elements()
+    return top(op.inputs[0], count if isinstance(count, int) else cast(reshaped(op.inputs[1], ()), i32))

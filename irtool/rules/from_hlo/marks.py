@@ -19,6 +19,11 @@ _LOOKUP = "odml.embedding_lookup"
 """Its mark is taken at its word. The ops between zero the row of `padding_idx`, which PyTorch does not."""
 
 
+def is_spelled_loosely(op: Op) -> bool:
+    """Whether `op` marks a lookup or a resize, whose ops differ from PyTorch's for some indices or an infinity."""
+    return _label(op).get("name") in (_LOOKUP, *RESIZES)
+
+
 def _is_mark(value: Value) -> bool:
     return isinstance(value, hlo.CustomCall) and value.call_target_name == "mark_tensor" and len(value.operands) == 1
 
