@@ -30,7 +30,7 @@ class Verdict(Enum):
 
 
 def cases(probe: str) -> list[Case]:
-    """Each type at one rank, f32 at each rank, a few more types at the extremes, and open sizes."""
+    """Each type at one rank, f32 at each rank, a few more types at the extremes, open sizes, and empty tensors."""
     ranks = RANKS[probe]
     usual = min(max(_USUAL_RANK, ranks[0]), ranks[-1])
     found = [Case(probe, element, usual) for element in ELEMENTS]
@@ -38,6 +38,8 @@ def cases(probe: str) -> list[Case]:
     extremes = sorted({ranks[0], min(7, ranks[-1]), ranks[-1]} - {usual})
     found += [Case(probe, element, rank) for rank in extremes for element in _AT_EXTREME_RANKS]
     found += [Case(probe, "f32", rank, is_open=True) for rank in {usual, ranks[-1]}]
+    if len(ranks) > 1:
+        found += [Case(probe, "f32", usual, empty_axis=axis) for axis in (0, usual - 1)]
     return found + [Case(probe, element, usual, is_open=True) for element in ("ui8", "i64", "f64", "c64")]
 
 

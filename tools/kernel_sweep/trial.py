@@ -58,9 +58,12 @@ class Case:
     rank: int
     is_open: bool = False
     """The arguments' types leave every size open."""
+    empty_axis: int | None = None
+    """The axis of the usual shape that has the size 0."""
 
     def __str__(self) -> str:
-        return f"{self.element}[{self.rank}{'?' * self.is_open}]"
+        empty = "" if self.empty_axis is None else f",empty {self.empty_axis}"
+        return f"{self.element}[{self.rank}{'?' * self.is_open}{empty}]"
 
 
 class Trial:
@@ -68,7 +71,8 @@ class Trial:
 
     def __init__(self, case: Case, probe: Callable[["Trial"], Op]) -> None:
         self.element, self.rank, self.is_open = ELEMENTS[case.element], case.rank, case.is_open
-        self.shape = _SIZES[len(_SIZES) - case.rank :]
+        sizes = _SIZES[len(_SIZES) - case.rank :]
+        self.shape = tuple(0 if axis == case.empty_axis else size for axis, size in enumerate(sizes))
         self.random = np.random.default_rng(zlib.crc32(repr(case).encode()))
         self.arguments: list[Tensor] = []
         self._block = Block()

@@ -88,6 +88,19 @@ def drop_idle_move(op: tfl.Transpose | tfl.ReverseV2) -> Value | None:
     return op.input if forms.moves_nothing(op) else None
 
 
+@rule(example=[lambda x="?x0xf32": tfl.Softmax(x, 1.0), lambda x="2x0xf32": tfl.BatchMatMul(x, x, adj_y=True)])
+def skip_empty_work(op: Op) -> Value | None:
+    """What is computed from no elements is empty too, or a sum of nothing."""
+    if not forms.has_empty_operand(op) or len(op.results) != 1:
+        return None
+    if isinstance(op, tfl.KeepsShape | tfl.ReverseV2 | tfl.ReverseSequence) and op.operands[0].type is op.type:
+        return op.operands[0]
+    shape = op.type.static_shape
+    if shape is None or is_quantized(op.type) or not (0 in shape or isinstance(op, tfl.BatchMatMul)):
+        return None
+    return constant(np.broadcast_to(0, shape), op.type.element)
+
+
 @rule(example=lambda x="2x3x4xf32": tfl.ReverseV2(x, [0, 2]))
 def reverse_adjacent_axes(op: tfl.ReverseV2) -> Value | None:
     """reverse(x, [0, 2]) -> reverse(reverse(x, [0]), [2])"""

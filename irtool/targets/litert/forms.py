@@ -5,11 +5,15 @@ from itertools import pairwise
 import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.quant import UniformType
-from irtool.ir import Constant, FloatType, Value, none
+from irtool.ir import Constant, FloatType, Op, Value, none
 from irtool.rewrite import contents, ints, splat
 from irtool.targets.kernel import Forms, Limit
 
 form = Forms()
+_NEED_ELEMENTS = {
+    *("tfl.softmax", "tfl.log_softmax", "tfl.reverse_v2", "tfl.reverse_sequence", "tfl.dilate", "tfl.unpack"),
+    *("tfl.gather_nd", "tfl.batch_matmul", "stablehlo.gather", "stablehlo.pad"),
+}
 
 
 @form("needs a bias")
@@ -48,6 +52,11 @@ def _is_never_zero(value: Value) -> bool:
 @form("needs an axis to move elements along")
 def moves_nothing(op: tfl.Transpose | tfl.ReverseV2) -> bool:
     return op.operands[0].type.rank == 0 or op.operands[1].type.size == 0
+
+
+@form("fails on a tensor with no elements")
+def has_empty_operand(op: Op) -> bool:
+    return op.op_name in _NEED_ELEMENTS and any(0 in (type.shape or ()) for type in op.operand_types)
 
 
 @form("reverses only axes that are constant and adjacent")
