@@ -50,6 +50,7 @@ def by_parts(op: Op) -> Sequence[Value] | None:
 
 @rule(example=lambda x="2x3xcomplex<f32>", y="3xcomplex<f32>": tfl.NotEqual(x, y))
 def compare_parts(op: tfl.Equal | tfl.NotEqual) -> Value | None:
+    """a + bi == c + di -> a == c and b == d"""
     if not isinstance(element := data_element(op), ComplexType):
         return None
     return (tfl.LogicalAnd if isinstance(op, tfl.Equal) else tfl.LogicalOr)(*_on_each_part(op, element.part))
@@ -57,6 +58,7 @@ def compare_parts(op: tfl.Equal | tfl.NotEqual) -> Value | None:
 
 @rule(example=lambda x="2x3xcomplex<f64>", y="3xcomplex<f64>": Mul(x, y))
 def multiply_parts(op: Mul) -> Value | None:
+    """(a + bi)(c + di) -> (ac - bd) + (ad + bc)i"""
     if not isinstance(op.type.element, ComplexType):
         return None
     (a, b), (c, d) = map(_parts, op.operands)
@@ -86,6 +88,7 @@ def divide_parts(op: Div) -> Value | None:
     ]
 )
 def cast_parts(op: tfl.Cast) -> Value | None:
+    """A cast from or to complex<f64> is one of each part."""
     source, target = op.input.type.element, op.type.element
     if not isinstance(source, ComplexType):
         return _joined(real := cast(op.input, f64), tfl.ZerosLike(real)) if target is complex128 else None

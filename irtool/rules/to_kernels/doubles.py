@@ -76,6 +76,7 @@ def subtract(x: Double, y: Double) -> Sides:
 
 @rule(example=lambda x="2x3xf64": Div(x, [2, -4, 0.5]))
 def divide_by_power_of_two(op: Div) -> Value | None:
+    """x / 4 -> x * 0.25, which is exact"""
     divisors = numbers(op.rhs)
     if op.type.element is not f64 or divisors is None:
         return None

@@ -45,6 +45,7 @@ def unfuse_activation(op: tfl.FusesActivation) -> Value | None:
 
 @rule(example=lambda x="1x2x2x1xf32": tfl.Conv2D(x, np.ones((3, 1, 1, 1)), tfl.NoValue(), Padding.SAME, 1, 1, 1, 1))
 def add_zero_bias(op: tfl.Convolution2D) -> Value | None:
+    """conv(x, w, none) -> conv(x, w, zeros)"""
     if not forms.lacks_bias(op) or op.filter.type.rank != 4:
         return None
     channels, element = sizes_of(op.filter)[op.output_channel_axis], op.type.element
@@ -72,6 +73,7 @@ def broadcast_beforehand(op: tfl.Atan2) -> Op | None:
 
 @rule(example=lambda x, y: tfl.FloorDiv(x, y))
 def floor_quotient(op: tfl.FloorDiv) -> Value | None:
+    """x // y -> floor(x / y), where a float y may be 0"""
     return tfl.Floor(tfl.Div(op.lhs, op.rhs).typed(op.type)) if forms.may_divide_by_zero(op) else None
 
 
@@ -85,6 +87,7 @@ def divide_by_nan(op: tfl.FloorMod) -> Value | None:
 
 @rule(example=lambda x: tfl.ReverseV2(x, constant([])))
 def drop_idle_move(op: tfl.Transpose | tfl.ReverseV2) -> Value | None:
+    """A transpose or a reversal along no axis gives its input."""
     return op.input if forms.moves_nothing(op) else None
 
 
@@ -115,6 +118,7 @@ def reverse_adjacent_axes(op: tfl.ReverseV2) -> Value | None:
 
 @rule(example=lambda x="f32": tfl.Where(x))
 def search_as_vector(op: tfl.Where) -> Value | None:
+    """where(x) -> where([x])[:, :0], for a scalar"""
     return tfl.Slice(tfl.Where(tfl.Reshape(op.condition, [1])), [0, 0], [-1, 0]) if forms.searches_scalar(op) else None
 
 
@@ -134,11 +138,13 @@ def drop_empty_ellipsis(op: tfl.StridedSlice) -> Value | None:
 
 @rule(example=lambda x="4xf32", at="1xi32": tfl.StridedSlice(x, at, [2], [1], 0, 0, 0, 0, 0, True))
 def add_offset(op: tfl.StridedSlice) -> Value | None:
+    """x[begin : +length] -> x[begin : begin + length]"""
     return replace(op, end=folded(tfl.Add(op.begin, op.end)), offset=False) if forms.has_unsafe_offset(op) else None
 
 
 @rule(example=lambda x="3x2xf32": tfl.SegmentSum(x, [1, 1, 3]))
 def sum_unsorted_segments(op: tfl.SegmentSum) -> Value | None:
+    """segment_sum(x, ids) -> unsorted_segment_sum(x, ids, max(ids) + 1)"""
     if not forms.may_skip_segments(op):
         return None
     greatest = folded(tfl.Maximum(folded(tfl.ReduceMax(op.segment_ids, [0], False)), -1))
@@ -147,6 +153,7 @@ def sum_unsorted_segments(op: tfl.SegmentSum) -> Value | None:
 
 @rule(example=lambda x="1x4x3x1xf32": tfl.SpaceToBatchNd(x, [2], [[1, 1]]))
 def add_unit_block(op: tfl.SpaceToBatchNd | tfl.BatchToSpaceNd) -> Op | None:
+    """An image whose width has no block size gets one of 1."""
     if not forms.lacks_block_sizes(op) or (op.input.type.rank, op.block_shape.type.size) != (4, 1):
         return None
     blocks = tfl.PadV2(op.block_shape, [[0, 1]], constant(1, op.block_shape.type.element))

@@ -70,6 +70,7 @@ def can_be_reshaped(op: Op) -> bool:
 
 @rule(example=lambda x=_RANK_7: tfl.Softmax(x, 1.0))
 def merge_rows(op: tfl.Softmax | tfl.FullyConnected) -> Value | None:
+    """An op on the last axis takes all before it as one."""
     x, rank = op.input, op.input.type.rank
     if not rank or rank < 3 or len(op.results) != 1:
         return None
@@ -80,6 +81,7 @@ def merge_rows(op: tfl.Softmax | tfl.FullyConnected) -> Value | None:
 
 @rule(example=lambda x=_RANK_7: tfl.Concatenation([x, x], 2))
 def merge_around_concatenation(op: tfl.Concatenation) -> Value | None:
+    """The axes before the one that is joined become one, and so do those after it."""
     if not (rank := op.type.rank) or any(type.rank != rank for type in op.operand_types):
         return None
     merging = _Merging.around([axis := op.axis % rank], rank)
@@ -89,6 +91,7 @@ def merge_around_concatenation(op: tfl.Concatenation) -> Value | None:
 
 @rule(example=lambda x=_RANK_7: tuple(tfl.Split(np.int32(4), x, 2).results))
 def merge_around_split(op: tfl.Split) -> Sequence[Value] | None:
+    """The axes before the one that is split become one, and so do those after it."""
     if not (rank := op.value.type.rank) or (axis := splat(op.split_dim)) is None:
         return None
     merging = _Merging.around([axis % rank], rank)
@@ -99,6 +102,7 @@ def merge_around_split(op: tfl.Split) -> Sequence[Value] | None:
 
 @rule(example=lambda x=_RANK_9: tfl.ReverseV2(x, [2, 4]))
 def merge_around_reversal(op: tfl.ReverseV2) -> Value | None:
+    """Each axis is reversed in turn, with those on either side of it as one."""
     x, rank, axes = op.input, op.input.type.rank, ints(op.axis)
     if not rank or axes is None:
         return None
@@ -142,6 +146,7 @@ def gathered_last(op: tfl.Reduction) -> tuple[Value, list[Size]] | None:
 
 @rule(example=lambda x=_RANK_7: tfl.Sum(x, [0, 2, -1], True))
 def reduce_rows(op: tfl.Reduction) -> Value | None:
+    """The reduced axes go last and become one, and so do the others."""
     if (found := gathered_last(op)) is None:
         return None
     rows, sizes = found
@@ -168,6 +173,7 @@ def merge_axes_that_move_together(op: tfl.Transpose) -> Value | None:
 
 @rule(example=lambda x=_RANK_9: tfl.Squeeze(x, (1, -2)))
 def squeeze_by_reshape(op: tfl.Squeeze) -> Value | None:
+    """squeeze(x) -> reshape(x)"""
     sizes = sizes_of(op.input)
     if not op.squeeze_dims and op.input.type.static_shape is None:
         return None
@@ -177,6 +183,7 @@ def squeeze_by_reshape(op: tfl.Squeeze) -> Value | None:
 
 @rule(example=lambda x=_RANK_9, y="2xf32": tfl.Add(x, y))
 def flatten_elementwise(op: tfl.Binary | tfl.SelectV2 | tfl.PRelu) -> Value | None:
+    """op(x, y) -> reshape(op(flatten(broadcast(x)), flatten(broadcast(y))))"""
     if op.type.rank is None or isinstance(op, tfl.PRelu):
         return None
     whole, size = broadcast_operands(op), op.type.size
@@ -217,6 +224,7 @@ def _broadcast_size(a: Size, b: Size) -> Size:
 
 @rule(example=lambda x="2xf32": tfl.SparseToDense([[0, 1, 0, 1, 1], [1, 0, 0, 1, 0]], [2, 2, 1, 2, 3], x, 0.5))
 def scatter_into_vector(op: tfl.SparseToDense) -> Value | None:
+    """The coordinates become positions in a vector, which is then reshaped."""
     if (shape := ints(op.output_shape)) is None or op.sparse_indices.type.rank != 2:
         return None
     strides = np.cumprod([1, *shape[:0:-1]])[::-1]
@@ -228,6 +236,7 @@ def scatter_into_vector(op: tfl.SparseToDense) -> Value | None:
 
 @rule(example=lambda x="1x2x2x1xf32", b="1x1x1x1xf32": _convolution(x, b))
 def flatten_bias(op: tfl.Convolution2D) -> Value | None:
+    """conv(x, w, b) -> conv(x, w, flatten(b))"""
     if op.bias.type.rank in (None, 1):
         return None
     return replace(op, bias=folded(tfl.Reshape(op.bias, [-1]).typed(op.bias.type.with_shape([op.bias.type.size]))))

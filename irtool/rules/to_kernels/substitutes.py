@@ -34,11 +34,13 @@ def boolean_arithmetic(op: Any, logical: Any, x: Bool, y: Bool) -> Sides:
 
 @rule(on=_LOGICAL_REDUCTIONS, example=lambda x="2x3xi1": tfl.ReduceMax(x, [1], False))
 def boolean_reduction(op: tfl.Reduction) -> Value | None:
+    """sum(x) and max(x) -> any(x), and prod(x) and min(x) -> all(x), for booleans"""
     return _LOGICAL_REDUCTIONS[type(op)](*op.operands, op.keep_dims) if op.type.element is i1 else None
 
 
 @rule(example=[lambda x="2x3xi1": tfl.ZerosLike(x), lambda x="?x3xui8": tfl.ZerosLike(x)])
 def fill_with_zeros(op: tfl.ZerosLike) -> Value | None:
+    """zeros_like(x) -> fill(shape(x), 0)"""
     if not isinstance(element := op.type.element, NUMERIC_TYPES):
         return None
     return tfl.Fill(tfl.Shape(op.input), constant(0, element))
@@ -51,6 +53,7 @@ def square(x: Number) -> Sides:
 
 @rule(example=lambda x="2x3xi64", y="3xi64": SquaredDifference(x, y))
 def squared_difference(op: SquaredDifference) -> Value | None:
+    """squared_difference(x, y) -> square(x - y)"""
     return Square(Sub(op.lhs, op.rhs)) if is_integer(op.type.element) or op.type.element.dtype.kind == "f" else None
 
 
@@ -63,6 +66,7 @@ def absolute_value(op: Abs) -> Value | None:
 
 @rule(example=[lambda x="2x3xi64": Sign(x), lambda x="2x3xui32": Sign(x)])
 def integer_sign(op: Sign) -> Value | None:
+    """sign(x) -> max(min(x, 1), -1), for integers"""
     if not is_integer(element := op.type.element):
         return None
     return Maximum(Minimum(op.x, 1), -1) if range_of(element)[0] else Minimum(op.x, 1)
@@ -90,6 +94,7 @@ def unit_clamp(x: Signed) -> Sides:
 
 @rule(example=lambda x="2x3xi64": tfl.AddN([x, x, x]))
 def add_in_turn(op: tfl.AddN) -> Value | None:
+    """add_n(x, y, z) -> x + y + z"""
     return reduce(Add, op.inputs) if isinstance(op.type.element, NUMERIC_TYPES) else None
 
 
@@ -165,6 +170,7 @@ def _terms(op: Op, weights: Value) -> int | None:
 
 @rule(example=lambda x="2x3xi32", y="4x3xi32": tfl.FullyConnected(x, y, tfl.NoValue(), False, "DEFAULT"))
 def dense_as_matmul(op: tfl.FullyConnected) -> Value | None:
+    """fully_connected(x, w, b) -> x @ transpose(w) + b"""
     if not isinstance(data_element(op), NUMERIC_TYPES) or op.input.type.rank is None or len(op.results) != 1:
         return None
     x, depth = op.input, sizes_of(op.filter)[-1]

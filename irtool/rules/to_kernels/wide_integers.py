@@ -36,6 +36,7 @@ def divide_by_estimates(op: Div | FloorDiv) -> Value | None:
 
 @rule(example=lambda x="2x3xi64", y="3xi64": tfl.BitwiseXor(x, y))
 def xor_halves(op: tfl.BitwiseXor) -> Value | None:
+    """x ^ y -> the same on pairs of i32"""
     if op.type.element not in (i64, ui64):
         return None
     return bitcast(tfl.BitwiseXor(bitcast(op.lhs, i32), bitcast(op.rhs, i32)), op.type.element)
