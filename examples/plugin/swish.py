@@ -16,7 +16,7 @@ class Swish(ShapeChecked, name="my.swish", effects=Effects.NONE):
     beta: F32 = 1.0
 
     def meaning(self, x: Tensor) -> Tensor:
-        return elementwise(lambda a: a / (1 + np.exp(-self.beta * a)), x)
+        return elementwise(lambda a: a / (1 + np.exp(-self.beta * a.astype(float))), x)
 
 
 class Mirror(ShapeChecked, name="my.mirror", effects=Effects.NONE):
