@@ -98,12 +98,25 @@ class Multiply(Binary, Commutative, name="stablehlo.multiply"):
     kernel = np.later.multiply
 
 
-class Divide(Binary, name="stablehlo.divide"):
+class _Divides(Binary):
+    by_zero: ClassVar[Kernel]
+    """What XLA makes of an integer that is divided by zero. JAX's own code divides first, and selects afterwards."""
+
+    def meaning(self, lhs: Tensor, rhs: Tensor) -> Tensor:
+        result, cls = super().meaning(lhs, rhs), type(self)
+        if not (lhs.is_concrete and rhs.is_concrete and lhs.element.dtype.kind in "iu"):
+            return result
+        return elementwise(lambda x, y: np.where(y == 0, cls.by_zero(x), cls.kernel(x, y + (y == 0))), lhs, rhs)
+
+
+class Divide(_Divides, name="stablehlo.divide"):
     kernel = kernels.divide
+    by_zero = staticmethod(lambda x: ~np.zeros_like(x))
 
 
-class Remainder(Binary, name="stablehlo.remainder"):
+class Remainder(_Divides, name="stablehlo.remainder"):
     kernel = kernels.truncate_mod
+    by_zero = staticmethod(lambda x: x)
 
 
 class Maximum(Binary, Commutative, name="stablehlo.maximum"):

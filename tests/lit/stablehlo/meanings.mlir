@@ -64,6 +64,11 @@ func.func private @narrow_integers() {
   check.expect_eq_const %half, dense<[7, 1]> : tensor<2xi4>
   %byte = stablehlo.bitcast_convert %x : (tensor<2xi4>) -> tensor<ui8>
   check.expect_eq_const %byte, dense<0x2F> : tensor<ui8>
+  %by = stablehlo.constant dense<[1, 0]> : tensor<2xi4>
+  %quotient = stablehlo.divide %x, %by : tensor<2xi4>
+  check.expect_eq_const %quotient, dense<-1> : tensor<2xi4>
+  %rest = stablehlo.remainder %x, %by : tensor<2xi4>
+  check.expect_eq_const %rest, dense<[0, 2]> : tensor<2xi4>
   %floats = stablehlo.constant dense<[-3.5, 7.9, 300.0]> : tensor<3xf32>
   %bytes = stablehlo.convert %floats : (tensor<3xf32>) -> tensor<3xui8>
   check.expect_eq_const %bytes, dense<[0, 7, 255]> : tensor<3xui8>
