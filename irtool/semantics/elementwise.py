@@ -77,7 +77,7 @@ def _broadcast_dims(a: Dim, b: Dim) -> Dim:
         if provably_differ(fixed, 1):
             require_one_of(other, fixed, 1)
             return fixed
-    positive = is_known(a) and is_known(b) and provably_le(1, a) and provably_le(1, b)
+    positive = all(is_known(dim) and not symbolic.is_unwieldy(dim) and provably_le(1, dim) for dim in (a, b))
     return symbolic.maximum(a, b) if positive else symbolic.unknown()
 
 
@@ -127,8 +127,10 @@ def zipwise(kernel: Kernel, *inputs: Tensor, element: Type | None = None) -> Ten
     if not inputs:
         raise ShapeError("needs at least one input")
     shape = same_shape(each.shape for each in inputs)
+    if not all(each.is_static for each in inputs):
+        return Tensor(element or inputs[0].element, shape)
     result = elementwise(kernel, *inputs, element=element)
-    return result if result.is_static and not result.element.dtype.hasobject else Tensor(result.element, shape)
+    return result if not result.element.dtype.hasobject else Tensor(result.element, shape)
 
 
 def compare(kernel: Kernel, x: Tensor, y: Tensor) -> Tensor:

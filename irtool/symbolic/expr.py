@@ -50,12 +50,15 @@ class Expr:
         return hash(frozenset(self.terms.items()))
 
     def __add__(self, other: Dim) -> Dim:
-        terms = dict(self.terms)
+        terms = self.terms.copy()
         for monomial, factor in _terms(other).items():
-            terms[monomial] = terms.get(monomial, 0) + factor
-        return _polynomial(terms)
+            if total := terms.pop(monomial, 0) + factor:
+                terms[monomial] = total
+        return Expr(terms) if any(terms) else terms.get((), 0)
 
     def __mul__(self, other: Dim) -> Dim:
+        if not isinstance(other, Expr):
+            return Expr({monomial: factor * int(other) for monomial, factor in self.terms.items()}) if other else 0
         terms: Terms = {}
         for (left, a), (right, b) in itertools.product(self.terms.items(), _terms(other).items()):
             monomial = tuple(sorted(left + right))
@@ -269,9 +272,11 @@ def _is_nonnegative(dim: Dim, steps: int) -> bool:
             case "%", a, _ if factor < 0 and bounds(a)[0] >= 0 and atom.bounds[0] == 0:
                 return _is_nonnegative(rest + a * factor, steps - 1)
     # B*T - B is B*(T - 1): a product is at least each part of it, where the other parts are at least 1.
+    products = [(monomial, held) for monomial, held in dim.terms.items() if held > 0 and monomial]
+    degree = max((len(monomial) for monomial, _ in products), default=0)
     for smaller, owed in dim.terms.items():
-        for larger, held in dim.terms.items() if owed < 0 else ():
-            if held > 0 and not Counter(smaller) - Counter(larger) and all(each.bounds[0] >= 1 for each in larger):
+        for larger, held in products if owed < 0 and len(smaller) < degree else ():
+            if not Counter(smaller) - Counter(larger) and all(each.bounds[0] >= 1 for each in larger):
                 moved = min(held, -owed)
                 return _is_nonnegative(dim + _polynomial({larger: -moved, smaller: moved}), steps - 1)
     return False

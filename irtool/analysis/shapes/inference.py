@@ -4,13 +4,13 @@ Each call is followed with its own arguments, and a loop is run until its state 
 such as a tensor list's element shape from its writes, is observed in one round and assumed in the next.
 """
 
+import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import reduce
 from itertools import chain, repeat, zip_longest
 
 from irtool.analysis.shapes import executor, functions, handles, partitions, unrunnable  # noqa: F401  (they register rules)
 from irtool.analysis.shapes.facts import Facts
-from irtool.analysis.shapes.inputs import Inputs, named_shapes, refining_shapes
 from irtool.analysis.shapes.lattice import (
     contradicts,
     expressions,
@@ -25,14 +25,12 @@ from irtool.analysis.shapes.rules import RULES
 from irtool.analysis.shapes.tabulated import tabulated_results
 from irtool.analysis.symbols import references_in
 from irtool.dialects.func import Func
-from irtool.errors import Error
 from irtool.ir import Block, Constant, Effects, Jump, Op, Region, Terminator, Type, Value, resolve
-from irtool.ir.crashes import internal_error
 from irtool.limits import MAX_NESTING
 from irtool.semantics import Branch, Call, ControlFlow, Dims, Loop, ShapeError, Tensor, TensorOp
 from irtool.semantics.elementwise import broadcast_shapes, same_shape
 from irtool.semantics.ledger import Ledger, keep_ledger
-from irtool.semantics.tensor import spell
+from irtool.semantics.tensor import MAX_SYMBOLIC_ELEMENTS, spell
 from irtool.symbolic import NotKnown, evaluate, is_unwieldy, unknown
 from irtool.symbolic.equations import solve
 
@@ -45,31 +43,17 @@ def infer(module: Op, shapes: Mapping[Value, Dims] | None = None, *, closed: boo
     """What is known of each value in `module`, given `shapes` for some arguments of its entry functions.
 
     A function is an entry if it is public or nothing calls it. In a `closed` module, a public function that is
-    called has no other callers, unless it is exported.
+    called has no other callers, unless it is exported. Static types are believed, not checked.
     """
-    return Inference(module, shapes or {}, closed=closed).run()
-
-
-def infer_symbolically(module: Op, inputs: Inputs | None, entry: Func | None, *, confined: bool) -> Facts:
-    """With a symbol for each size that `inputs` leave open. If `confined`, only what `entry` runs is looked at."""
-    entries = [entry] if entry else []
-    given = refining_shapes(entry, inputs) if entry and inputs else {}
-    inference = Inference(module, named_shapes(module, given, entries), closed=True)
-    if entry and confined:
-        inference.confine(entry)
-    try:
-        return inference.run(entries=entries)
-    except (Error, MemoryError):
-        raise
-    except Exception as error:
-        raise internal_error(error, "shape analysis") from error
+    return Inference(module, shapes or {}, closed=closed, checks=False).run()
 
 
 class Inference:
     """A subclass may change what values are `declared` as, how a loop goes, and how an op is evaluated."""
 
-    def __init__(self, module: Op, shapes: Mapping[Value, Dims], *, closed: bool = False) -> None:
-        ops = module.walk()
+    def __init__(self, module: Op, shapes: Mapping[Value, Dims], *, closed: bool = False, checks: bool = True) -> None:
+        """Without `checks`, an op whose types tell all is skipped, so its faults and its cost are not found."""
+        ops, self.checks = module.walk(), checks
         self.shapes = shapes
         self.size = len(ops)
         self.functions = [op for op in ops if isinstance(op, Func) and op.body.blocks]
@@ -198,6 +182,9 @@ class Inference:
         self.results_of_calls: dict[Hashable, list[Tensor]] = {}
         self.active: set[Region] = set()
         self.pending: list[Region] = []
+        self.active_loops = 0
+        self.last_states: dict[Op, dict[int, Tensor]] = {}
+        """Of each loop within those that are active, the parts of its state that varied."""
         self.allowance = 50_000 + _VISITS_PER_OP * self.size
         for function in self.entries:
             given = [Tensor(each.type.element, self.shapes.get(each)) for each in function.arguments]
@@ -252,7 +239,7 @@ class Inference:
             return self._call(op, op.target(), passed)
         if isinstance(op, Branch):
             return self._either([self._call(op, region, passed) for region in op.alternatives()])
-        return self._loop(op, self.first_state(op, passed)) if isinstance(op, Loop) else None
+        return self._loop(op, list(self.first_state(op, passed))) if isinstance(op, Loop) else None
 
     def _call(self, op: ControlFlow, region: Region, arguments: Sequence[Tensor]) -> list[Tensor]:
         for block in region.blocks:
@@ -263,8 +250,24 @@ class Inference:
         return self.enter(op, region, arguments)
 
     def _loop(self, op: Loop, state: list[Tensor]) -> list[Tensor]:
-        condition, body = op.condition_and_body()
         widened: set[Hashable] = set()
+        if not self.active_loops:
+            self.last_states = {}
+        # Were a nested loop to start afresh each time, the work would double with each level.
+        for position, last in self.last_states.get(op, {}).items():
+            state[position] = self._join(state[position], for_another_run(last), widened)
+        first, self.active_loops = state, self.active_loops + 1
+        try:
+            state, results = self._iterate(op, state, widened)
+        finally:
+            self.active_loops -= 1
+        varied = {position: x for position, x in enumerate(state) if x is not first[position]}
+        self.last_states[op] = self.last_states.get(op, {}) | varied
+        return results
+
+    def _iterate(self, op: Loop, state: list[Tensor], widened: set[Hashable]) -> tuple[list[Tensor], list[Tensor]]:
+        """The state that holds for every iteration, and the loop's results."""
+        condition, body = op.condition_and_body()
         self._connect(op.results, op.passed)
         for region in (condition, body):
             if region.blocks:
@@ -279,7 +282,7 @@ class Inference:
             joined = [self._join(*pair, widened) for pair in zip(state, following, strict=True)]
             if joined == state:  # the condition has seen the last state
                 tested = condition.entry.arguments if condition.blocks and forwarded is state else ()
-                return [*map(meet, forwarded, map(self.declared, tested)), *forwarded[len(tested) :]]
+                return state, [*map(meet, forwarded, map(self.declared, tested)), *forwarded[len(tested) :]]
             state = joined
 
     def _either(self, alternatives: list[list[Tensor]]) -> list[Tensor]:
@@ -299,6 +302,10 @@ class Inference:
     def _run_op(self, op: Op) -> None:
         results: Sequence[Tensor] = ()
         operands = [self.known(each) for each in op.operands]
+        if not self.checks and (tensor := _told_by_type(op, operands)):
+            self.values[op] = tensor
+            self.facts.tensors[op] = join(self.facts.tensors.get(op, tensor), tensor)
+            return
         with keep_ledger() as ledger:
             try:
                 results = _solved(self.evaluate(op, operands), ledger)
@@ -346,6 +353,23 @@ class Inference:
         if (count := ledger.multiply_accumulates) != 0:
             costs = self.facts.multiply_accumulates
             costs[op] = count if costs.get(op, count) == count else unknown()
+
+
+def _told_by_type(op: Op, operands: list[Tensor]) -> Tensor | None:
+    """The result of a constant, or of an op whose static type is all that could be learned."""
+    if len(op.results) != 1 or op.regions or (shape := op.type.static_shape) is None or op.op_name in RULES:
+        return None
+    element = op.type.element
+    if element.dtype.hasobject or isinstance(op, ControlFlow):
+        return None
+    size = math.prod(shape)
+    if isinstance(op, Constant):
+        contents = op.contents if size <= _LARGEST_READ_CONSTANT else None
+        return Tensor(element, shape, contents) if contents is None or contents.shape == shape else None
+    if any(x.element.dtype.hasobject for x in operands):
+        return None
+    may_be_known = size <= MAX_SYMBOLIC_ELEMENTS and (element.dtype.kind != "f" or all(x.is_concrete for x in operands))
+    return None if may_be_known else Tensor(element, shape)
 
 
 def _without_meaning(op: Op, operands: list[Tensor]) -> list[Tensor]:

@@ -26,7 +26,8 @@ Inputs: TypeAlias = Mapping[int | str, ShapeLike] | Mapping[str, ShapeLike] | Ma
 def read_shape(shape: ShapeLike) -> Dims:
     sizes = shape
     if isinstance(shape, str):
-        sizes = re.split("," if "," in shape else "x", shape) if shape else []
+        # An x beside an underscore is part of a name, such as max_len.
+        sizes = re.split("," if "," in shape else "(?<!_)x(?!_)", shape.removesuffix(",")) if shape else []
     if len(sizes) > MAX_RANK:
         raise UsageError(f"a shape of rank {len(sizes)} is past the limit of {MAX_RANK}")
     return tuple(_read_size("?" if size is None else str(size).strip(), shape) for size in sizes)
@@ -39,7 +40,13 @@ def _read_size(text: str, shape: ShapeLike) -> Dim:
         return int(text)
     if text.isidentifier() and text.isascii() and not iskeyword(text) and text not in ("min", "max"):
         return symbol(text)
-    raise UsageError(f"'{text}' in the shape '{shape}' is no size; write numbers, names or ?, as in Bx224x224x3")
+    advice = _advice(shape) or "; write numbers, names or ?, as in Bx224x224x3"
+    raise UsageError(f"'{text}' in the shape '{shape}' is no size{advice}")
+
+
+def _advice(shape: ShapeLike) -> str:
+    may_be_split = isinstance(shape, str) and "," not in shape and re.search("[a-z]x|x[a-z]", shape)
+    return "; if a name holds an x, put a comma after each size, as in B,maxlen,3" if may_be_split else ""
 
 
 def given_shapes(function: Func, inputs: Inputs) -> dict[Value, Dims]:
@@ -53,7 +60,7 @@ def given_shapes(function: Func, inputs: Inputs) -> dict[Value, Dims]:
         if argument.type.rank not in (None, len(dims)):
             raise Error(
                 f"the argument '{which}' of {function.reference} is a {argument.type}, "
-                f"but the shape '{shape}' has rank {len(dims)}"
+                f"but the shape '{shape}' has rank {len(dims)}{_advice(shape)}"
             )
         shapes[argument] = dims
     return shapes

@@ -4,7 +4,7 @@ from collections import ChainMap
 from collections.abc import Hashable
 from itertools import zip_longest
 
-from irtool.analysis.shapes import Facts, infer
+from irtool.analysis.shapes import Facts
 from irtool.dialects import tf, tfl
 from irtool.dialects.quant import is_quantized
 from irtool.ir import Block, Constant, DenseElements, Isolated, Op, Value, i32, insert_before, place
@@ -25,8 +25,7 @@ def simplify_shape_arithmetic(module: Op) -> None:
     A reshape or broadcast that provably keeps its operand's shape is removed, and so is one that the elementwise op
     after it would do by itself.
     """
-    fold_shape_computations(module)
-    _simplify_within(module, infer(module), ChainMap())
+    _simplify_within(module, fold_shape_computations(module), ChainMap())
     erase_dead_ops(module)
 
 

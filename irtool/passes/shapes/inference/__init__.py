@@ -1,14 +1,17 @@
 """Writes what shape analysis finds into a program: as types, and as constants."""
 
-from irtool.analysis.shapes import Inference, infer
+from collections.abc import Sequence
+
+from irtool.analysis.shapes import Facts, Inference
 from irtool.analysis.shapes.inference import MAX_ROUNDS
 from irtool.analysis.shapes.inputs import refining_shapes
+from irtool.analysis.shapes.kept import keep, run_or_recall
 from irtool.analysis.shapes.lattice import TensorList, join, meet
 from irtool.analysis.symbols import entry_function
 from irtool.dialects import tf
 from irtool.dialects.func import Func
 from irtool.errors import Error, counted
-from irtool.ir import Constant, DenseElements, Effects, Op, Value, place
+from irtool.ir import Constant, DenseElements, Effects, Op, TensorType, Value, place
 from irtool.passes.shapes.inference.retyping import retype
 from irtool.rewrite import register_pass
 from irtool.rewrite.driver import erase_dead_ops
@@ -35,10 +38,26 @@ def shape_inference(
     """
     entries = [entry_function(module)] if input_arg_shapes else []
     shapes = _checked_shapes(entries[0], input_arg_shapes) if input_arg_shapes else {}
-    inference = (_KeepsInvariants if keep_shape_invariants else Inference)(module, shapes, closed=True)
-    retype(inference.run(max_iterations, entries), fixed=shapes.keys())
+    inference = (_KeepsInvariants if keep_shape_invariants else Inference)(module, shapes, closed=True, checks=False)
+    is_plain = not (shapes or keep_shape_invariants) and max_iterations == MAX_ROUNDS
+    ops = module.walk()
+    if is_open := not _is_static(ops):
+        facts = run_or_recall(module, inference) if is_plain else inference.run(max_iterations, entries)
+        retype(facts, fixed=shapes.keys())
     for op in module.walk(tf.TFOp):
         move_constants_last(op)  # as upstream, which tries to fold each op
+    if is_open and is_plain and module.walk() == ops:  # a new cast would have no facts
+        keep(module, inference)
+
+
+def _is_static(ops: Sequence[Op]) -> bool:
+    """Whether the types leave nothing to infer."""
+    blocks = (block for op in ops for region in op.regions for block in region.blocks)
+    types = {type for op in ops for type in op.result_types}.union(*(block.argument_types for block in blocks))
+    return all(
+        not isinstance(type, TensorType) or (type.size is not None and not type.element.dtype.hasobject)
+        for type in types
+    ) and not any(op.op_name.startswith("tf._XlaRecvAtHost") for op in ops)
 
 
 class _KeepsInvariants(Inference):
@@ -65,9 +84,17 @@ def _checked_shapes(function: Func, option: str) -> dict[Value, Dims]:
     return refining_shapes(function, {position: shape for position, shape in enumerate(listed) if shape != "*"})
 
 
-def fold_shape_computations(module: Op) -> None:
-    """Replace each small integer tensor that the types decide by a constant, and erase what that leaves unused."""
-    facts = infer(module)
+def fold_shape_computations(module: Op) -> Facts:
+    """Replace each small integer tensor that the types decide by a constant, and erase what that leaves unused.
+
+    The facts that it gives still hold.
+    """
+    ops = module.walk()
+    computed = {type for op in ops if not isinstance(op, Constant) for type in op.result_types}
+    if _is_static(ops) and not any(Tensor.of_type(type).can_hold_dims for type in computed):
+        erase_dead_ops(module)
+        return Facts()
+    facts = run_or_recall(module, Inference(module, {}, checks=False))
     for op in module.walk(TensorOp):
         if isinstance(op, Constant | ControlFlow) or op.side_effects() is not Effects.NONE or not op.parent:
             continue
@@ -78,3 +105,4 @@ def fold_shape_computations(module: Op) -> None:
                 place([constant], op.parent, op, op.location)
                 result.replace_uses(constant)
     erase_dead_ops(module)
+    return facts
