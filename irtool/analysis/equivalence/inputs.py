@@ -7,7 +7,7 @@ from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.analysis.samples import random_tensor
-from irtool.dialects.quant.types import StoredType
+from irtool.dialects.quant.types import StoredType, UniformType
 from irtool.ir import Array, ComplexType, Constant, FloatType, IndexType, IntegerType, Op, TensorType, Type, i1
 from irtool.ir.elements import compact
 from irtool.semantics import Tensor
@@ -152,6 +152,8 @@ def draw_tensor(element: Type, draw: Draw, floats: str, integers: str) -> Tensor
     if isinstance(element, IntegerType | IndexType) and not isinstance(element, StoredType):
         values = np.asarray(INTEGERS[integers](draw, element))
         return Tensor.of(np.asarray(values % 2**64, np.uint64) if values.dtype.hasobject else values, element)
+    if isinstance(element, UniformType) and floats in ("fractional", "positive"):
+        return Tensor.of(draw.whole(min(max(element.zero_points) + 1, element.bounds[1]), element.bounds[1]), element)
     return random_tensor(TensorType(draw.shape, element), draw.rng)
 
 

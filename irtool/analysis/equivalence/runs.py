@@ -46,7 +46,7 @@ class Run(Interpreter):
         self.seen: dict[str, Tensor] = {}
         self.entered: set[Op | None] = set()
         self.work = 0
-        """About how many elements it has computed, with each op counted as a few thousand."""
+        """About how many elements it has computed, with each op counted as some thousands."""
         self._initial: dict[str, Tensor] = {}
         self._largest = max((each.type.size or 0 for each in inputs.arguments), default=0)
 
@@ -116,7 +116,7 @@ class Run(Interpreter):
         for tensor, value in zip(results, op.results, strict=False):
             size = tensor.size if tensor.is_static else 0
             assert isinstance(size, int)
-            self.work += size + 4000
+            self.work += size + 12_000
             if value.type.size is not None:
                 self._largest = max(self._largest, size)
             elif self.is_source and size > max(_MOST_UNDECLARED_ELEMENTS, 256 * self._largest):

@@ -208,9 +208,11 @@ class _Search:
         self.iterations = min(self.iterations, 4 * (first.run.iterations - first.run.iterations_left) + 100)
         accepted = tuple(each.type.static_shape or () for each in first.arguments)
         likely = likely_shapes(self.types)
+        affordable = _WORK // (first.run.work + 1)
         if rounds is None:
             rounds = 4 if min((each.type.size or 0 for each in first.arguments), default=0) < 16 or likely[1:] else 1
-        count = min(rounds * len(FLOATS), max(_FEWEST_TRIALS, _WORK // (first.run.work + 1)))
+            rounds = max(1, min(rounds, affordable // (4 * len(FLOATS))))
+        count = min(rounds * len(FLOATS), max(_FEWEST_TRIALS, affordable))
         for number, (floats, integers) in zip(range(1, count), self._kinds(), strict=False):
             shapes = accepted
             if likely[1:] and number % 2:

@@ -31,6 +31,8 @@ _KERNELS = {"AUTO": "its default delegate", "BUILTIN_WITHOUT_DEFAULT_DELEGATES":
 _BEYOND_THE_KERNELS = ("infinite", "special", "NaN", "larger", "huge", "minute")
 _ONLY_DELEGATED = "Convolution2DTransposeBias"
 _SECONDS = 300
+_VAST = 1e6
+"""Past this, as when an extreme integer is cast, fast kernels such as that of sin give up."""
 _ABSOLUTE = 1 / 8
 """Fast kernels approximate functions such as tanh to a few units in the last place of a number of this size."""
 
@@ -163,7 +165,8 @@ class _WatchedRun(Run):
             made = [x.data for x in results if isinstance(x.element, FloatType) and x.is_concrete]
             given = [x.data for x in operands if isinstance(x.element, FloatType)]
             overflows = any(np.isinf(each).any() for each in made) and all(np.isfinite(each).all() for each in given)
-            self.left_the_finite |= overflows or any(np.isnan(each).any() for each in made)
+            is_vast = self.inputs.integers in ("extreme", "wide") and any((abs(each) > _VAST).any() for each in made)
+            self.left_the_finite |= overflows or is_vast or any(np.isnan(each).any() for each in made)
         return results
 
 

@@ -12,6 +12,7 @@ from irtool.analysis.validation.samples import UserSamples
 from irtool.dialects.func import Func
 from irtool.errors import Error, counted
 from irtool.ir import UNKNOWN, Diagnostic, IRError, Location, Op, clone, collect_diagnostics, report, resolve
+from irtool.ir.changes import Snapshot
 from irtool.progress import progress
 from irtool.rewrite import Rule
 from irtool.rewrite.driver import after_each_rewrite
@@ -57,12 +58,19 @@ class Validation:
         self.ignores_rounding = False
         self.trials: dict[str, list[Trial]] = {}
         """Kept from pass to pass, which saves runs, and stops small errors from adding up unseen."""
+        self.trusted: set[str] = set()
+        """The ops that took the place of what an exporter had marked with their names."""
+        self.copy: Op | None = None
+        self.snapshot: Snapshot | None = None
+        """Of the program as the last step left it."""
         self.is_busy = False
 
     def summary(self) -> str:
-        if not self.validated:
+        if not self.validated and not self.trusted:
             return "no pass changed a function, so there was nothing to validate"
         caveat = ", apart from the rounding and clipping that quantization adds" if self.ignores_rounding else ""
+        if self.trusted:
+            caveat += f", taking the exporter's marks at their word for {', '.join(sorted(self.trusted))}"
         return f"validated {counted(len(self.validated), 'function')}{caveat}"
 
     @contextmanager
@@ -70,11 +78,19 @@ class Validation:
         if step.pass_.is_pipeline or self.is_busy:
             yield
             return
-        before, self.is_busy = clone(root), True
+        if not (self.copy and self.snapshot and self.snapshot.root is root and self.snapshot.is_current()):
+            self.trials.clear()  # something that is no pass may have changed what the program means
+            self.copy, self.snapshot = clone(root), Snapshot(root)
+        before, self.is_busy = self.copy, True
         try:
             yield
-            if changed := _changed(_functions(before), _functions(root)):
-                self._check_step(step, before, root, changed)
+            if not self.snapshot.is_current():
+                if (changed := _changed(_functions(before), _functions(root))) and step.pass_.defines:
+                    self.trials.clear()
+                    self.trusted |= _op_names(root) - _op_names(before) - {"tfl.transpose"}
+                elif changed:
+                    self._check_step(step, before, root, changed)
+                self.copy, self.snapshot = clone(root), Snapshot(root)
         finally:
             self.is_busy = False
 
@@ -126,6 +142,10 @@ class Validation:
         if not function.is_public:
             del self.trials[key]
         return ran
+
+
+def _op_names(root: Op) -> set[str]:
+    return {op.op_name for op in root.walk() if op.operands}
 
 
 def _functions(root: Op) -> dict[str, Func]:
