@@ -49,9 +49,8 @@ def scaled(kernel: Kernel, a: Array, factors: Array) -> Array | None:
 def reciprocal(divisor: Array, quotient: Value) -> Array | None:
     """1 / divisor, if that is a normal float and multiplying by it will do for the users of `quotient`."""
     one = np.ones((), divisor.dtype)
-    if (inverse := combined(np.divide, one, divisor)) is None or (
-        abs(compact(inverse)) < np.finfo(one.dtype).tiny
-    ).any():
+    inverse = combined(np.divide, one, divisor)
+    if inverse is None or (abs(compact(inverse)) < np.finfo(one.dtype).tiny).any():
         return None
     return inverse if is_exact(np.divide, one, divisor) or not must_stay_exact(quotient) else None
 

@@ -4,6 +4,11 @@ from typing import Any
 
 from irtool.rewrite.equations import Alike
 
+
+def _regular(name: str) -> Alike:
+    return Alike(name.lower(), tf=name)
+
+
 Add = Alike("add", tf="AddV2")
 Sub = Alike("sub", tf="Sub", stablehlo="subtract")
 Mul = Alike("mul", tf="Mul", stablehlo="multiply")
@@ -11,29 +16,13 @@ Div = Alike("div", tf="Div", stablehlo="divide")
 RealDiv = Alike("real_div", tf="RealDiv")
 Pow = Alike("pow", tf="Pow", stablehlo="power")
 Neg = Alike("neg", tf="Neg", stablehlo="negate")
-Maximum = Alike("maximum", tf="Maximum")
 And = Alike("logical_and", tf="LogicalAnd", stablehlo="and")
 Or = Alike("logical_or", tf="LogicalOr", stablehlo="or")
 Not = Alike("logical_not", tf="LogicalNot", stablehlo="not")
 ZerosLike = Alike("zeros_like", tf="ZerosLike")
-Abs, Ceil, Conj, Floor, Invert, Relu, Relu6, Rint, Round, Sign, Reshape, Tile, Transpose = (
-    Alike(name.lower(), tf=name)
-    for name in [
-        "Abs",
-        "Ceil",
-        "Conj",
-        "Floor",
-        "Invert",
-        "Relu",
-        "Relu6",
-        "Rint",
-        "Round",
-        "Sign",
-        "Reshape",
-        "Tile",
-        "Transpose",
-    ]
-)
+Abs, Sign, Ceil, Floor, Round, Rint = map(_regular, ("Abs", "Sign", "Ceil", "Floor", "Round", "Rint"))
+Conj, Invert, Maximum, Relu, Relu6 = map(_regular, ("Conj", "Invert", "Maximum", "Relu", "Relu6"))
+Reshape, Tile, Transpose = map(_regular, ("Reshape", "Tile", "Transpose"))
 OnesLike = Alike("ones_like", tf="OnesLike")
 
 

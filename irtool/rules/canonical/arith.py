@@ -21,6 +21,7 @@ _NEUTRAL = {
     arith.MinimumF: inf,
 }
 _EXTREMA = arith.MaxSI, arith.MinSI, arith.MaxUI, arith.MinUI, arith.MaximumF, arith.MinimumF
+_ROUND_TRIPS = (arith.TruncI, arith.ExtSI), (arith.TruncI, arith.ExtUI), (arith.TruncF, arith.ExtF)
 Mask = Annotated[Splat, Like(-1)]
 Predicate = Annotated[Captured, Like(*range(len(_PREDICATES)))]
 
@@ -142,10 +143,7 @@ def select_by_equality(predicate: str, order: int, x: Anything, y: Anything) -> 
     return Select(CmpI(_PREDICATES.index(predicate), *(x, y)[::order]), x, y), y if predicate == "eq" else x
 
 
-@equation(
-    each=[(arith.TruncI, arith.ExtSI), (arith.TruncI, arith.ExtUI), (arith.TruncF, arith.ExtF)],
-    example=examples.INTEGER_CASTS,
-)
+@equation(each=_ROUND_TRIPS, example=examples.INTEGER_CASTS)
 def undo_extension(truncate: Any, extend: Any, x: Anything, type: Captured) -> Sides:
     return truncate(extend(x)).typed(type), x, type == x.type
 

@@ -11,7 +11,7 @@ from irtool.ir.types import broadcasts_into
 from irtool.rewrite import equation, rule
 from irtool.rewrite.equations import Float, Scalar, Sides, where
 from irtool.rules.query import is_finite, is_float, scalar
-from irtool.rules.tfl.polynomials import Polynomial, equals, expand, term, variables
+from irtool.rules.tfl.polynomials import Polynomial, equals, expand, term
 
 _SELECTS, _TESTS = (tfl.Select, tfl.SelectV2), (tfl.Greater, tfl.GreaterEqual)
 _SQRT_HALF = math.sqrt(0.5)
@@ -25,7 +25,7 @@ def recognize_gate(op: tfl.Mul | tfl.Div) -> Value | None:
     if not is_float(op) or not _nears_gate(op):
         return None
     whole = expand(op)
-    if len(found := variables(whole)) != 2:
+    if len(found := dict.fromkeys(value for monomial in whole for value in monomial)) != 2:
         return None
     return next(filter(None, (_gated(whole, x, gate) for x, gate in permutations(found))), None)
 

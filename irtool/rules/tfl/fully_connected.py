@@ -4,18 +4,9 @@ from irtool.dialects import tfl
 from irtool.dialects.quant import is_quantized
 from irtool.ir import Constant, Value, f32, i32, replace
 from irtool.rewrite import rule
+from irtool.rules import query
 from irtool.rules.build.tfl import constant, fully_connected, reshape, transpose
-from irtool.rules.query import (
-    can_broadcast,
-    is_absent,
-    is_determined,
-    is_finite,
-    is_float,
-    is_plain,
-    lies_within,
-    scalar,
-    used_once,
-)
+from irtool.rules.query import is_absent, is_determined, is_float, is_plain, scalar, used_once
 from irtool.rules.spelling import is_respelled
 from irtool.rules.tfl.weights import is_affine
 
@@ -61,16 +52,9 @@ def gather_reshapes(op: tfl.Reshape) -> Value | None:
 def product_with_one_column(op: tfl.FullyConnected) -> Value | None:
     """fully_connected(x, w) -> x * flatten(w), where a row of x is a single number"""
     x, weights = op.input.type.shape, op.filter.type.static_shape
-    if (
-        not x
-        or x[-1] != 1
-        or not weights
-        or weights[1:] != (1,)
-        or not is_matrix_product(op)
-        or not can_broadcast(op.input)
-    ):
+    if not x or x[-1] != 1 or not weights or weights[1:] != (1,) or not is_matrix_product(op):
         return None
-    return tfl.Mul(op.input, reshape(op.filter, weights[:1]))
+    return tfl.Mul(op.input, reshape(op.filter, weights[:1])) if query.can_broadcast(op.input) else None
 
 
 @rule(example=lambda x: fully_connected([[1.0, 2, 3]], x, keep_num_dims=False))
@@ -99,7 +83,7 @@ def look_up_one_hot(op: tfl.FullyConnected, trusting: bool = False) -> Value | N
     if not _same_rows(hot, op.filter) or not is_determined(shape := op.type.shape) or not shape or not shape[-1]:
         return None
     depth = (hot.type.shape or ())[-1] or 0
-    if not trusting and not (lies_within(hot.indices, 0, depth - 1) and is_finite(op.filter)):
+    if not trusting and not (query.lies_within(hot.indices, 0, depth - 1) and query.is_finite(op.filter)):
         return None
     count = hot.indices.type.size
     rows = tfl.EmbeddingLookup(reshape(hot.indices, [count]), transpose(op.filter, (1, 0)))

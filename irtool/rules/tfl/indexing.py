@@ -128,11 +128,8 @@ def _widens(x: Value, cast: Value) -> bool:
 @equation(example=lambda x, y="2x3xi8": tfl.Gather(tfl.Cast(y).typed(x.type), [1, 1], 0))
 def gather_before_cast(x: Anything, indices: Anything, axis: Captured, batch: Captured, type: Captured) -> Sides:
     old = tfl.Gather(cast := tfl.Cast(x), indices, axis, batch).typed(type)
-    return (
-        old,
-        tfl.Cast(tfl.Gather(x, indices, axis, batch).typed(type.with_element(x.type.element))),
-        where(_widens, x, cast),
-    )
+    narrow = tfl.Gather(x, indices, axis, batch).typed(type.with_element(x.type.element))
+    return old, tfl.Cast(narrow), where(_widens, x, cast)
 
 
 def _are_classes(x: Value, classes: Array) -> bool:

@@ -24,13 +24,7 @@ def fuse_padding(op: tfl.Conv2D | tfl.DepthwiseConv2D | tfl.Conv3D) -> Value | N
     if not isinstance(pad := op.input, tfl.Pad) or pad.type.element is not pad.input.type.element:
         return None
     amounts, shape, filter = contents(pad.padding), pad.input.type.shape, op.filter.type.static_shape
-    if (
-        op.padding is not Padding.VALID
-        or amounts is None
-        or shape is None
-        or filter is None
-        or len(shape) != len(filter)
-    ):
+    if amounts is None or shape is None or filter is None or len(shape) != len(filter):
         return None
     window = Window(op.window.strides, Padding.SAME, op.window.dilations)
     if len(window.strides) != len(shape) - 2 or min((*window.strides, *window.dilations)) < 1:
@@ -40,6 +34,6 @@ def fuse_padding(op: tfl.Conv2D | tfl.DepthwiseConv2D | tfl.Conv3D) -> Value | N
     if None in sizes:
         return None
     edges = window.edges([size or 0 for size in sizes], filter[:3] if isinstance(op, tfl.Conv3D) else filter[1:3])
-    if amounts.tolist() != [[0, 0], *map(list, edges), [0, 0]]:
+    if op.padding is not Padding.VALID or amounts.tolist() != [[0, 0], *map(list, edges), [0, 0]]:
         return None
     return replace(op, input=pad.input, padding=Padding.SAME)

@@ -27,10 +27,6 @@ def term(value: Value, depth: int = _DEPTH) -> Polynomial:
     return expand(value, depth) if len(value.uses) == 1 else {(value,): 1}
 
 
-def variables(polynomial: Polynomial) -> list[Value]:
-    return list({value: None for monomial in polynomial for value in monomial})
-
-
 def equals(polynomial: Polynomial, expected: Polynomial) -> bool:
     return len(polynomial) == len(expected) and all(
         math.isclose(polynomial.get(_sorted(monomial), 0), coefficient, rel_tol=_TOLERANCE)

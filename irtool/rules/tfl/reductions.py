@@ -11,6 +11,7 @@ from irtool.rewrite.equations import Anything, Captured, Const, Float, Like, Sca
 from irtool.rules.build.tfl import constant
 from irtool.rules.query import has_safe_exponential, is_determined, is_plain, keeps_type, must_stay_exact, used_once
 
+F32 = Annotated[Float, f32]
 Axis = Annotated[Const, Like([-1], [0], [1])]
 _SQUARES = [tfl.Square, lambda x: Mul(x, x)]
 _LEAST_NORM = 1e-6
@@ -103,14 +104,12 @@ def drop_log_softmax_shift(x: Float, axis: Axis, keep: Captured) -> Sides:
 
 
 @equation(each=[(square, *by) for square in _SQUARES for by in [(Div, Sqrt), (Mul, tfl.Rsqrt)]])
-def normalize_by_guarded_sum(
-    square: Any, scale: Any, root: Any, x: Annotated[Float, f32], axis: Axis, keep: Captured
-) -> Sides:
+def normalize_by_guarded_sum(square: Any, scale: Any, root: Any, x: F32, axis: Axis, keep: Captured) -> Sides:
     total = Sum(square(x), axis, keep)
     return scale(x, root(Maximum(total, _LEAST_NORM**2))), tfl.L2Normalization(x), where(_reduces_rows, total)
 
 
 @equation(each=_SQUARES)
-def normalize_by_guarded_norm(square: Any, x: Annotated[Float, f32], axis: Axis, keep: Captured) -> Sides:
+def normalize_by_guarded_norm(square: Any, x: F32, axis: Axis, keep: Captured) -> Sides:
     total = Sum(square(x), axis, keep)
     return Div(x, Maximum(Sqrt(total), _LEAST_NORM)), tfl.L2Normalization(x), where(_reduces_rows, total)

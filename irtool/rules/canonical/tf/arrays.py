@@ -1,14 +1,12 @@
 """Shapes that the types tell, and plainer ways to rearrange a tensor."""
 
-from typing import Annotated
-
 import irtool.lazy_numpy as np
 from irtool.dialects import tf
 from irtool.dialects.tf_type import held_type
 from irtool.ir import Constant, DenseElements, Effects, TensorType, Terminator, Type, Value, f32, i32
 from irtool.ir.types import Shape
 from irtool.rewrite import equation, ints, rule
-from irtool.rewrite.equations import Anything, Captured, Const, Like, Sides, computed, constant, where
+from irtool.rewrite.equations import Anything, Captured, Const, Sides, computed, constant, where
 from irtool.rules.build.tf import shape_of, size_along
 from irtool.rules.canonical import examples
 from irtool.rules.query import is_static
@@ -36,11 +34,9 @@ def fold_filling(shape: Anything, value: Const) -> Sides:
     return tf.Fill(shape, value), computed(np.asarray, value)
 
 
-@equation
-def fold_empty(
-    shape: Annotated[Const, Like([2, 3])], zeroes: Captured, type: Annotated[Captured, Like("2x3xf32")]
-) -> Sides:
-    return tf.Empty(shape, zeroes).typed(type), 0
+@equation(example=lambda x: tf.Empty(tf.const([2, 3], i32), init=True).typed(x.type))
+def fold_empty(shape: Const, zeroes: Captured) -> Sides:
+    return tf.Empty(shape, init=zeroes), 0
 
 
 @rule(example=examples.HANDLES)

@@ -12,6 +12,7 @@ from irtool.rules.canonical import examples
 from irtool.rules.query import is_ranked, is_static, keeps_type
 from irtool.rules.spelling import move_constants_last as move_constants_last
 
+_REDUCTIONS = tf.Sum, tf.Prod, tf.Mean, tf.Max, tf.Min, tf.All, tf.ReduceAny
 Order = Annotated[Const, Like([1, 0], [1, 2, 0], [2, 0, 1])]
 
 
@@ -63,9 +64,7 @@ def cancel_transposes(x: Anything, p: Order, q: Order) -> Sides:
     return outer, x, where(_are_inverse, p, q), where(_share_a_block, inner, outer)
 
 
-@equation(
-    each=[tf.Sum, tf.Prod, tf.Mean, tf.Max, tf.Min, tf.All, tf.ReduceAny], example=lambda x: tf.Sum(x, np.int32([]))
-)
+@equation(each=_REDUCTIONS, example=lambda x: tf.Sum(x, np.int32([])))
 def reduce_no_axes(reduce: Any, x: Anything, axes: Anything) -> Sides:
     return (op := reduce(x, axes)), x, where(keeps_type, op), where(is_ranked, x)
 

@@ -8,6 +8,5 @@ from irtool.rules.canonical.tfl import control_flow, forms, identities
 from irtool.rules.tfl.runnable import keep_runnable
 
 IDENTITIES = RuleSet(spelling.move_constants_last, shared_identities, identities, dialect="tfl")
-RULES = RuleSet(
-    IDENTITIES, RuleSet(spelling.respell_constant, shapes, forms, control_flow, dialect="tfl", review=keep_runnable)
-)
+_FORMS = RuleSet(spelling.respell_constant, shapes, forms, control_flow, dialect="tfl", review=keep_runnable)
+RULES = RuleSet(IDENTITIES, _FORMS)
