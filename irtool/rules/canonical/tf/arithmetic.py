@@ -72,8 +72,7 @@ def log_of_softmax(x: Float) -> Sides:
 @equation
 def log_of_successor(x: Annotated[Float, f32, f64], one: Annotated[Const, Like(1.0)]) -> Sides:
     """A sum with other users may be part of a formula that makes up for its rounding."""
-    op = tf.Log(once(tf.AddV2(x, one)))
-    return op, tf.Log1p(x), one.shape == (), one == 1, ~where(must_stay_exact, op)
+    return tf.Log(once(tf.AddV2(x, one))), tf.Log1p(x), one.shape == (), one == 1
 
 
 def _has_relu(op: Op) -> bool:

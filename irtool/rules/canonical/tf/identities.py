@@ -10,7 +10,6 @@ from irtool.rewrite import equation, rule, splat
 from irtool.rewrite.equations import Anything, Captured, Const, Like, Sides, where
 from irtool.rules.canonical import examples
 from irtool.rules.query import is_ranked, is_static, keeps_type
-from irtool.rules.spelling import move_constants_last as move_constants_last
 
 _REDUCTIONS = tf.Sum, tf.Prod, tf.Mean, tf.Max, tf.Min, tf.All, tf.ReduceAny
 Order = Annotated[Const, Like([1, 0], [1, 2, 0], [2, 0, 1])]
