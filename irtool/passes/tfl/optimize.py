@@ -20,6 +20,7 @@ from irtool.rules.tfl import (
     loops,
     matmul,
     motion,
+    narrowing,
     padding,
     reductions,
     reshapes,
@@ -30,6 +31,7 @@ from irtool.rules.tfl.runnable import keep_runnable
 _RULES = RuleSet(
     *(activations, reductions, clamps, affine, padding, fully_connected, matmul, arithmetic),
     *(RuleSet(algebra, dialect="tfl"), casts.undo_widening, logic, indexing, broadcasts, reshapes, motion, loops),
+    narrowing,
 )
 
 
