@@ -6,8 +6,10 @@ matches both, and `op.sibling(Class)` gives the class in the dialect of `op`.
 
 from irtool.dialects.hlo.attributes import *
 from irtool.dialects.hlo.base import *
+from irtool.dialects.hlo.bitwise import *
 from irtool.dialects.hlo.contractions import *
 from irtool.dialects.hlo.control_flow import *
+from irtool.dialects.hlo.conversions import *
 from irtool.dialects.hlo.custom_calls import CustomCall as CustomCall
 from irtool.dialects.hlo.distributed import *
 from irtool.dialects.hlo.elementwise import *

@@ -1,8 +1,6 @@
 """Ops that work element by element. Their operands have one shape: nothing broadcasts."""
 
-import re
 from collections.abc import Sequence
-from functools import partial
 from typing import Annotated, Any, ClassVar
 
 import irtool.lazy_numpy as np
@@ -11,28 +9,22 @@ from irtool.dialects.hlo.base import Computes, Operand, alike, require_one_eleme
 from irtool.dialects.hlo.syntax import Listed, Parts
 from irtool.dialects.quant import is_quantized
 from irtool.ir import (
-    I32,
     Array,
     Commutative,
     ComplexType,
     Constraint,
     FloatType,
     FunctionType,
-    IntegerType,
     TensorOf,
     Type,
     Value,
     any_float,
     any_integer,
-    f64,
     i1,
 )
 from irtool.ir.types import spell_types
-from irtool.semantics import Kernel, ShapeError, Tensor, bits, kernels
-from irtool.semantics.elementwise import cast, clamp, compare, elementwise, select
-from irtool.semantics.ledger import unify
-from irtool.semantics.shaping import bitcast
-from irtool.semantics.tensor import derive, product
+from irtool.semantics import Kernel, Tensor, bits, kernels
+from irtool.semantics.elementwise import clamp, compare, elementwise, select
 from irtool.syntax import ParsedOp
 
 _REAL = any_float | Constraint("quantized numbers", is_quantized)
@@ -71,14 +63,6 @@ class _OfInexact(Unary):
 
 class _OfReal(Unary):
     operand: Reals
-
-
-class _OfIntegers(Unary):
-    operand: Integers
-
-
-class _Bitwise(Binary):
-    lhs: Integers
 
 
 class _GivesReal(Unary):
@@ -141,68 +125,6 @@ class Atan2(Binary, name="stablehlo.atan2"):
     @staticmethod
     def kernel(y: Array, x: Array) -> Array:
         return -1j * np.log((x + 1j * y) / np.sqrt(x * x + y * y)) if y.dtype.kind == "c" else np.arctan2(y, x)
-
-
-class _Connective(_Bitwise):
-    decisive: ClassVar[bool]
-    """The truth value that settles the result alone, as it must where the other compares sizes that are open."""
-
-    def meaning(self, *operands: Tensor) -> Tensor:
-        result = super().meaning(*operands)
-        if result.is_concrete or result.element is not i1 or result.shape != ():
-            return result
-        return next((x for x in operands if x.is_concrete and x.item() is self.decisive), result)
-
-
-class And(_Connective, Commutative, name="stablehlo.and"):
-    kernel, decisive = np.later.bitwise_and, False
-
-
-class Or(_Connective, Commutative, name="stablehlo.or"):
-    kernel, decisive = np.later.bitwise_or, True
-
-
-class Xor(_Bitwise, Commutative, name="stablehlo.xor"):
-    kernel = np.later.bitwise_xor
-
-
-class ShiftLeft(_Bitwise, name="stablehlo.shift_left"):
-    kernel = np.later.left_shift
-
-
-class _CountsFromTheTop(Elementwise):
-    """Its kernel also takes how many high bits of NumPy's storage the type leaves spare, as i4 does four."""
-
-    def meaning(self, *operands: Tensor) -> Tensor:
-        require_one_element(*operands)
-        stored = 8 * operands[0].element.dtype.itemsize
-        return elementwise(
-            partial(type(self).kernel, stored - getattr(operands[0].element, "width", stored)), *alike(*operands)
-        )
-
-
-def _own_bits(spare: int, x: Array) -> Array:
-    return bits.unsigned(x) << spare >> spare
-
-
-class ShiftRightArithmetic(_CountsFromTheTop, _Bitwise, name="stablehlo.shift_right_arithmetic"):
-    kernel = staticmethod(lambda spare, x, y: bits.signed(x) << spare >> spare >> bits.signed(y))
-
-
-class ShiftRightLogical(_CountsFromTheTop, _Bitwise, name="stablehlo.shift_right_logical"):
-    kernel = staticmethod(lambda spare, x, y: _own_bits(spare, x) >> bits.unsigned(y))
-
-
-class Not(_OfIntegers, name="stablehlo.not"):
-    kernel = np.later.invert
-
-
-class Popcnt(_CountsFromTheTop, _OfIntegers, name="stablehlo.popcnt"):
-    kernel = staticmethod(lambda spare, x: np.bitwise_count(_own_bits(spare, x)))
-
-
-class CountLeadingZeros(_CountsFromTheTop, _OfIntegers, name="stablehlo.count_leading_zeros"):
-    kernel = staticmethod(lambda spare, x: bits.leading_zeros(_own_bits(spare, x)) - spare)
 
 
 class Negate(Unary, name="stablehlo.negate"):
@@ -323,76 +245,6 @@ class Complex(Binary, name="stablehlo.complex"):
 
     def short_types(self) -> str | None:
         return str(self.type) if self.lhs.type is self.rhs.type and self.lhs.type.shape == self.type.shape else None
-
-
-class Convert(Unary, name="stablehlo.convert"):
-    converts = True
-
-    def meaning(self, operand: Tensor) -> Tensor:
-        """A float that an integer cannot hold gives the nearest one, as in XLA."""
-        element = self.result_element(operand.element)
-        if not (isinstance(operand.element, FloatType) and isinstance(element, IntegerType) and 1 < element.width < 32):
-            return operand
-        least = 0 if element.signedness == "u" else -1 << element.width - 1
-        return clamp(cast(operand, f64), least, least + (1 << element.width) - 1)
-
-
-class UniformQuantize(Convert, name="stablehlo.uniform_quantize"):
-    operand: Reals
-
-    def verify(self) -> None:
-        if not is_quantized(self.type):
-            raise self.error(f"gives quantized numbers, but declares {self.type}")
-
-
-class UniformDequantize(Convert, name="stablehlo.uniform_dequantize", results={"result": TensorOf(any_float)}):
-    def verify(self) -> None:
-        if not is_quantized(self.operand.type):
-            raise self.error(f"takes quantized numbers, but has {self.operand.type}")
-
-
-class BitcastConvert(Unary, name="stablehlo.bitcast_convert"):
-    one_type = False
-    on_stored_values = True
-
-    def meaning(self, operand: Tensor) -> Tensor:
-        element = self.result_element()
-        if not any(getattr(each, "width", 8) % 8 for each in (operand.element, element)):
-            return bitcast(operand, element)
-        old, new = (getattr(each, "width", 8 * each.dtype.itemsize) for each in (operand.element, element))
-        shape = operand.dims if old == new else (*operand.dims, old // new) if old > new else operand.dims[:-1]
-        unify(operand.size * old, product(shape) * new, "the numbers of bits in its operand and its result")
-
-        def kernel(array: Array) -> Array:
-            stored = np.ascontiguousarray(array).reshape(-1, 1).view(np.uint8)
-            digits = np.unpackbits(stored, 1, old, "little").reshape(-1, new)
-            return np.packbits(digits, 1, "little").view(element.dtype).reshape(shape)  # type: ignore[arg-type]
-
-        return derive(element, shape, kernel, operand)
-
-
-class ReducePrecision(_OfReal, name="stablehlo.reduce_precision"):
-    exponent_bits: I32
-    mantissa_bits: I32
-
-    def meaning(self, operand: Tensor) -> Tensor:
-        if self.exponent_bits < 1 or self.mantissa_bits < 0:
-            raise ShapeError(f"needs at least one bit of exponent, but its format is {self._format}")
-        return elementwise(lambda x: bits.to_precision(x, self.exponent_bits, self.mantissa_bits), operand)
-
-    @property
-    def _format(self) -> str:
-        return f"e{self.exponent_bits}m{self.mantissa_bits}"
-
-    @classmethod
-    def read_parts(cls, op: ParsedOp, parts: Parts) -> dict[str, Any]:
-        match parts:
-            case [["format", str(format)]] if found := re.fullmatch(r"e(\d{1,9})m(\d{1,9})", format):
-                return {"exponent_bits": int(found[1]), "mantissa_bits": int(found[2])}
-        raise ValueError(f"'{op.name}' needs a clause such as `format = e5m10`")
-
-    def spell_parts(self, operands: list[str]) -> list[str]:
-        return [*operands, f"format = {self._format}"]
 
 
 _COMPARISONS: dict[str, Kernel] = {

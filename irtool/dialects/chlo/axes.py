@@ -1,300 +1,39 @@
-"""The chlo dialect: the functions and the broadcasting ops that stablehlo spells out in several steps."""
+"""Ops that work along a whole axis."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY
-from typing import Annotated, Any, ClassVar
+from typing import Annotated
 
 import irtool.lazy_numpy as np
-from irtool.dialects import hlo
 from irtool.dialects.hlo.attributes import (
-    ComparisonDirection,
-    ComparisonType,
-    Numbers,
     Precision,
     RaggedDotDimensions,
     spelled_in,
 )
-from irtool.dialects.hlo.base import Computes, Operand, distinct_axes, require_one_element
+from irtool.dialects.hlo.base import Computes, Operand, distinct_axes
 from irtool.dialects.hlo.bodies import is_straight, run_straight
-from irtool.dialects.hlo.elementwise import Inexact, Integers, Reals
+from irtool.dialects.hlo.elementwise import Integers
 from irtool.dialects.hlo.syntax import Attributes, spell_rest
 from irtool.ir import (
     I64,
-    AnyAttribute,
     Array,
     DenseArray,
-    FloatAttr,
     FunctionType,
     IntegerAttr,
     Region,
-    TensorOf,
     Type,
-    Value,
-    i1,
     i32,
 )
 from irtool.ir.kinds import array_of, dense_array
-from irtool.ir.types import spell_results, spell_types
-from irtool.semantics import ShapeError, Tensor, TensorOp, kernels, shaping, special
+from irtool.ir.types import spell_results
+from irtool.semantics import ShapeError, Tensor, TensorOp, shaping
 from irtool.semantics.contraction import dot_general
-from irtool.semantics.elementwise import broadcast_shapes, elementwise, same_shape, select
+from irtool.semantics.elementwise import same_shape
 from irtool.semantics.selecting import top_k_in_total_order
 from irtool.semantics.slicing import unstack
 from irtool.semantics.state import is_running
-from irtool.semantics.tensor import derive, spell
+from irtool.semantics.tensor import derive
 from irtool.symbolic import NotKnown
 from irtool.syntax import CustomSyntax, ParsedOp, ParsedRegion, Printer, Token
-
-
-class _Written(CustomSyntax):
-    """`name %a, %b : A, B -> C`, by the rule `CHLO_OP`."""
-
-    @classmethod
-    def parse(
-        cls, op: ParsedOp, values: list[Token], attributes: Attributes, types: list[Type], result: Type | None
-    ) -> None:
-        signature = FunctionType(tuple(types), (result,)) if result else types[0]
-        if not isinstance(signature, FunctionType):
-            raise ValueError(f"'{op.name}' needs its types as operands -> result")
-        op.set_signature(values, signature)
-        op.add_attributes(attributes)
-
-    def print(self, printer: Printer) -> str | None:
-        return f" {printer.values(self.operands)}{spell_rest(self, printer, (), self.spell_types(printer))}"
-
-    def spell_types(self, printer: Printer) -> str:
-        return f"{spell_types(self.operand_types)} -> {self.type}"
-
-
-class Function(_Written, hlo.Elementwise):  # type: ignore[misc]
-    """A function of each element, or of each pair of them."""
-
-
-class _OfInexact(Function):
-    operand: Inexact
-
-
-class _OfReal(Function):
-    operand: Reals
-
-
-class Acos(_OfInexact, name="chlo.acos"):
-    kernel = np.later.arccos
-
-
-class Acosh(_OfInexact, name="chlo.acosh"):
-    kernel = np.later.arccosh
-
-
-class Asin(_OfInexact, name="chlo.asin"):
-    kernel = np.later.arcsin
-
-
-class Asinh(_OfInexact, name="chlo.asinh"):
-    kernel = np.later.arcsinh
-
-
-class Atan(_OfInexact, name="chlo.atan"):
-    kernel = np.later.arctan
-
-
-class Atanh(_OfInexact, name="chlo.atanh"):
-    kernel = np.later.arctanh
-
-
-class Cosh(_OfInexact, name="chlo.cosh"):
-    kernel = np.later.cosh
-
-
-class Sinh(_OfInexact, name="chlo.sinh"):
-    kernel = np.later.sinh
-
-
-class Tan(_OfInexact, name="chlo.tan"):
-    kernel = np.later.tan
-
-
-class AsinAcosKernel(_OfInexact, name="chlo._asin_acos_kernel"):
-    """The w for which asin(z) is atan2(z.real, w.real) + i copysign(w.imag, z.imag)."""
-
-    @staticmethod
-    def kernel(z: Array) -> Array:
-        z = z.astype(np.complex128)
-        return kernels.make_complex((np.sqrt(1 - z) * np.sqrt(1 + z)).real, abs(np.arcsin(z).imag))
-
-
-class Conj(_OfInexact, name="chlo.conj"):
-    kernel = np.later.conjugate
-
-
-class Square(Function, name="chlo.square"):
-    operand: Operand
-
-    kernel = np.later.square
-
-
-class BesselI1e(_OfReal, name="chlo.bessel_i1e"):
-    kernel = special.bessel_i1e
-
-
-class Digamma(_OfReal, name="chlo.digamma"):
-    kernel = staticmethod(lambda x: np.where(x == 0, np.nan, special.digamma(x)))
-
-
-class Lgamma(_OfReal, name="chlo.lgamma"):
-    kernel = kernels.lgamma
-
-
-class Erf(_OfReal, name="chlo.erf"):
-    kernel = kernels.erf
-
-
-class Erfc(_OfReal, name="chlo.erfc"):
-    kernel = kernels.erfc
-
-
-class ErfInv(_OfReal, name="chlo.erf_inv"):
-    kernel = special.erfinv
-
-
-class _Tests(_OfReal):
-    def element_for(self, operand: Type) -> Type:
-        return i1
-
-
-class IsInf(_Tests, name="chlo.is_inf"):
-    kernel = np.later.isinf
-
-
-class IsNegInf(_Tests, name="chlo.is_neg_inf"):
-    kernel = staticmethod(lambda x: np.isinf(x) & (x < 0))
-
-
-class IsPosInf(_Tests, name="chlo.is_pos_inf"):
-    kernel = staticmethod(lambda x: np.isinf(x) & (x > 0))
-
-
-class NextAfter(Function, name="chlo.next_after"):
-    x: Reals
-    y: Reals
-
-    kernel = np.later.nextafter
-
-
-class Polygamma(Function, name="chlo.polygamma"):
-    n: Reals
-    x: Reals
-
-    kernel = special.polygamma
-
-
-class Zeta(Function, name="chlo.zeta"):
-    x: Reals
-    q: Reals
-
-    kernel = special.zeta
-
-
-class Mulhi(Function, name="chlo.mulhi"):
-    """The high half of the product."""
-
-    lhs: Integers
-    rhs: Integers
-
-    def meaning(self, lhs: Tensor, rhs: Tensor) -> Tensor:
-        require_one_element(lhs, rhs)
-        width = getattr(lhs.element, "width", 0)
-        return elementwise(lambda x, y: x.astype(object) * y.astype(object) >> width, *hlo.alike(lhs, rhs))
-
-
-class Constant(hlo.Constant, name="chlo.constant"):
-    def result_name(self) -> None:
-        return None
-
-
-class ConstantLike(Computes, name="chlo.constant_like"):
-    """`value` in the shape of the operand."""
-
-    operand: Operand
-    value: AnyAttribute
-
-    reads_only_shapes = True
-
-    def meaning(self, operand: Tensor) -> Tensor:
-        if not isinstance(self.value, bool | IntegerAttr | FloatAttr):
-            return Tensor(self.result_element(operand.element), operand.shape)
-        number, element = (self.value, i1) if isinstance(self.value, bool) else (self.value.value, self.value.type)
-        return derive(element, operand.shape, lambda: number)
-
-
-# Broadcasting
-
-
-class _Broadcasts(_Written, Computes):
-    def spell_types(self, printer: Printer) -> str:
-        return printer.signature(self)
-
-
-class BroadcastBinary(_Broadcasts):
-    """`plain`, after broadcasting as NumPy does. `broadcast_dimensions` may place the axes of the lesser rank."""
-
-    lhs: Operand
-    rhs: Operand
-    _: KW_ONLY
-    broadcast_dimensions: Numbers | None = None
-
-    plain: ClassVar[Any]
-
-    def on_equal_shapes(self, lhs: Value, rhs: Value) -> hlo.Elementwise:
-        """A pending op that computes the same of operands which have been broadcast."""
-        return self.plain(lhs, rhs)
-
-    def meaning(self, lhs: Tensor, rhs: Tensor) -> Tensor:
-        lhs, rhs = self._lifted(lhs, rhs), self._lifted(rhs, lhs)
-        shape = broadcast_shapes(lhs.shape, rhs.shape)
-        operands = (Tensor(x.element, None) if shape is None else shaping.broadcast_to(x, shape) for x in (lhs, rhs))
-        return self.on_equal_shapes(self.lhs, self.rhs).evaluate(list(operands))[0]
-
-    def _lifted(self, x: Tensor, other: Tensor) -> Tensor:
-        if (axes := self.broadcast_dimensions) is None or x.rank >= other.rank:
-            return x
-        if len(distinct_axes(axes, other.rank, "broadcast_dimensions")) != x.rank or sorted(axes) != list(axes):
-            raise ShapeError(f"needs {x.rank} ascending 'broadcast_dimensions', but has {spell(axes)}")
-        return shaping.reshape(x, [x.dims[axes.index(axis)] if axis in axes else 1 for axis in range(other.rank)])
-
-
-class BroadcastCompare(BroadcastBinary, name="chlo.broadcast_compare"):
-    comparison_direction: Annotated[ComparisonDirection, spelled_in("chlo", ComparisonDirection)]
-    compare_type: Annotated[ComparisonType, spelled_in("chlo", ComparisonType)] | None = None
-
-    def on_equal_shapes(self, lhs: Value, rhs: Value) -> hlo.Elementwise:
-        return hlo.Compare(lhs, rhs, self.comparison_direction, self.compare_type)
-
-
-def _declare_broadcasting(plain: type[hlo.Elementwise]) -> None:
-    name = f"chlo.broadcast_{plain.op_name.partition('.')[2]}"
-    type(f"Broadcast{plain.__name__}", (BroadcastBinary,), {"plain": plain}, name=name)
-
-
-for _plain in (
-    *(hlo.Add, hlo.Subtract, hlo.Multiply, hlo.Divide, hlo.Remainder, hlo.Power, hlo.Maximum, hlo.Minimum, hlo.Atan2),
-    *(hlo.And, hlo.Or, hlo.Xor, hlo.ShiftLeft, hlo.ShiftRightArithmetic, hlo.ShiftRightLogical, hlo.Complex),
-    *(NextAfter, Polygamma, Zeta),
-):
-    _declare_broadcasting(_plain)
-
-
-class BroadcastSelect(_Broadcasts, name="chlo.broadcast_select"):
-    pred: Annotated[Value, TensorOf(i1)]
-    on_true: Operand
-    on_false: Operand
-
-    def meaning(self, pred: Tensor, on_true: Tensor, on_false: Tensor) -> Tensor:
-        require_one_element(on_true, on_false)
-        return select(pred, on_true, on_false)
-
-
-# Whole axes
 
 
 class TopK(CustomSyntax, Computes, name="chlo.top_k", results="values indices"):
