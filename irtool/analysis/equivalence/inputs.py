@@ -1,6 +1,6 @@
 """The kinds of input on which a function is tried."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -77,6 +77,11 @@ def _around_a_constant(draw: Draw, element: FloatType) -> Array:
     return max(draw.constants.numbers, key=abs) * draw.rng.choice((1, -1)) + draw.normal()
 
 
+def _multiples_of_each_other(draw: Draw, element: FloatType) -> Array:
+    """All arguments share a factor at each position, so quotients are exact. These have the poorest reciprocals."""
+    return np.resize((41, 49, 11, 47, 55, 61, 7, 98, 13, 107, 3), draw.shape) * draw.among((1, 1, 1, 2, 3, -1))
+
+
 def _scaled(wide: tuple[float, float], narrow: tuple[float, float]) -> Callable[[Draw, FloatType], Array]:
     """Magnitudes between two powers of ten: the first pair for types with the range of f32, the second for others."""
     return lambda draw, element: draw.powers_of_ten(*wide if element.width - element.precision >= 8 else narrow)
@@ -95,6 +100,7 @@ FLOATS: dict[str, Callable[[Draw, FloatType], Array]] = {
     "positive": lambda draw, _: 1 + 10 ** draw.uniform(-2, 1.3),
     "half": lambda draw, _: draw.whole(-16, 16) / 2,
     "multiple": lambda draw, _: draw.among(draw.constants.numbers, float) * draw.whole(-64, 64),
+    "related": _multiples_of_each_other,
     "centred": _around_a_constant,
     "negative": lambda draw, _: -(10 ** draw.uniform(-1, 2.1)),
     "wide": lambda draw, _: draw.normal() * 8,
@@ -180,6 +186,29 @@ def likely_shapes(types: Sequence[Type], sizes: Sequence[int] = ()) -> list[tupl
     return list(dict.fromkeys(tuple(shape_for(type, *guess) for type in types) for guess in guesses))
 
 
+def _open_sizes(types: Sequence[Type], shapes: Sequence[Sequence[int]]) -> list[tuple[int, int]]:
+    """Each with its argument's position and its axis."""
+    pairs = ((at, axis) for at, shape in enumerate(shapes) for axis in range(len(shape)))
+    return [(at, axis) for at, axis in pairs if (declared := types[at].shape) is None or declared[axis] is None]
+
+
+def shapes_with_ones(types: Sequence[Type], accepted: Sequence[Shape]) -> list[tuple[Shape, ...]]:
+    """`accepted` with 1 for each argument's open sizes, and for each such size alone. Last, with no elements."""
+
+    def changed(size: int, positions: Container[int], axes: Container[int] | None = None) -> tuple[Shape, ...]:
+        shapes = [list(shape) for shape in accepted]
+        for at, axis in _open_sizes(types, accepted):
+            if at in positions and (axes is None or axis in axes):
+                shapes[at][axis] = size
+        return tuple(map(tuple, shapes))
+
+    everyone = range(len(types))
+    found = [changed(1, [at]) for at in everyone[:8]]
+    found += [changed(1, [at], [axis]) for at in everyone[:4] for axis in range(len(accepted[at]))]
+    found += [changed(1, everyone), changed(0, everyone, [0]), changed(0, everyone)]
+    return [each for each in dict.fromkeys(found) if each != tuple(accepted)]
+
+
 def varied_shapes(types: Sequence[Type], accepted: Sequence[Shape], rng: np.random.Generator) -> tuple[Shape, ...]:
     """`accepted` with other open sizes: one alone, all that were equal, or each on its own. 0 and 1 are among them."""
     shapes = [list(shape) for shape in accepted]
@@ -187,13 +216,7 @@ def varied_shapes(types: Sequence[Type], accepted: Sequence[Shape], rng: np.rand
     if unranked and rng.random() < 0.3:
         shape = unranked[rng.integers(len(unranked))]
         shape[:] = shape[1:] if rng.random() < 0.5 else [2, *shape]
-    sites = [
-        (shape, axis)
-        for shape, type in zip(shapes, types, strict=True)
-        for axis in range(len(shape))
-        if type.shape is None or type.shape[axis] is None
-    ]
-    if sites:
+    if sites := [(shapes[at], axis) for at, axis in _open_sizes(types, shapes)]:
         first, at = sites[rng.integers(len(sites))]
         old, manner = first[at], rng.integers(4)
         choices = (0, 1, 1, 1, old + 1, 2 * old)

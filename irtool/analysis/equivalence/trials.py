@@ -7,7 +7,16 @@ from itertools import cycle, product
 
 import irtool.lazy_numpy as np
 from irtool.analysis.equivalence.comparison import float_part
-from irtool.analysis.equivalence.inputs import FLOATS, INTEGERS, Constants, Draw, Shape, likely_shapes, varied_shapes
+from irtool.analysis.equivalence.inputs import (
+    FLOATS,
+    INTEGERS,
+    Constants,
+    Draw,
+    Shape,
+    likely_shapes,
+    shapes_with_ones,
+    varied_shapes,
+)
 from irtool.analysis.equivalence.rounding import DisturbedRun, ExactRun, ExactValues, is_step
 from irtool.analysis.equivalence.runs import Inputs, Run, any_tensor
 from irtool.analysis.equivalence.stand_ins import CannotCompareError
@@ -213,6 +222,8 @@ class _Search:
             rounds = 4 if min((each.type.size or 0 for each in first.arguments), default=0) < 16 or likely[1:] else 1
             rounds = max(1, min(rounds, affordable // (4 * len(FLOATS))))
         count = min(rounds * len(FLOATS), max(_FEWEST_TRIALS, affordable))
+        for shapes in shapes_with_ones(self.types, accepted)[: max(2, affordable // 4)] if likely[1:] else ():
+            self._try(shapes, first.inputs.floats, first.inputs.integers)
         for number, (floats, integers) in zip(range(1, count), self._kinds(), strict=False):
             shapes = accepted
             if likely[1:] and number % 2:

@@ -1,5 +1,6 @@
 """Makes a loop that steps through an axis follow that axis to its new size."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from irtool.analysis.shapes.lattice import TensorList
@@ -33,9 +34,9 @@ class Steps:
         """A read at an index that varies, which leaves an axis out of its result."""
         if not operands or not _is_one_of(op, _READS) or all(x.is_concrete or x.is_symbolic for x in operands[1:]):
             return
-        kept = {dim for each in results for dim in each.shape or ()}
-        dims = [getattr(operands[0], "length", 0), *(operands[0].shape or ())]
-        if axes := {dim for dim in dims if self.sizes.changes(dim) and dim not in kept}:
+        kept = Counter(dim for each in results for dim in each.shape or ())
+        dims = Counter([getattr(operands[0], "length", 0), *(operands[0].shape or ())])
+        if axes := set(filter(self.sizes.changes, dims - kept)):
             self.axes.setdefault(loop, set()).update(axes)
 
     def in_condition(self, loop: Loop, state: list[Tensor], op: Op, operands: list[Tensor]) -> Edit | None:

@@ -1,0 +1,115 @@
+"""A resized model computes what the same model, written for the new size, does. What is not clear is refused."""
+
+import numpy as np
+import pytest
+
+import irtool
+
+NONE = 'fused_activation_function = "NONE"'
+I = "tensor<i32>"  # noqa: E741
+
+
+def pool(n, name="average_pool_2d"):
+    return f"""func.func @main(%x: tensor<1x{n}x{n}x3xf32>) -> tensor<1x3xf32> {{
+  %p = "tfl.{name}"(%x) {{filter_height = {n} : i32, filter_width = {n} : i32, {NONE}, padding = "VALID",
+    stride_h = 1 : i32, stride_w = 1 : i32}} : (tensor<1x{n}x{n}x3xf32>) -> tensor<1x1x1x3xf32>
+  %s = arith.constant dense<[-1, 3]> : tensor<2xi32>
+  %y = "tfl.reshape"(%p, %s) : (tensor<1x1x1x3xf32>, tensor<2xi32>) -> tensor<1x3xf32>
+  return %y : tensor<1x3xf32>
+}}"""
+
+
+def greatest(n):
+    return pool(n, "max_pool_2d")
+
+
+def mean_by_sum(n):
+    return f"""func.func @main(%x: tensor<1x{n}x{n}x3xf32>) -> tensor<1x3xf32> {{
+  %axes = arith.constant dense<[1, 2]> : tensor<2xi32>
+  %share = arith.constant dense<{1 / n**2:.9e}> : tensor<f32>
+  %s = "tfl.sum"(%x, %axes) {{keep_dims = false}} : (tensor<1x{n}x{n}x3xf32>, tensor<2xi32>) -> tensor<1x3xf32>
+  %y = tfl.mul(%s, %share) {{{NONE}}} : (tensor<1x3xf32>, tensor<f32>) -> tensor<1x3xf32>
+  return %y : tensor<1x3xf32>
+}}"""
+
+
+def upsampler(n, size=None):
+    size = size or 3 * n
+    x, y = (f"tensor<1x{each}x{each}x3xf32>" for each in (n, size))
+    return f"""func.func @main(%x: {x}) -> {y} {{
+  %s = arith.constant dense<{size}> : tensor<2xi32>
+  %y = "tfl.resize_bilinear"(%x, %s) {{align_corners = false}} : ({x}, tensor<2xi32>) -> {y}
+  return %y : {y}
+}}"""
+
+
+def skip_connection(n):
+    x, half = (f"tensor<1x{each}x{each}x3xf32>" for each in (n, (n + 1) // 2))
+    return f"""func.func @main(%x: {x}) -> {x} {{
+  %p = "tfl.max_pool_2d"(%x) {{filter_height = 2 : i32, filter_width = 2 : i32, {NONE}, padding = "SAME",
+    stride_h = 2 : i32, stride_w = 2 : i32}} : ({x}) -> {half}
+  %s = arith.constant dense<{n}> : tensor<2xi32>
+  %u = "tfl.resize_bilinear"(%p, %s) {{align_corners = false}} : ({half}, tensor<2xi32>) -> {x}
+  %y = tfl.add %u, %x {{{NONE}}} : {x}
+  return %y : {x}
+}}"""
+
+
+def recurrence(n, bound=None):
+    x, h = f"tensor<1x{n}x{n}x3xf32>", f"tensor<1x{n}x3xf32>"
+    return f"""func.func @main(%x: {x}) -> {h} {{
+  %zero = arith.constant dense<0> : {I}
+  %first = "tfl.gather"(%x, %zero) {{axis = 1 : i32}} : ({x}, {I}) -> {h}
+  %r:3 = "tfl.while"(%zero, %first, %x) ({{
+  ^bb0(%i: {I}, %h: {h}, %all: {x}):
+    %n = arith.constant dense<{bound or n}> : {I}
+    %go = tfl.less(%i, %n) : ({I}, {I}) -> tensor<i1>
+    "tfl.yield"(%go) : (tensor<i1>) -> ()
+  }}, {{
+  ^bb0(%i: {I}, %h: {h}, %all: {x}):
+    %one = arith.constant dense<1> : {I}
+    %step = "tfl.gather"(%all, %i) {{axis = 1 : i32}} : ({x}, {I}) -> {h}
+    %sum = tfl.add %h, %step {{{NONE}}} : {h}
+    %j = tfl.add %i, %one {{{NONE}}} : {I}
+    "tfl.yield"(%j, %sum, %all) : ({I}, {h}, {x}) -> ()
+  }}) : ({I}, {h}, {x}) -> ({I}, {h}, {x})
+  return %r#1 : {h}
+}}"""
+
+
+def last_row(n):
+    x, y = f"tensor<1x{n}x{n}x3xf32>", f"tensor<1x1x{n}x3xf32>"
+    return f"""func.func @main(%x: {x}) -> {y} {{
+  %begin = arith.constant dense<[0, {n - 1}, 0, 0]> : tensor<4xi32>
+  %size = arith.constant dense<[1, 1, {n}, 3]> : tensor<4xi32>
+  %y = "tfl.slice"(%x, %begin, %size) : ({x}, tensor<4xi32>, tensor<4xi32>) -> {y}
+  return %y : {y}
+}}"""
+
+
+@pytest.mark.parametrize(
+    ("model", "shape"),
+    [
+        *((each, "1x8x8x3") for each in (pool, greatest, mean_by_sum, upsampler, skip_connection, recurrence)),
+        *((each, "1x?x?x3") for each in (pool, greatest, upsampler, skip_connection, recurrence)),
+    ],
+)
+def test_a_constant_follows_the_size_that_it_stood_for(model, shape):
+    resized, x = irtool.parse(model(5)), np.random.default_rng(0).normal(size=(1, 8, 8, 3)).astype("f")
+    irtool.opt(resized, f"resize-inputs=inputs=0={shape}")
+    (actual,), (expected,) = (irtool.run(each, {0: x}).values() for each in (resized, irtool.parse(model(8))))
+    np.testing.assert_allclose(actual, expected, atol=1e-6, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "why"),
+    [
+        (upsampler(5, size=7), "that size or that ratio"),
+        (recurrence(5, bound=4), "its bound does not follow"),
+        (last_row(5), "from the start or the end"),
+        (pool(5).replace("average_pool_2d", "l2_pool_2d"), "cannot become dynamic"),
+    ],
+)
+def test_a_constant_with_two_readings_is_refused(text, why):
+    with pytest.raises(irtool.Error, match=f"prevents resizing: .*{why}"):
+        irtool.opt(irtool.parse(text), "resize-inputs=inputs=0=1x?x?x3")
