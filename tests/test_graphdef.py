@@ -123,3 +123,18 @@ def test_arguments_and_results_stand_where_their_indices_say(samples):
 def test_every_op_of_the_table_is_found_and_can_be_read():
     assert all(map(registered_op, ops_in(Column.DEFINITION)))
     assert registered_op("Ad") is registered_op("Add\t") is None
+
+
+def test_an_input_has_its_default_until_it_is_named(samples):
+    module = irtool.load("cond.pbtxt", outputs=["y", "y:1"])
+    for passes in ([], ["tf-functionalize-control-flow"]):
+        irtool.opt(module, *passes)
+        given = [{}, {"x": [3, 4]}, {"x:0": [3, 4], "doubles": False}]
+        results = [[each.tolist() for each in irtool.run(module, inputs).values()] for inputs in given]
+        assert results == [[[2], 0], [[6, 8], 0], [[3, 4], 1]]
+
+
+def test_a_cond_with_a_constant_in_its_branch_converts(samples, litert):
+    irtool.convert(irtool.load("cond.pbtxt"), "cond.tflite", {"x": "2", "doubles": ""})
+    results = [litert("cond.tflite", np.int32([3, 4]), np.array(each)) for each in (True, False)]
+    assert np.reshape(results, (2, 2)).tolist() == [[6, 8], [3, 4]]

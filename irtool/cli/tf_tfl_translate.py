@@ -11,6 +11,7 @@ from irtool.formats.text import to_text
 from irtool.ir import Op
 
 _SIGNED = {"DT_QINT8": True, "DT_INT8": True, "DT_QUINT8": False, "DT_UINT8": False}
+_LIFT = ("tf-functionalize-control-flow", "tf-executor-to-functional-conversion", "tf-remove-identity")
 
 
 @click.command("tf_tfl_translate", cls=LLVMCommand, hidden=True)
@@ -50,8 +51,10 @@ def command(
     if storage == "DT_FLOAT" and (lows or highs or quant_stats):
         raise click.UsageError("ranges need a --tf-inference-type such as DT_QINT8")
     module = formats.parse_source(formats.read_source(file)) if input_mlir else read_graph(file, prunes=True, **reading)
-    unfolding = ["tf-executor-to-functional-conversion", "tfl-prepare-tf"] if unfolds else []
-    opt(module, *unfolding, *lowering_steps(module, is_exportable))
+    if unfolds or storage != "DT_FLOAT":  # this keeps the grids that training gave the weights from being folded away
+        is_narrow = any(getattr(op, "num_bits", 8) not in (4, 8) for op in module.walk())  # it fills no integer type
+        opt(module, *_LIFT, f"tfl-prepare-tf=unfold-batchmatmul={unfolds} use-fake-quant-num-bits={is_narrow}".lower())
+    opt(module, *lowering_steps(module, is_exportable))
     if storage != "DT_FLOAT":
         _quantize(module, _SIGNED[storage], _ranges(listed(reading["inputs"]), lows, highs, quant_stats))
     if output_mlir:
