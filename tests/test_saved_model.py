@@ -8,6 +8,7 @@ import pytest
 import irtool
 
 pytest.importorskip("google.protobuf")
+from irtool.formats.graphdef.messages import parse_graph
 from irtool.formats.saved_model.checkpoint import Checkpoint
 
 WEIGHTS = np.arange(600, dtype=np.float32).reshape(200, 3)
@@ -67,8 +68,9 @@ def test_a_part_may_cross_the_saved_slices(samples):
 
 
 def test_a_frozen_graph_may_have_the_name_of_a_saved_model(samples):
-    Path("dense.pbtxt").rename("saved_model.pbtxt")
-    assert "@main" in irtool.to_text(irtool.load("saved_model.pbtxt"))
+    graph = parse_graph(Path("dense.pbtxt").read_bytes(), "", as_text=True)
+    Path("saved_model.pb").write_bytes(graph.SerializeToString())
+    assert "@main" in irtool.to_text(irtool.load("saved_model.pb"))
 
 
 def flipped(data):

@@ -68,7 +68,7 @@ def argument_position(function: Func, which: int | str) -> int:
     """`which` is a position, an SSA name or a signature name."""
     count = len(function.arguments)
     names = {name: position for position in reversed(range(count)) for name in argument_names(function, position)}
-    names = {name.removesuffix(":0"): position for name, position in names.items()} | names
+    names = {name.removesuffix(":0") + end: at for name, at in names.items() for end in ("", ":0")} | names
     names |= {str(position): position for position in range(count)}
     if str(which) not in names:
         known = ", ".join(argument_names(function, position)[0] for position in range(count))

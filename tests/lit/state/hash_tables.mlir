@@ -5,8 +5,8 @@
 
 // CHECK-LABEL: @close_keys(
 // CHECK-NOT: Table
-// CHECK: "tf.Maximum"(%arg0
 // CHECK: dense<[9.000000e+00, 1.500000e+00, 5.000000e-01, 9.000000e+00, 2.500000e+00, 9.000000e+00]>
+// CHECK: "tf.Maximum"(%arg0
 // CHECK: "tf.GatherV2"
 func.func @close_keys(%x: tensor<8xi32>) -> tensor<8xf32> {
   %t = "tf.HashTableV2"() {key_dtype = i32, value_dtype = f32, shared_name = "close"} : () -> !table
