@@ -42,9 +42,7 @@ _BEFORE_CARRYING = by_others.boolean_arithmetic, by_others.boolean_reduction, by
 _FITTING = RuleSet(
     RuleSet(fold, forms, carriers.cast_indices, where=_has_fault),
     RuleSet(_BEFORE_CARRYING, carriers.carry, carriers.multiply_in_widest_type, where=_lacks_element),
-    RuleSet(by_others, complex_parts, wide_integers, doubles.reduce_in_pairs, where=_lacks_element),
-    RuleSet(doubles.negate, doubles.subtract, doubles.divide_by_power_of_two, where=_lacks_element),
-    RuleSet(doubles.round_by_adding, doubles.use_stablehlo_kernel, where=_lacks_element),
+    RuleSet(by_others, complex_parts, wide_integers, doubles, where=_lacks_element),
     RuleSet(ranks, where=lambda op: litert.exceeds(op, Limit.RANK) and ranks.can_be_reshaped(op)),
 )
 

@@ -125,6 +125,8 @@ def _carriers(op: Op, element: Type, operands: Sequence[Value]) -> Iterator[_Car
         return _Carrier(carrier, lambda x: load(x, carrier), lambda x: cast(x, element))
 
     kind = acts_as(op)
+    if element is i1 and not issubclass(kind, MOVES + _WRAPS + _TELLS_APART + _ORDERS):
+        return
     same_width = _OF_BYTES.get(element.dtype.itemsize) if getattr(element, "width", 8) >= 8 else None
     if same_width and same_width is not element:
         is_whole = is_integer(element)

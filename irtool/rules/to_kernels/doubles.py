@@ -5,17 +5,18 @@ from typing import Annotated
 import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.tfl import Add, Cast, Div, Mul, Neg, Sub
-from irtool.ir import IntegerType, Op, Value, f32, f64, i32, op_class
+from irtool.ir import IntegerType, Op, Value, f32, f64, i32, i64, op_class, ui32
 from irtool.rewrite import equation, rule
 from irtool.rewrite.equations import Float, Sides
 from irtool.rules.build.tfl import constant
 from irtool.rules.query import is_plain, numbers
 from irtool.rules.to_kernels.bounds import holds_only, is_integer, magnitude
-from irtool.rules.to_kernels.building import broadcast_operands, cast, reshaped, sizes_of
+from irtool.rules.to_kernels.building import bitcast, broadcast_operands, cast, reshaped, sizes_of
 from irtool.rules.to_kernels.ranks import gathered_last
 
 Double = Annotated[Float, f64]
 _IN_STABLEHLO = {Add: "add", Mul: "multiply", tfl.Maximum: "maximum", tfl.Minimum: "minimum"}
+_BIAS = 1023
 _NO_FRACTION = 2.0**52
 
 
@@ -83,6 +84,52 @@ def divide_by_power_of_two(op: Div) -> Value | None:
     fractions, exponents = np.frexp(divisors)
     is_exact = ((abs(fractions) == 0.5) & (abs(exponents) < 1000)).all()
     return Mul(op.lhs, constant(1 / divisors, f64)) if is_exact else None
+
+
+@rule(example=[lambda x="2x3xf64", y="3xf64": Div(x, y), lambda x="4xi32", y="4xi32": Div(cast(x, f64), cast(y, f64))])
+def divide_by_digits(op: Div) -> Value | None:
+    """Long division whose three digits are quotients in f32. Both operands are first scaled into f32's range."""
+    if op.type.element is not f64:
+        return None
+    if all(map(_as_integer, op.operands)):
+        return _quotient(*broadcast_operands(op))
+    x, y = broadcast_operands(op)
+    above, below = _exponent(x), _exponent(y)
+    quotient = _quotient(Mul(x, _two_to(Neg(above))), Mul(y, _two_to(Neg(below))))
+    half = Div(whole := Sub(above, below), 2)  # the whole may lie beyond f64's range
+    return Mul(Mul(quotient, _two_to(half)), _two_to(Sub(whole, half)))
+
+
+def _exponent(x: Value) -> Value:
+    """Kept to where both 2^e and 2^-e are normal numbers."""
+    leading = tfl.Gather(bitcast(x, ui32), np.int32(1), -1)
+    biased = tfl.FloorMod(cast(tfl.RightShift(leading, constant(20, ui32)), i32), 1 << 11)
+    return tfl.Maximum(tfl.Minimum(Sub(biased, _BIAS), _BIAS - 1), 1 - _BIAS)
+
+
+def _two_to(exponent: Value) -> Value:
+    return bitcast(Mul(cast(Add(exponent, _BIAS), i64), constant(1 << 52, i64)), f64)
+
+
+def _quotient(x: Value, y: Value) -> Value:
+    """The divisor is split in two, so that its product with a digit is exact."""
+    divisor, digits = cast(y, f32), list[Value]()
+    high = cast(Neg(divisor), f64)
+    low = Neg(Add(y, high))
+    for _ in range(3):
+        x = Add(Add(x, Mul(digits[-1], high)), Mul(digits[-1], low)) if digits else x
+        digits.append(cast(Div(cast(x, f32), divisor), f64))
+    total = Add(digits[0], Add(digits[1], digits[2]))
+    # With an infinity or a divisor of 0, the first digit is the answer and the others are NaN.
+    return tfl.Select(tfl.Equal(narrow := cast(total, f32), narrow), total, digits[0])
+
+
+@rule(example=lambda x="2x7xf64": tfl.Mean(x, [1], False))
+def divide_sum(op: tfl.Mean) -> Value | None:
+    """mean(x) -> sum(x) / count"""
+    if op.type.element is not f64 or not op.input.type.size or not op.type.size:
+        return None
+    return Div(tfl.Sum(*op.operands, op.keep_dims), op.input.type.size // op.type.size)
 
 
 @rule(example=[lambda x="2x3xf64": tfl.Round(x), lambda x="2x3xf64": tfl.Floor(x), lambda x="2x3xf64": tfl.Ceil(x)])

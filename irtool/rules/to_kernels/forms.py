@@ -7,7 +7,7 @@ from irtool.dialects import tfl
 from irtool.dialects.quant import UniformType, is_quantized
 from irtool.dialects.quant.types import full_range
 from irtool.dialects.tfl import Activation
-from irtool.ir import DenseElements, IntegerType, Op, TensorType, Value, f32, replace
+from irtool.ir import DenseElements, IntegerType, Op, TensorType, Value, f32, f64, replace
 from irtool.rewrite import ints, rule
 from irtool.rules.build.tfl import constant
 from irtool.rules.to_kernels.building import broadcast_operands, cast, folded, sizes_of, with_operands
@@ -73,8 +73,9 @@ def broadcast_beforehand(op: tfl.Atan2) -> Op | None:
 
 @rule(example=lambda x, y: tfl.FloorDiv(x, y))
 def floor_quotient(op: tfl.FloorDiv) -> Value | None:
-    """x // y -> floor(x / y), where a float y may be 0"""
-    return tfl.Floor(tfl.Div(op.lhs, op.rhs).typed(op.type)) if forms.may_divide_by_zero(op) else None
+    """x // y -> floor(x / y), in f64, or where a float y may be 0"""
+    is_needed = forms.may_divide_by_zero(op) or op.type.element is f64
+    return tfl.Floor(tfl.Div(op.lhs, op.rhs).typed(op.type)) if is_needed else None
 
 
 @rule(example=lambda x, y: tfl.FloorMod(x, y))
@@ -102,6 +103,17 @@ def skip_empty_work(op: Op) -> Value | None:
     if shape is None or is_quantized(op.type) or not (0 in shape or isinstance(op, tfl.BatchMatMul)):
         return None
     return constant(np.broadcast_to(0, shape), op.type.element)
+
+
+@rule(example=lambda x="2x?xi64": tuple(tfl.Unpack(x, 2, 0).results))
+def unpack_by_split(op: tfl.Unpack) -> list[Value] | None:
+    """unpack(x) -> squeeze(part) for each part in split(x)"""
+    if (shape := op.input.type.shape) is None or not litert.exceeds(op, Limit.ELEMENT, Limit.FORM):
+        return None
+    axis = op.axis % len(shape)
+    part = op.input.type.with_shape((*shape[:axis], 1, *shape[axis + 1 :]))
+    parts = tfl.Split(constant(axis), op.input, op.num).typed(*[part] * op.num).results
+    return [tfl.Squeeze(each, (axis,)).typed(type) for each, type in zip(parts, op.result_types, strict=True)]
 
 
 @rule(example=lambda x="2x3x4xf32": tfl.ReverseV2(x, [0, 2]))

@@ -124,17 +124,6 @@ def find_extreme(op: tfl.ArgMax | tfl.ArgMin) -> Value | None:
     return tfl.ArgMax(tfl.Equal(op.input, extreme).typed(op.input.type.with_element(i1)), op.dim)
 
 
-@rule(example=lambda x="2x?xi64": tuple(tfl.Unpack(x, 2, 0).results))
-def unpack_by_split(op: tfl.Unpack) -> list[Value] | None:
-    """unpack(x) -> squeeze(part) for each part in split(x)"""
-    if (shape := op.input.type.shape) is None:
-        return None
-    axis = op.axis % len(shape)
-    part = op.input.type.with_shape((*shape[:axis], 1, *shape[axis + 1 :]))
-    parts = tfl.Split(constant(axis), op.input, op.num).typed(*[part] * op.num).results
-    return [tfl.Squeeze(each, (axis,)).typed(type) for each, type in zip(parts, op.result_types, strict=True)]
-
-
 @rule(example=lambda x="2x3xi8", y="3x4xi8": tfl.BatchMatMul(cast(x, i32), cast(y, i32)))
 def multiply_bytes(op: tfl.BatchMatMul) -> Value | None:
     """There is a kernel from i8 to i32."""

@@ -11,7 +11,7 @@ from irtool.targets.kernel import Forms, Limit
 
 form = Forms()
 _NEED_ELEMENTS = {
-    *("tfl.softmax", "tfl.log_softmax", "tfl.reverse_v2", "tfl.reverse_sequence", "tfl.dilate", "tfl.unpack"),
+    *("tfl.softmax", "tfl.log_softmax", "tfl.reverse_v2", "tfl.reverse_sequence", "tfl.dilate"),
     *("tfl.gather_nd", "tfl.batch_matmul", "stablehlo.gather", "stablehlo.pad"),
 }
 
@@ -57,6 +57,13 @@ def moves_nothing(op: tfl.Transpose | tfl.ReverseV2) -> bool:
 @form("fails on a tensor with no elements")
 def has_empty_operand(op: Op) -> bool:
     return op.op_name in _NEED_ELEMENTS and any(0 in (type.shape or ()) for type in op.operand_types)
+
+
+@form("fails on a tensor with no elements, which one with an open size may be")
+def may_unpack_nothing(op: tfl.Unpack) -> bool:
+    shape = list(op.input.type.shape or [1])
+    del shape[op.axis % len(shape)]
+    return not all(shape)
 
 
 @form("reverses only axes that are constant and adjacent")
