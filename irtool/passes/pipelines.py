@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from irtool.analysis.shapes.kept import keeping_facts
 from irtool.dialects import tf
 from irtool.dialects.builtin import Module
 from irtool.ir import Op
@@ -46,7 +47,8 @@ def tf_to_tfl(module: Module, *, exact_fake_quant: bool = True) -> None:
     """
     prepare = [step.format(exact=exact_fake_quant) for step in _PREPARE]
     composites = ["tfr-to-tf"] if has_composites(module) else []
-    run_steps(module, [*_LIFT, *composites, *_FLATTEN, *prepare, *_LEGALIZE])
+    with keeping_facts():
+        run_steps(module, [*_LIFT, *composites, *_FLATTEN, *prepare, *_LEGALIZE])
     if any(isinstance(op, tf.Erf | tf.Erfc) for op in module.walk()):
         run_steps(module, ["tfl-decompose-tf=approximate-erf=true", *_LEGALIZE])
     run_steps(module, _FINISH)
