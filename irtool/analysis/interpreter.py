@@ -7,7 +7,7 @@ import irtool.lazy_numpy as np
 from irtool.dialects.func import CallIndirect, FunctionConstant, FunctionLike, callee_of
 from irtool.dialects.quant import is_quantized
 from irtool.errors import Error
-from irtool.ir import IRError, Jump, Op, Region, SymbolRef, Terminator, Value, none, shapes_compatible
+from irtool.ir import Constant, IRError, Jump, Op, Region, SymbolRef, Terminator, Value, none, shapes_compatible
 from irtool.ir.crashes import internal_error
 from irtool.limits import MAX_LOOP_ITERATIONS, MAX_NESTING, MAX_RUN_ELEMENTS
 from irtool.progress import progress
@@ -172,7 +172,8 @@ def _evaluate_tensor_op(op: TensorOp, operands: list[Tensor]) -> list[Tensor]:
 def _compute(tensor: Tensor, result: Value) -> None:
     if tensor.element is none:
         return
-    if tensor.is_static and not provably_le(tensor.size, MAX_RUN_ELEMENTS):
+    is_stored = isinstance(result, Constant) and tensor.is_concrete
+    if tensor.is_static and not is_stored and not provably_le(tensor.size, MAX_RUN_ELEMENTS):
         raise ShapeError(f"would make {tensor.size} elements, which is past the limit of {MAX_RUN_ELEMENTS}")
     if not tensor.is_concrete:
         raise NotKnown(f"irtool does not compute its result of type {result.type}")
