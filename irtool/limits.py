@@ -29,8 +29,14 @@ MAX_FOLDED_TILE_BYTES = 1 << 13
 MAX_LISTED_INTEGERS = 1 << 20
 """How many sizes, axes or indices are read one by one from a constant, which as a splat can have any length."""
 
-MAX_RUN_ELEMENTS = 1 << 28
-"""The largest tensor that the interpreter builds, as a result or on the way to one."""
+MAX_RUN_ELEMENTS = 1 << 30
+"""The largest tensor that the interpreter builds, as a result or on the way to one. Stored weights may be larger."""
+
+MAX_WRITTEN_BYTES = 1 << 33
+"""Of one constant that has to be laid out in memory to be written. Those mapped from a file may be larger."""
+
+MAX_ATTACHED_BYTES = 1 << 30
+"""Of all the files that are attached to a model, unpacked."""
 
 MAX_WINDOW_TAPS = 1 << 20
 """The positions in a window that is run. Each takes a step in Python."""

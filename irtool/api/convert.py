@@ -13,7 +13,7 @@ from irtool.api.opt import opt
 from irtool.errors import UsageError, counted
 from irtool.files import StrPath, replacing
 from irtool.formats import signatures
-from irtool.formats.extras import is_from_model_file
+from irtool.formats.extras import is_from_model_file, update_extras
 from irtool.ir import Constant, Op, Symbol, Terminator
 
 if TYPE_CHECKING:
@@ -82,6 +82,8 @@ def convert(
         if quantize:
             from irtool.api.quantize import quantize_model
 
+            if is_from_model_file(module):
+                update_extras(module, quantized=True)
             ends = io_type or "float"
             errors = quantize_model(module, quantize, calibration, ends, function, report=report, validate=validate)
         elif io_type:

@@ -9,7 +9,7 @@ from irtool.analysis.cost.iterations import iterations
 from irtool.analysis.shapes import Facts
 from irtool.analysis.shapes.lattice import expressions, is_determined
 from irtool.dialects.func import Func
-from irtool.dialects.quant import is_quantized
+from irtool.dialects.quant import BlockwiseType, is_quantized
 from irtool.dialects.tf_type import HandleType
 from irtool.ir import (
     ComplexType,
@@ -207,7 +207,8 @@ def _stored(type: Type) -> Cost:
     is_real = isinstance(element, FloatType | ComplexType) or is_quantized(element)
     if bits is None or type.size is None or element is i1 or not (is_real or bits <= 8):
         return Cost()
-    return Cost(parameters=type.size, weight_bytes=-(-type.size * bits // 8))
+    scales = _stored(element.scales.type).weight_bytes if isinstance(element, BlockwiseType) else 0
+    return Cost(parameters=type.size, weight_bytes=-(-type.size * bits // 8) + scales)
 
 
 def _bits(element: Type) -> int | None:

@@ -15,6 +15,7 @@ from irtool.formats.tflite.linking import name_of
 from irtool.formats.tflite.metadata import OUTSIDE
 from irtool.formats.tflite.schema import flatbuffers, schema
 from irtool.ir import Array
+from irtool.limits import MAX_ATTACHED_BYTES
 
 _IDENTIFIER = b"TFL3"
 _ALIGNMENT = 16
@@ -50,6 +51,8 @@ def _attachments(file: BinaryIO) -> Attachments:
         return {}
     try:
         with zipfile.ZipFile(file) as archive:
+            if sum(each.file_size for each in archive.infolist()) > MAX_ATTACHED_BYTES:
+                raise Error(f"its attached files are past the limit of {MAX_ATTACHED_BYTES} bytes")
             return {name: archive.read(name) for name in archive.namelist()}
     except (zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError, EOFError) as error:
         raise Error(f"the archive at the end of the model is corrupt: {error}") from None

@@ -207,12 +207,9 @@ class Exporter:
         if not is_unchanged:
             entries = metadata.without_stale(entries, codes, [control_edges.KEY] * has_unread_edges)
         recorded = set(map(layout.code_key, layout.recorded_codes(self.extras)))
-        if self.is_first_format:  # such text does not list the codes that the file had
-            if (stated := dict(entries).get(metadata.RUNTIME_VERSION)) is not None:
-                entries = metadata.with_entry(
-                    entries, metadata.RUNTIME_VERSION, metadata.runtime_version(codes, stated)
-                )
-        elif not is_from_model_file(self.module) or not (codes <= recorded if is_unchanged else codes == recorded):
+        # The text of irtool 0.1 does not list the codes that its file had.
+        is_current = self.is_first_format or (codes <= recorded if is_unchanged else codes == recorded and bool(codes))
+        if not is_current or (self.is_first_format and self.extras.get("quantized")):
             entries = metadata.with_entry(entries, metadata.RUNTIME_VERSION, metadata.runtime_version(codes))
         edges, stored = [self._edges[each] for each in sorted(self._edges)], dict(entries).get(control_edges.KEY, b"")
         if not control_edges.are_same(control_edges.decode(stored) or [], edges):

@@ -73,9 +73,9 @@ def without_stale(entries: Entries, codes: Iterable[CodeKey], also: Iterable[str
     return entries
 
 
-def runtime_version(codes: Iterable[CodeKey], least: bytes = b"") -> bytes:
-    """The first release of the runtime that has each of these operators in its version, and is not before `least`."""
-    releases = [least.rstrip(b"\0").decode(errors="replace")]
+def runtime_version(codes: Iterable[CodeKey]) -> bytes:
+    """The first release of the runtime that has each of these operators in its version."""
+    releases = [""]
     for code, version, _ in codes:
         releases += _releases().get(case_name("BuiltinOperator", code), [])[version - 1 : version]
     latest = max(releases, key=lambda text: [int(part) for part in text.split(".") if part.isdecimal()])

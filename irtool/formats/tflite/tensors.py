@@ -16,7 +16,7 @@ from irtool.formats.tflite.linking import parameters_of
 from irtool.formats.tflite.schema import case_name, case_number, listed, schema
 from irtool.ir import Array, DenseElements, FloatType, IntegerType, TensorType, Type
 from irtool.ir.elements import MappedElements, unpack_bits
-from irtool.limits import MAX_RANK
+from irtool.limits import MAX_RANK, MAX_WRITTEN_BYTES
 
 _ELEMENTS: dict[str, Type] = {
     **{f"{sign.upper()}INT{width}": IntegerType(width, sign) for sign in ("", "u") for width in (4, 8, 16, 32, 64)},
@@ -214,8 +214,8 @@ def buffer_of(contents: Array, element: Type) -> Array:
         return np.frombuffer(np.array(header, "<i4").tobytes() + b"".join(strings), np.uint8)
     if element.dtype.hasobject:
         raise Error(f"TFLite has no constants of {element}")
-    if contents.size * element.dtype.itemsize >> 33:
-        raise Error(f"a constant of {contents.size} elements is past the limit of 8 GB")
+    if contents.size * element.dtype.itemsize > MAX_WRITTEN_BYTES:
+        raise Error(f"a constant of {contents.size} elements is past the limit of {MAX_WRITTEN_BYTES} bytes")
     data = np.ascontiguousarray(contents.astype(element.dtype, copy=False)).reshape(-1).view(np.uint8)
     if not (isinstance(element, IntegerType) and 1 < element.width < 8):
         return data

@@ -137,8 +137,8 @@ def _hybrid(op: Any, weights: int, symmetric: int, asymmetric: int) -> int:
     return _first((_form(op, weights) == _HYBRID, asymmetric if op.asymmetric_quantize_inputs else symmetric))
 
 
-def _sequence_lstm(op: Any) -> int:
-    return _first((_form(op, 2) == "i16,i8>i16", 5), (op.diagonal_recurrent_tensors, 4), (True, _hybrid(op, 2, 2, 3)))
+def _lstm(op: Any, version: int) -> int:
+    return 5 if _form(op, 2) == "i16,i8>i16" else version
 
 
 def _lookup(op: Op) -> int:
@@ -187,8 +187,10 @@ _BY_OPTIONS: dict[str, Callable[[Any], int]] = {
     "tfl.batch_to_space_nd": lambda op: 1 if op.operands[0].type.rank in (4, None) else 3,
     "tfl.fake_quant": lambda op: 2 if op.narrow_range else 1,
     "tfl.basic_lstm": lambda op: 2,
-    "tfl.lstm": lambda op: _hybrid(op, 2, 3, 4),
-    "tfl.unidirectional_sequence_lstm": _sequence_lstm,
+    "tfl.lstm": lambda op: _lstm(op, _hybrid(op, 2, 3, 4)),
+    "tfl.unidirectional_sequence_lstm": lambda op: _lstm(
+        op, 4 if op.diagonal_recurrent_tensors else _hybrid(op, 2, 2, 3)
+    ),
     "tfl.bidirectional_sequence_lstm": lambda op: _hybrid(op, 2, 2, 3),
     "tfl.svdf": lambda op: 3 if _stored(op.operands[0]) == "i8" else _hybrid(op, 1, 2, 4),
     **dict.fromkeys(
