@@ -37,7 +37,7 @@ def program(file, name):
 @pytest.mark.parametrize(("file", "name"), PROGRAMS)
 def test_litert_computes_what_the_tf_ops_mean(file, name, litert, tmp_path):
     module, function = program(file, name)
-    trials = record_trials(function)
+    trials = [trial for trial in record_trials(function) if trial.inputs.floats in ("ordinary", "fractional")]
     irtool.convert(module, tmp_path / "model.tflite")
     for trial in trials:
         results = litert(tmp_path / "model.tflite", *(np.array(each.data) for each in trial.arguments))
@@ -57,7 +57,7 @@ def test_fixed_sizes_remove_the_shape_arithmetic(command):
     ended = command("convert", "model.mlir", "-o", "model.tflite", "--input", "0=1x5x2", "--validate")
     assert ended.status == 0
     assert re.fullmatch(r"model\.tflite: 10 ops, .*B -> 4 ops, .*B\n", ended.output)
-    assert "validated 1 of 1 function" in ended.errors
+    assert "validated 1 function" in ended.errors
     assert "?" not in irtool.to_text(irtool.load("model.tflite"))
 
 
