@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from irtool import formats
 from irtool.analysis.symbols import entry_function
-from irtool.api.opt import opt
+from irtool.api.opt import opt, validation
 from irtool.errors import UsageError, counted
 from irtool.files import StrPath, replacing
 from irtool.formats import signatures
@@ -71,12 +71,12 @@ def convert(
         from irtool.passes.shapes.resize import resize
 
         resize(module, inputs, function)
-    run, errors = partial(opt, module, validate=validate, samples=samples, function=function), []
+    run, errors = partial(opt, module), []
     if is_model:
         from irtool.api.lowering import lower, prepare_foreign_ops
 
         prepare_foreign_ops(module, flex=allow_flex_ops)
-    with for_output(module, output, run):
+    with validation(module, validate, samples, function), for_output(module, output, run):
         if is_model:
             lower(module, run, custom=allow_custom_ops, flex=allow_flex_ops, quantize=quantize)
         if quantize:
@@ -85,7 +85,7 @@ def convert(
             if is_from_model_file(module):
                 update_extras(module, quantized=True)
             ends = io_type or "float"
-            errors = quantize_model(module, quantize, calibration, ends, function, report=report, validate=validate)
+            errors = quantize_model(module, quantize, calibration, ends, function, report=report)
         elif io_type:
             from irtool.passes.tfl.io_type import set_io_type
 

@@ -26,19 +26,18 @@ def quantize_model(
     function: str | None,
     *,
     report: bool,
-    validate: bool,
 ) -> list[LayerError]:
     model.start_from_floats(module)
     passes = model.passes_for(mode, float_ends=io_type == "float")
     if not (calibration or report):
-        opt(module, *passes, validate=validate)
+        opt(module, *passes)
         return []
     entry = entry_function(module, function)
     samples = read_samples(entry, calibration) if calibration else _random_samples(entry)
     with tracing_layers(module, entry) if report else nullcontext() as trace:
         if mode == "int8":
             model.record_ranges(observe_ranges(entry, samples))
-        opt(module, *passes, validate=validate)
+        opt(module, *passes)
     if io_type != "float":
         model.warn_of_float_ends(entry)
     if io_type == "uint8":

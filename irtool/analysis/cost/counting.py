@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import reduce
 from itertools import count
 
 from irtool.analysis.cost.iterations import iterations
@@ -27,6 +26,7 @@ from irtool.ir import (
 )
 from irtool.semantics import Branch, Call, ControlFlow, Loop
 from irtool.symbolic import Dim, ceil_div, is_known, maximum, symbol
+from irtool.symbolic.extremes import largest, least_sizes
 
 
 @dataclass
@@ -49,6 +49,8 @@ class Costs:
         """The ops that the figures leave out in whole or part, and why."""
         self.open_loops: dict[str, Op] = {}
         """The symbols that stand for numbers of iterations."""
+        always_made = (facts[each] for op in _steps(entry.body) for each in op.results)
+        self._least_sizes = least_sizes(dim for tensor in always_made for dim in tensor.shape or ())
         self._weights: dict[Value, Cost] = {}
         self._regions: dict[Region, Cost] = {}
         taken = {name for each in entry.arguments for dim in expressions(facts[each]) for name in dim.names}
@@ -67,6 +69,9 @@ class Costs:
         self.total = self._regions[entry.body]
         self.total.parameters = sum(each.parameters for each in self.of.values())
         self.total.weight_bytes = sum(each.weight_bytes for each in self.of.values())
+
+    def _largest(self, dims: Iterable[Dim]) -> Dim:
+        return largest(dims, self._least_sizes)
 
     def _unwrapped(self, value: Value) -> Value:
         return self._wrapped.get(value, value)
@@ -108,16 +113,17 @@ class Costs:
         for op in filter(self.of.__contains__, ops):
             cost, inner = self.of[op], self._within(op)
             made = {each: self._bytes(each, op) for each in op.results}
+            size = sum(made.values())
             cost.multiply_accumulates = self._own_arithmetic(op) + inner.multiply_accumulates
-            cost.live_bytes = held + maximum(sum(made.values()), inner.live_bytes)
+            cost.live_bytes = held + (maximum(size, inner.live_bytes) if inner.live_bytes != 0 else size)
             total.multiply_accumulates += cost.multiply_accumulates
             peaks[cost.live_bytes] = None
             live |= made
-            held += sum(made.values())
+            held += size
             for value in (*self._read_by(op), *op.results):
                 if last_reader.get(value, op) is op:
                     held -= live.pop(value, 0)
-        total.live_bytes = _largest(peaks)
+        total.live_bytes = self._largest(peaks)
         return total
 
     def _own_arithmetic(self, op: Op) -> Dim:
@@ -139,9 +145,9 @@ class Costs:
             self.uncounted[op] = self.facts.obstacles.get(op, "it is recursive")
             return Cost()
         counts = [self._regions[each].multiply_accumulates for each in regions]
-        cost = Cost(sum(counts), live_bytes=_largest(self._regions[each].live_bytes for each in regions))
+        cost = Cost(sum(counts), live_bytes=self._largest(self._regions[each].live_bytes for each in regions))
         if isinstance(op, Branch):
-            cost.multiply_accumulates = _largest(counts)
+            cost.multiply_accumulates = self._largest(counts)
         elif isinstance(op, Loop) and len(counts) == 2 and cost.multiply_accumulates != 0:
             cost.multiply_accumulates = cost.multiply_accumulates * self._iterations(op) + counts[0]
         elif not isinstance(op, ControlFlow) and cost.multiply_accumulates != 0:
@@ -185,10 +191,6 @@ def _steps(region: Region) -> Iterator[Op]:
             yield from _steps(op.regions[0])
         elif _does_work(op):
             yield op
-
-
-def _largest(dims: Iterable[Dim]) -> Dim:
-    return reduce(maximum, [0, *dims])
 
 
 def _is_stored(op: Op) -> bool:
