@@ -41,7 +41,7 @@ def test_litert_runs_a_written_model_to_our_result(residual, litert):
 
 
 def test_every_feature_survives_the_trip_through_text(samples):
-    irtool.convert(irtool.load("features.mlir"), "features.tflite")
+    irtool.save(irtool.load("features.mlir"), "features.tflite")
     text = irtool.to_text(irtool.load("features.tflite"), debug_info=True)
     for kept in (
         "{0.012345679104328156,5.000000e-01}",

@@ -83,7 +83,7 @@ class Importer:
             raise RecursionError
         self._fill(index)
         self.inlined.add(index)
-        region, extras = clone_region(reader.function.body), dict(extras_of(reader.function), tflite=None)
+        region, extras = clone_region(reader.function.body), extras_of(reader.function)
         region.entry.terminator.at(located([reader.function.sym_name], "region", {"subgraph": extras}))
         return region
 
