@@ -13,6 +13,8 @@ from irtool.targets.devices import DEVICES
 
 pytest.importorskip("ai_edge_litert")
 
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
+
 from tools.kernel_sweep.judging import Verdict, cases, judge, judge_on_device
 from tools.kernel_sweep.probes import PROBES
 from tools.kernel_sweep.trial import Case
@@ -113,3 +115,27 @@ def test_a_long_softmax_of_bytes_runs_on_floats(tmp_path, litert):
     }"""
     irtool.convert(irtool.parse(text), path := tmp_path / "model.tflite")
     assert (litert(path, np.zeros((1, 600), np.int8))[0] == -128).all()
+
+
+@pytest.mark.parametrize("resolver", ["AUTO", "BUILTIN_WITHOUT_DEFAULT_DELEGATES"])
+def test_a_branch_that_is_not_taken_need_not_fit(tmp_path, resolver):
+    text = """func.func @main(%fits: tensor<i1>, %x: tensor<?xf32>) -> tensor<?xf32> {
+      %0 = "tf.IfRegion"(%fits) ({
+        %c = "tf.Const"() {value = dense<[1.0, 2.0, 3.0]> : tensor<3xf32>} : () -> tensor<3xf32>
+        %y = "tf.Mul"(%x, %c) : (tensor<?xf32>, tensor<3xf32>) -> tensor<?xf32>
+        "tf.Yield"(%y) : (tensor<?xf32>) -> ()
+      }, {
+        "tf.Yield"(%x) : (tensor<?xf32>) -> ()
+      }) {is_stateless = true} : (tensor<i1>) -> tensor<?xf32>
+      return %0 : tensor<?xf32>
+    }"""
+    irtool.convert(irtool.parse(text), path := tmp_path / "model.tflite")
+    model = Interpreter(str(path), experimental_op_resolver_type=OpResolverType[resolver])
+    fits, x = (each["index"] for each in model.get_input_details())
+    for given, right in (([1, 1], [1, 1]), ([1, 1, 1], [1, 2, 3]), ([4] * 5, [4] * 5)):
+        model.resize_tensor_input(x, [len(given)])
+        model.allocate_tensors()
+        model.set_tensor(fits, np.array(len(given) == 3))
+        model.set_tensor(x, np.float32(given))
+        model.invoke()
+        assert model.get_tensor(model.get_output_details()[0]["index"]).tolist() == right

@@ -4,7 +4,7 @@ from irtool.dialects import tfl
 from irtool.dialects.func import Func
 from irtool.ir import IRError, Op
 from irtool.rewrite import RuleSet, apply_rules, fold, register_pass
-from irtool.rules.to_kernels import carriers, complex_parts, dequantized, doubles, forms, ranks, wide_integers
+from irtool.rules.to_kernels import carriers, complex_parts, deferral, dequantized, doubles, forms, ranks, wide_integers
 from irtool.rules.to_kernels import substitutes as by_others
 from irtool.rules.to_kernels.quirks import copy_before_overwriting, copy_moved_state, copy_repeated_results
 from irtool.targets import litert
@@ -65,7 +65,10 @@ def fall_back_to_float(function: Func) -> bool:
 
 @register_pass("tfl-avoid-kernel-quirks")
 def avoid_kernel_quirks(function: Func) -> None:
-    """Add the copies without which LiteRT overwrites a tensor too soon. Run it last: `tfl-optimize` removes them."""
-    apply_rules(function, [copy_moved_state, copy_repeated_results], hoist=False)
+    """Add the ops without which LiteRT overwrites a tensor too soon, or fails on a body that it never enters.
+
+    Run it last, since `tfl-optimize` removes them.
+    """
+    apply_rules(function, [copy_moved_state, copy_repeated_results, deferral], hoist=False)
     order = {op: position for position, op in enumerate(function.walk())}
     apply_rules(function, copy_before_overwriting.given(order=order), hoist=False)

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 
 from irtool.dialects import tfl
-from irtool.dialects.func import Call, callee_of
 from irtool.dialects.tf_type import HandleType
 from irtool.ir import BlockArgument, Constant, Op, TensorType, Value, i32, insert_before
 from irtool.rewrite import rule
 from irtool.rules.build.tfl import constant, shape_operand
 from irtool.rules.query import is_determined
+from irtool.rules.to_kernels.deferral import working_block
 
 _VIEWS = (tfl.Reshape, tfl.Squeeze, tfl.ExpandDims, tfl.Bitcast)
 _IN_PLACE = (tfl.Add, tfl.Sub, tfl.Mul, tfl.Div, tfl.Softmax, tfl.DynamicUpdateSlice)
@@ -41,9 +41,7 @@ func.func @main(%c: tensor<i1>, %x: tensor<f32>, %y: tensor<f32>) -> (tensor<f32
 @rule(example=_SWAPPING_LOOP)
 def copy_moved_state(op: tfl.While) -> Value | None:
     """yield f(y), x -> yield f(y), copy(x), since the kernel overwrites x before it moves it"""
-    block = op.body.entry
-    if isinstance(call := block.first_op, Call) and call.results == block.terminator.operands:
-        block = next(iter(callee_of(call, call.callee).body.blocks), block)
+    block = working_block(op)
     end = block.terminator
     moved = [
         position
