@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from itertools import product
 
 from irtool.symbolic.expr import Atom, Dim, Expr, evaluate, maximum, provably_le
@@ -23,9 +23,13 @@ def least_sizes(dims: Iterable[Dim]) -> dict[str, int]:
             if factor > 0 and len(monomial) == 1 and (line := _as_line(monomial[0])):
                 name = line[0]
                 sizes = range(least.get(name, 1), _GREATEST_SIZE)
-                if evaluate(dim, {name: sizes[0]}) < 0:
-                    least[name] = sizes[0] + bisect_left(sizes, 0, key=lambda size: evaluate(dim, {name: size}))
+                if not _is_possible(dim, name, sizes[0]):
+                    least[name] = sizes[0] + bisect_left(sizes, True, key=partial(_is_possible, dim, name))
     return least
+
+
+def _is_possible(dim: Dim, name: str, size: int) -> bool:
+    return evaluate(dim, {name: size}) >= 0
 
 
 def largest(dims: Iterable[Dim], least: Mapping[str, int]) -> Dim:

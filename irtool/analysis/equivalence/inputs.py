@@ -1,5 +1,6 @@
 """The kinds of input on which a function is tried."""
 
+import math
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -64,7 +65,7 @@ class Draw:
 
 def _rarely(draw: Draw, choices: Sequence[float]) -> Array:
     """So few that some sums and windows stay clear of them."""
-    return draw.sprinkled(choices, min(0.4, 2 / max(np.prod(draw.shape), 1)))
+    return draw.sprinkled(choices, min(0.4, 2 / max(math.prod(draw.shape), 1)))
 
 
 def _near_constants(draw: Draw, element: FloatType) -> Array:

@@ -137,7 +137,7 @@ class Run(Interpreter):
             match key:
                 case (_, str(name)) if _UNNAMED.fullmatch(name):
                     pass
-                case ("variable", name) if not _is_same(held, self._initial.get(name)):
+                case ("variable", str(name)) if not _is_same(held, self._initial.get(name)):
                     self._see(f"the variable '{name.removeprefix('/')}'", held)
 
     def _see(self, label: str, tensor: Tensor) -> None:

@@ -11,7 +11,7 @@ from irtool.passes.shapes.resize.sizes import AmbiguousError, Sizes
 from irtool.semantics import Call, Dims, Loop, Tensor
 from irtool.symbolic import Dim, Expr, symbol
 
-_BOUND_POSITIONS = {tf.Less: 1, tfl.Less: 1, tf.Greater: 0, tfl.Greater: 0}
+_BOUND_POSITIONS: dict[type[Op], int] = {tf.Less: 1, tfl.Less: 1, tf.Greater: 0, tfl.Greater: 0}
 _STATE_MEMBERS = (tf.TensorListFromTensor, tf.TensorListReserve, tf.TensorListGetItem, tf.TensorListStack)
 _READS = ("gather", "slice", "getitem", "arrayread")
 _WRITES = ("concat", "updateslice", "scatter", "inplaceupdate")
@@ -54,8 +54,9 @@ class Steps:
 
     def in_body(self, loop: Loop, op: Op, operands: list[Tensor]) -> Edit | None:
         """An index that counts from the end."""
-        if isinstance(op, tf.Sub | tfl.Sub) and not isinstance(op.operands[1], Constant):
-            for offset in (0, 1) if isinstance(op.operands[0], Constant) and (start := _number(operands[0])) else ():
+        is_constant = [isinstance(each, Constant) for each in op.operands]
+        if isinstance(op, tf.Sub | tfl.Sub) and is_constant == [True, False] and (start := _number(operands[0])):
+            for offset in (0, 1):
                 if (length := self._axis_of_size(start + offset, loop)) is not None:
                     return NewNumber(0, length - offset)
         return None

@@ -164,7 +164,7 @@ class _Finding(_Resized):
     def __init__(self, module: Op, plan: Plan, survey: "_Finding | None", keeps_factors: bool) -> None:
         super().__init__(module, plan, plan.shapes, {})
         self.baked = BakedSizes(plan.sizes)
-        self.images = ImageSizes(plan.sizes, survey and survey.facts, keeps_factors)
+        self.images = ImageSizes(plan.sizes, survey.facts if survey else None, keeps_factors)
         self.steps = Steps(plan.sizes)
         self.steps.axes = {loop: set(axes) for loop, axes in survey.steps.axes.items()} if survey else {}
         self.loops: list[tuple[Loop, list[Tensor]]] = []
