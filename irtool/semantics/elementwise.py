@@ -17,7 +17,24 @@ from irtool.semantics.state import is_running
 from irtool.semantics.tensor import Dims, Kernel, ShapeError, Tensor, derive, spell
 from irtool.symbolic import Dim, NotKnown, is_known, provably_differ, provably_le
 
-_APPROXIMATED = frozenset(("exp", "expm1", "log", "log1p", "sin", "cos", "tan", "sinh", "cosh", "tanh", "power"))
+
+@cache
+def _approximated() -> set[Kernel]:
+    """NumPy's float32 forms of these are an ulp or two off, and by how much depends on the processor."""
+    return {
+        np.exp,
+        np.expm1,
+        np.log,
+        np.log1p,
+        np.sin,
+        np.cos,
+        np.tan,
+        np.sinh,
+        np.cosh,
+        np.tanh,
+        np.power,
+        kernels.power,
+    }
 
 
 def _dims_equal(a: Dim, b: Dim) -> bool:
@@ -111,11 +128,10 @@ def elementwise(kernel: Kernel, *inputs: Tensor, element: Type | None = None) ->
     """`kernel` over the broadcast inputs. The result has the first one's element type unless `element` is given."""
     shape = broadcast_shapes(*(each.shape for each in inputs))
 
-    # NumPy's float32 forms of these are an ulp or two off, and by how much depends on the processor.
-    folds = not is_running() and getattr(kernel, "__name__", "") in _APPROXIMATED
-    stored = _in_double if folds else compact
+    folds = not is_running()
 
     def on_stored(*arrays: Array) -> Any:
+        stored = _in_double if folds and kernel in _approximated() else compact
         return kernel(*map(stored, arrays))
 
     on_dims = _on_dims().get(kernel) if any(each.is_symbolic for each in inputs) else None
