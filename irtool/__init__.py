@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from irtool.api.graph import graph as graph
     from irtool.api.info import info as info
     from irtool.api.opt import opt as opt
+    from irtool.api.reduce import reduce as reduce
     from irtool.api.run import run as run
     from irtool.api.shapes import shapes as shapes
     from irtool.api.stats import stats as stats
@@ -32,6 +33,7 @@ _HOMES = {
     "load_plugin": "plugins",
     "opt": "api.opt",
     "parse": "formats.text",
+    "reduce": "api.reduce",
     "run": "api.run",
     "convert": "api.convert",
     "extract": "api.extract",

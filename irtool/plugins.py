@@ -26,6 +26,10 @@ _loaded: dict[str, dict[str, object]] = {}
 """The global names of each plug-in."""
 
 
+def loaded_files() -> list[str]:
+    return [str(names["__file__"]) for key, names in _loaded.items() if os.path.isabs(key)]
+
+
 def plugin_members() -> list[object]:
     load_installed_plugins()
     return [member for names in _loaded.values() for member in names.values()]

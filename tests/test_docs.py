@@ -20,7 +20,9 @@ def blocks(page, language):
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"))
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/commands.md", "docs/passes.md", "docs/models.md", "docs/rules.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/commands.md", "docs/passes.md", "docs/models.md", "docs/rules.md", "docs/reduce.md"]
+)
 def test_the_commands_run(page, command):
     pytest.importorskip("ai_edge_litert")
     shutil.copytree(ROOT / "examples", "examples")

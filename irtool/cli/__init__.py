@@ -10,7 +10,21 @@ import click
 
 from irtool.errors import Error, UsageError, did_you_mean
 
-_COMMANDS = ["opt", "shapes", "run", "convert", "stats", "graph", "extract", "info", "check", "lit", "passes", "rules"]
+_COMMANDS = [
+    "opt",
+    "shapes",
+    "run",
+    "convert",
+    "stats",
+    "graph",
+    "extract",
+    "info",
+    "check",
+    "lit",
+    "passes",
+    "rules",
+    "reduce",
+]
 _COMMANDS += ["composites", "flatbuffer_to_string", "flatbuffer_translate"]
 _COMMANDS += ["tf-mlir-translate", "tf_tfl_translate"]
 

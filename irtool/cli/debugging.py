@@ -1,12 +1,15 @@
 """The flags that show what passes and rules do, and that turn rules off."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import click
 
 from irtool.formats.text import to_text
+from irtool.ir import Diagnostic, IRError
+from irtool.plugins import loaded_files
 from irtool.rewrite.debugging import Dumps, Trace, timed
 from irtool.rewrite.observers import Only, observed
 from irtool.rewrite.passes import find_pass
@@ -61,3 +64,21 @@ def start_debugging(**printing: Any) -> bool:
     if flags["timing"]:
         ctx.with_resource(instrumented(timed))
     return dumps
+
+
+@contextmanager
+def offering_reduction(*flags: str) -> Iterator[None]:
+    """If validation finds a wrong result within, add the command that shrinks the input. `flags` say what was done."""
+    try:
+        yield
+    except IRError as error:
+        import shlex
+
+        from irtool.api.reduce import wrong_result
+
+        meta = click.get_current_context().meta
+        if wrong_result(error) and meta["file"] != "<stdin>":
+            plugins = [f"--load={path}" for path in loaded_files()]
+            words = ["irtool", "reduce", meta["file"], *plugins, *flags, "--validate", "-o", "reduced.mlir"]
+            error.diagnostics.append(Diagnostic("note", f"this shrinks the input to the fault: {shlex.join(words)}"))
+        raise

@@ -8,7 +8,7 @@ import click
 from irtool import formats
 from irtool.api.convert import for_output
 from irtool.api.opt import opt
-from irtool.cli.debugging import debugging_options, start_debugging
+from irtool.cli.debugging import debugging_options, offering_reduction, start_debugging
 from irtool.cli.parameters import (
     LLVMCommand,
     function_option,
@@ -97,7 +97,7 @@ def command(
 
             resize(module, inputs, function)
         run = partial(opt, module, validate=validate, samples=samples, function=function)
-        with for_output(module, output, run):
+        with for_output(module, output, run), offering_reduction(*(f"--pass={each}" for each in passes)):
             run(*steps)
         return module
 
