@@ -16,12 +16,15 @@ _MAX_INLINED_OPS = 2_000_000
 
 
 @register_pass("inline")
-def inline(root: Op, *, default_pipeline: str = "canonicalize", respect_noinline: bool = True) -> None:
+def inline(
+    root: Op, *, default_pipeline: str = "canonicalize", respect_noinline: bool = True, copy_unknown_ops: bool = False
+) -> None:
     """Inline calls, erase the private functions that nothing refers to, and then run `default-pipeline`.
 
-    Recursive functions stay. So do those marked `tf._noinline`, unless `respect-noinline` is false.
+    Recursive functions stay. So do those marked `tf._noinline`, unless `respect-noinline` is false, and those
+    that have an unknown op and several callers, unless `copy-unknown-ops` is set.
     """
-    inliner = _Inliner(root, respect_noinline)
+    inliner = _Inliner(root, respect_noinline, copy_unknown_ops)
     pending = [function for function in root.walk(Func) if function.sym_visibility != "private" or function is root]
     done, has_others = set(pending), len(pending) < len(root.walk(Func))
     # Callers come first, so each op is copied straight to its final place.
@@ -91,8 +94,8 @@ def _splice_blocks(body: Region, anchor: Op) -> Sequence[Value]:
 
 
 class _Inliner:
-    def __init__(self, root: Op, respect_noinline: bool) -> None:
-        self.respect_noinline = respect_noinline
+    def __init__(self, root: Op, respect_noinline: bool, copy_unknown_ops: bool) -> None:
+        self.respect_noinline, self.copy_unknown_ops = respect_noinline, copy_unknown_ops
         self.references = Counter(reference.name for reference in references_in(root))
         self.recursive = _recursive_functions(root.walk(Func))
         self.allowance = _MAX_INLINED_OPS
@@ -119,7 +122,7 @@ class _Inliner:
             return False
         is_moved = callee.sym_visibility == "private" and self.references[callee.sym_name] == 1
         # An op of which nothing is known may count on being the only one of its kind.
-        return is_moved or not any(isinstance(op, UnknownOp) and _may_have_state(op) for op in callee.walk())
+        return is_moved or self.copy_unknown_ops or not any(map(_may_have_state, callee.walk(UnknownOp)))
 
 
 def _fit(given: Sequence[Type], wanted: Sequence[Type]) -> bool:
