@@ -49,12 +49,6 @@ def _full_shape(op: Any, operands: list[Tensor], context: Context) -> list[Tenso
     return [Tensor(op.type.element, _stated(op.full_shape))]
 
 
-@shape_rule("tf.TensorArrayGatherV3")
-def _gather_from_array(op: Any, operands: list[Tensor], context: Context) -> list[Tensor]:
-    member, indices = _stated(op.element_shape), operands[1].with_rank(1, "indices")
-    return [Tensor(op.type.element, None if member is None else (*indices.dims, *member))]
-
-
 @shape_rule("tf.XlaRngBitGenerator")
 def _random_bits(op: Op, operands: list[Tensor], context: Context) -> list[Tensor]:
     _, state, shape = operands
