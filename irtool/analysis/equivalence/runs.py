@@ -45,6 +45,9 @@ class Run(Interpreter):
         self.results: Sequence[Tensor] = ()
         self.seen: dict[str, Tensor] = {}
         self.entered: set[Op | None] = set()
+        self.has_state = False
+        self.required: list[str] = []
+        """Those of `seen` that any other run must have too: the results of the first call, and the variables."""
         self.work = 0
         """About how many elements it has computed, with each op counted as some thousands."""
         self._initial: dict[str, Tensor] = {}
@@ -56,7 +59,10 @@ class Run(Interpreter):
             for position, tensor in enumerate(self.results):
                 self._see(f"result {position}", tensor)
             if run_state():  # what an op remembers shows in the next call
+                self.has_state = True
                 self._see_resources()
+            self.required = list(self.seen)
+            if self.has_state:
                 self.iterations_left = self.iterations
                 for position, tensor in enumerate(self.run(function.body, self.inputs.arguments, {})):
                     self._see(f"result {position} of a second call", tensor)

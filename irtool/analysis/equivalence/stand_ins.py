@@ -116,6 +116,8 @@ class Replayer:
         else:
             number = next((each for each in alike if left[each].op.location == op.location), alike[0])
         recorded = left[number] if left[number].is_pure else left.pop(number)
+        if len(recorded.operands) != len(operands):
+            raise CannotCompareError(f"'{op.op_name}', which irtool cannot run, has other operands than before")
         if len(recorded.results) != len(op.results) or not all(
             x.element.is_compatible(type.element) and shapes_compatible(x.type.shape, type.shape)
             for x, type in zip(recorded.results, op.result_types, strict=True)

@@ -27,9 +27,7 @@ class Tolerance:
         """How the first of `seen` differs from what the source gave, by more than rounding explains."""
         for label, actual in seen.items():
             if label not in self._expected:
-                if "second call" in label:
-                    continue
-                return f"{label} is set, which it was not"
+                continue
             while found := tensor_difference(self._expected[label], actual, self._spreads.get(label, 0.0)):
                 if not self._widen():
                     return f"{label} {found}"

@@ -97,10 +97,10 @@ class Trial:
         return f"it runs '{events[moved].op.op_name}' before another op that may have effects"
 
     def _other_state(self, run: Run) -> str | None:
-        for label in self.run.seen:
-            if label not in run.seen and "stand-in" not in label and "second call" not in label:
-                return f"{label} is no longer set"
-        return None
+        if lost := [label for label in self.run.required if label not in run.seen]:
+            return f"{lost[0]} is no longer set"
+        added = [label for label in run.required if label not in self.run.seen]
+        return f"{added[0]} is set, which it was not" if added else None
 
     def _replaced_ops(self, run: Run) -> list[Op]:
         used = {number for number, _ in run.stand_ins.used}
@@ -211,7 +211,7 @@ class _Search:
             raise CannotCompareError(f"its inputs hold more than {_MOST_INPUT_ELEMENTS} elements")
         if not (first := self._first_trial()):
             return
-        if not (self.types or first.run.stand_ins.events or "second call" in "".join(first.run.seen)):
+        if not (self.types or first.run.stand_ins.events or first.run.has_state):
             return
         # A count that is an argument shall not keep a loop going for long.
         self.iterations = min(self.iterations, 4 * (first.run.iterations - first.run.iterations_left) + 100)

@@ -22,7 +22,7 @@ from irtool.analysis.validation.samples import UserSamples
 from irtool.dialects.func import Func
 from irtool.dialects.quant import UniformType
 from irtool.errors import counted
-from irtool.ir import UNKNOWN, Array, Constant, Diagnostic, FloatType, IRError, Op, Value, report
+from irtool.ir import UNKNOWN, Array, Constant, Diagnostic, FloatType, IntegerType, IRError, Op, Value, report
 from irtool.progress import showing
 from irtool.semantics import Tensor
 from irtool.semantics.tensor import spell
@@ -37,10 +37,19 @@ _ABSOLUTE = 1 / 8
 """Fast kernels approximate functions such as tanh to a few units in the last place of a number of this size."""
 
 
-def check_in_litert(path: Path, module: Op, samples: Mapping[Any, Any] | None, function: str | None) -> None:
-    """Run the model at `path`, which was written from `module`. Its folder is free for scratch files."""
+def check_in_litert(
+    path: Path, module: Op, samples: Mapping[Any, Any] | None, function: str | None, source: Op | None = None
+) -> None:
+    """Run the model at `path`, which was written from `module`. Its folder is free for scratch files.
+
+    `source` is the module before it was lowered. An input on which that fails is not tried.
+    """
     given = UserSamples.read(module, samples, function)
-    calls = [_Call(entry, signature, trial) for entry, signature in _entries(module) for trial in _trials(entry, given)]
+    calls = [
+        _Call(entry, signature, trial)
+        for entry, signature in _entries(module)
+        for trial in _trials(entry, given, source)
+    ]
     needs_delegate = any(getattr(op, "custom_code", None) == _ONLY_DELEGATED for op in module.walk())
     tried = ["AUTO"] if needs_delegate else list(_KERNELS)
     jobs = [(call, kernels) for kernels in tried for call in calls]
@@ -65,7 +74,7 @@ def _entries(module: Op) -> Iterator[tuple[Func, str | None]]:
             yield function, str(keys[0])
 
 
-def _trials(function: Func, given: UserSamples) -> list[Trial]:
+def _trials(function: Func, given: UserSamples, source: Op | None) -> list[Trial]:
     try:
         trials = record_trials(function, given.of(function), rounds=1, copy=False)
     except (CannotRunError, CannotCompareError) as error:
@@ -81,7 +90,21 @@ def _trials(function: Func, given: UserSamples) -> list[Trial]:
         for trial in trials
         if trial.inputs.floats not in _BEYOND_THE_KERNELS and all(x.size != 0 for x in trial.arguments)
     ]
-    return usual or trials[:1]
+    original = (
+        next((each for each in source.walk(Func) if each.sym_name == function.sym_name), None) if source else None
+    )
+    return [trial for trial in usual if not (original and _fails(original, trial))] or trials[:1]
+
+
+def _fails(original: Func, trial: Trial) -> bool:
+    """Only integers, such as an index out of range, are worth the run."""
+    if not trial.fits(original) or not any(isinstance(x.element, IntegerType) for x in trial.arguments):
+        return False
+    try:
+        Run(trial.inputs).call(original)
+    except CannotRunError:
+        return True
+    return False
 
 
 def _ask_litert(model: Path, jobs: Sequence[Any]) -> list[Any]:
@@ -117,7 +140,7 @@ class _Call:
     def request(self) -> tuple[str | None, dict[Any, Array], int]:
         names = self._names(self.function.arg_attrs, len(self.trial.arguments))
         arguments = {name: np.array(x.data, order="C") for name, x in zip(names, self.trial.arguments, strict=True)}
-        return self.signature, arguments, 2 if any("second call" in label for label in self.trial.run.seen) else 1
+        return self.signature, arguments, 2 if self.trial.run.has_state else 1
 
     def _names(self, attributes: Sequence[Mapping[str, Any]] | None, count: int) -> Sequence[Any]:
         if self.signature is None:
