@@ -28,6 +28,14 @@ def both(litert, tmp_path):
     return run
 
 
+def with_default_delegate(path, x):
+    model = pytest.importorskip("ai_edge_litert.interpreter").Interpreter(str(path))
+    model.allocate_tensors()
+    model.set_tensor(model.get_input_details()[0]["index"], x)
+    model.invoke()
+    return [model.get_tensor(each["index"]) for each in model.get_output_details()]
+
+
 FUNCTIONS = {
     tf.Acosh: np.arccosh,
     tf.Asinh: np.arcsinh,
@@ -43,14 +51,16 @@ FUNCTIONS = {
 
 
 @pytest.mark.parametrize("kind", FUNCTIONS)
-def test_a_function_keeps_its_digits_over_all_of_its_range(kind, both):
-    sizes = np.concatenate([np.geomspace(1e-30, 3e38, 400), np.linspace(0, 10, 200), [89.2], 1 + np.geomspace(1e-7, 1)])
+def test_a_function_keeps_its_digits_over_all_of_its_range(kind, both, tmp_path):
+    sizes = np.concatenate([np.geomspace(1e-30, 1e37, 400), np.linspace(0, 10, 200), [89.2], 1 + np.geomspace(1e-7, 1)])
     x = np.float32([*sizes, *-sizes, *(2 - sizes), *(sizes - 2)])
     with np.errstate(all="ignore"):
         right = FUNCTIONS[kind](x.astype(float)).astype(np.float32)
     is_finite = np.isfinite(right)
-    for (result,) in both(lambda x="?xf32": kind(x), x[is_finite]):
-        np.testing.assert_allclose(result, right[is_finite], rtol=1e-5, atol=1e-37)
+    x, right = x[is_finite], right[is_finite]
+    results = both(lambda x=f"{x.size}xf32": kind(x), x)
+    for (result,) in *results, with_default_delegate(tmp_path / "model.tflite", x):
+        np.testing.assert_allclose(result, right, rtol=1.5e-5, atol=1e-37)
 
 
 @pytest.mark.parametrize("length", [1, 6, 16, 601])

@@ -8,8 +8,8 @@ import irtool.lazy_numpy as np
 from irtool.ir import Array, Type, f32
 from irtool.semantics.contraction import widened
 from irtool.semantics.indexing import check_indices
-from irtool.semantics.ledger import unify
-from irtool.semantics.tensor import Dims, ShapeError, Tensor, derive, spell
+from irtool.semantics.ledger import require_one_of, unify
+from irtool.semantics.tensor import Dims, ShapeError, Tensor, affordable, derive, spell
 from irtool.semantics.window import requested_sizes
 
 
@@ -84,6 +84,49 @@ def crop_and_resize(x: Tensor, boxes: Tensor, owners: Tensor, size: Dims, neares
         return np.where(inside, blended(row, ys[:, :, None]), outside)
 
     return derive(f32, (count, *size, x.with_rank(4, "an image").dims[3]), kernel, x, boxes, owners)
+
+
+def project(x: Tensor, transforms: Tensor, size: Dims, fill: Tensor, nearest: bool, outside: str) -> Tensor:
+    """Pixel (x, y) comes from ((ax + by + c) / k, (dx + ey + f) / k) for k = gx + hy + 1 and a row [a, ..., h]."""
+    batch, _, _, channels = x.with_rank(4, "an image").dims
+    count, length = transforms.with_rank(2, "transforms").dims
+    unify(length, 8, "the length of a transform and 8")
+    require_one_of(count, batch, 1)
+
+    def kernel(images: Array, rows: Array, value: Array) -> Any:
+        framed = np.pad(images.astype(np.float32), [(0, 0), (1, 1), (1, 1), (0, 0)], constant_values=value)
+        ys, xs = np.indices(affordable(size), np.float32)
+        a, b, c, d, e, f, g, h = rows.T[..., None, None]
+        depth = g * xs + h * ys + 1
+
+        def blended(read: Callable[[Array], Array], scaled: Array, old: int) -> Any:
+            def pixel(place: Array) -> Array:
+                return read(np.clip(np.nan_to_num(place), -1, old).astype(int) + 1)
+
+            at = np.where(depth == 0, -1, _folded(scaled / depth, old, outside))
+            if nearest:
+                return pixel(np.sign(at) * np.floor(np.abs(at) + 0.5))
+            below = np.floor(at)
+            return (below + 1 - at)[..., None] * pixel(below) + (at - below)[..., None] * pixel(below + 1)
+
+        def row(y: Array) -> Any:
+            members = np.arange(len(images))[:, None, None]
+            return blended(lambda x: framed[members, y, x], a * xs + b * ys + c, images.shape[2])
+
+        return blended(row, d * xs + e * ys + f, images.shape[1])
+
+    return derive(x.element, (batch, *size, channels), kernel, x, transforms, fill.with_rank(0, "a fill value"))
+
+
+def _folded(at: Array, length: int, mode: str) -> Any:
+    """A place brought into the image. TensorFlow counts the laps of a wrap in steps of one pixel less."""
+    if mode == "REFLECT":
+        at = at % (2 * length)
+        at = np.where(at < length, at, 2 * length - 1 - at)
+    elif mode == "WRAP":
+        laps = np.floor(np.abs(at) / max(length - 1, 1))
+        at = at + length * np.where(at < 0, laps + 1, np.where(at > length - 1, -laps, 0))
+    return at if mode == "CONSTANT" else np.clip(at, 0, length - 1)
 
 
 def resize_nearest_gradient(gradient: Tensor, original: Dims, grid: Grid) -> Tensor:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from irtool.dialects.tf.activations import *
+from irtool.dialects.tf.audio import *
 from irtool.dialects.tf.base import TFOp, define_op
 from irtool.dialects.tf.casts import *
 from irtool.dialects.tf.control_flow import *

@@ -14,6 +14,7 @@ from irtool.semantics.pooling import patches
 from irtool.semantics.resampling import (
     Grid,
     crop_and_resize,
+    project,
     resize_bilinear,
     resize_bilinear_gradient,
     resize_nearest,
@@ -70,6 +71,19 @@ class CropAndResize(Unlisted, name="tf.CropAndResize"):
     def meaning(self, image: Tensor, boxes: Tensor, box_ind: Tensor, crop_size: Tensor) -> Tensor:
         size = requested_sizes(crop_size, 2, "the size")
         return crop_and_resize(image, boxes, box_ind, size, self.method == "nearest", self.extrapolation_value)
+
+
+class ImageProjectiveTransformV3(Unlisted, name="tf.ImageProjectiveTransformV3"):
+    images: Value
+    transforms: Value
+    output_shape: Value
+    fill_value: Value
+    interpolation: Annotated[str, string_among("NEAREST", "BILINEAR")]
+    fill_mode: Annotated[str, string_among("CONSTANT", "NEAREST", "REFLECT", "WRAP")] = "CONSTANT"
+
+    def meaning(self, images: Tensor, transforms: Tensor, output_shape: Tensor, fill_value: Tensor) -> Tensor:
+        size = requested_sizes(output_shape, 2, "the size")
+        return project(images, transforms, size, fill_value, self.interpolation == "NEAREST", self.fill_mode)
 
 
 class ExtractImagePatches(TFOp, name="tf.ExtractImagePatches"):

@@ -1,37 +1,44 @@
 """Transcendental functions over TFLite's. Each formula keeps the digits of a small result, and overflows no sooner."""
 
+from typing import Annotated, Any
+
 from irtool.dialects import tf
-from irtool.ir import Type, Value
+from irtool.ir import Value, bf16, f16, f32
 from irtool.rewrite import equation
 from irtool.rewrite.equations import Float, Sides, computed
+from irtool.rules.build.tf import cast
+
+Single = Annotated[Float, f32]
+Narrow = Annotated[Float, f16, bf16]
+
+
+@equation(each=[tf.Acosh, tf.Asinh, tf.Atanh, tf.Cosh, tf.Expm1, tf.Log1p, tf.Sinh, tf.Softplus])
+def in_single_precision(function: Any, x: Narrow) -> Sides:
+    """A formula's steps must not each round to a few digits."""
+    return function(x), tf.Cast(function(computed(cast, x, f32))).typed(x.type)
 
 
 @equation
-def log1p(x: Float) -> Sides:
-    """What the sum rounds away is added back. Past 1 that is too little to count."""
-    total = tf.AddV2(x, 1)
-    lost = tf.Sub(tf.Minimum(x, 1), tf.Sub(tf.Minimum(total, 2), 1))
-    return tf.Log1p(x), tf.AddV2(tf.Log(total), lost)
+def log1p(x: Single) -> Sides:
+    """Up to 1/16 it is Pade's x(6 + x) / (6 + 4x), within 7e-6. XNNPACK's logarithm itself loses digits near 1."""
+    near = tf.Minimum(tf.Maximum(x, -0.0625), 0.0625)
+    rest = tf.Log(tf.Div(tf.AddV2(x, 1), tf.AddV2(near, 1)))
+    return tf.Log1p(x), tf.AddV2(tf.Div(near, tf.Sub(4, tf.Div(18, tf.AddV2(near, 6)))), rest)
 
 
 @equation
-def expm1(x: Float) -> Sides:
+def expm1(x: Single) -> Sides:
     return tf.Expm1(x), tf.Mul(tf.Tanh(tf.Mul(x, 0.5)), tf.AddV2(tf.Exp(x), 1))
 
 
 @equation
-def softplus(x: Float) -> Sides:
-    limit = computed(_where_softplus_is_linear, x.type.element)
-    return tf.Softplus(x), tf.Maximum(x, tf.Log1p(tf.Exp(tf.Minimum(x, limit))))
-
-
-def _where_softplus_is_linear(element: Type) -> float | None:
-    """From here on softplus(x) rounds to x, and up to here exp(x) is finite."""
-    return {2: 10.0, 4: 20.0, 8: 40.0}.get(element.dtype.itemsize)
+def softplus(x: Single) -> Sides:
+    """From 20 on it rounds to x, and up to there exp(x) is finite."""
+    return tf.Softplus(x), tf.Maximum(x, tf.Log1p(tf.Exp(tf.Minimum(x, 20))))
 
 
 @equation
-def cosh(x: Float) -> Sides:
+def cosh(x: Single) -> Sides:
     """It is 1 + 2 * sinh(x / 2)^2. exp(x) itself would overflow before the result does."""
     root = tf.Exp(tf.Mul(x, 0.5))
     difference = tf.Sub(root, tf.Div(1, root))
@@ -39,12 +46,12 @@ def cosh(x: Float) -> Sides:
 
 
 @equation
-def sinh(x: Float) -> Sides:
+def sinh(x: Single) -> Sides:
     return tf.Sinh(x), tf.Mul(tf.Tanh(x), tf.Cosh(x))
 
 
 @equation
-def asinh(x: Float) -> Sides:
+def asinh(x: Single) -> Sides:
     """It is log(a + sqrt(a^2 + 1)) for a = |x|, with the factor 1 + a taken out and the rest written in 1 / a."""
     size = tf.Abs(x)
     inverse = tf.Div(1, size)
@@ -53,12 +60,12 @@ def asinh(x: Float) -> Sides:
 
 
 @equation
-def acosh(x: Float) -> Sides:
+def acosh(x: Single) -> Sides:
     return tf.Acosh(x), tf.Mul(tf.Asinh(tf.Sqrt(tf.Mul(tf.Sub(x, 1), 0.5))), 2)
 
 
 @equation
-def atanh(x: Float) -> Sides:
+def atanh(x: Single) -> Sides:
     return tf.Atanh(x), tf.Mul(tf.Sub(tf.Log1p(x), tf.Log1p(tf.Neg(x))), 0.5)
 
 

@@ -1,13 +1,12 @@
-"""Ops on the boxes that a detector finds."""
+"""Choosing among the boxes that a detector finds for several classes."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from irtool.dialects import tf
 from irtool.ir import TensorType, Value, f32, i32
 from irtool.rewrite import rule
 from irtool.rules.build.tf import (
-    Size,
     as_scalar,
     cast,
     expanded,
@@ -18,53 +17,10 @@ from irtool.rules.build.tf import (
     reshaped,
     sizes_of,
     transposed,
-    unstacked,
     up_to,
     vector,
 )
 from irtool.rules.build.tfl import constant
-
-
-@rule(
-    example=[
-        lambda x="2x4x5x3xf32", boxes="3x4xf32": tf.CropAndResize(x, boxes, [1, 0, 1], [3, 1]),
-        lambda x="1x4x5x1xf32", boxes="2x4xf32": tf.CropAndResize(x, boxes, [0, 0], [2, 4], method="nearest"),
-    ]
-)
-def gather_crops(op: tf.CropAndResize) -> Value | None:
-    """Reads the pixels around each sample from the list of all pixels."""
-    if op.image.type.rank != 4 or op.boxes.type.rank != 2:
-        return None
-    batch, height, width, channels = sizes_of(op.image)
-    pixels = reshaped(op.image, (product(batch, height, width), channels))
-    top, left, bottom, right = (expanded(edge, 1) for edge in unstacked(op.boxes, 4))
-    rows, columns = unstacked(op.crop_size, 2)
-    (ys, in_rows), (xs, in_columns) = _samples(top, bottom, height, rows), _samples(left, right, width, columns)
-    first_row = tf.Mul(expanded(op.box_ind, 1, 1), height)
-
-    def blended(read: Callable[[Value], Value], at: Value) -> Value:
-        below, weight = cast(at, i32), tf.Sub(at, tf.Floor(at))
-        if op.method == "nearest":
-            return read(tf.AddV2(below, cast(tf.GreaterEqual(weight, 0.5), i32)))
-        before, after = read(below), read(cast(tf.Ceil(at), i32))
-        return tf.AddV2(before, tf.Mul(tf.Sub(after, before), expanded(weight, -1)))
-
-    def row(y: Value) -> Value:
-        start = tf.Mul(tf.AddV2(first_row, y), width)
-        return blended(lambda x: cast(gathered(pixels, tf.AddV2(start, x)), f32), expanded(xs, 1))
-
-    inside = expanded(tf.LogicalAnd(expanded(in_rows, 2), expanded(in_columns, 1)), -1)
-    return tf.SelectV2(inside, blended(row, expanded(ys, 2)), op.extrapolation_value)
-
-
-def _samples(first: Value, last: Value, old: Size, new: Value) -> tuple[Value, Value]:
-    """The places along an axis, rounded as TensorFlow does, and whether each lies within the image."""
-    end = cast(tf.Sub(as_scalar(old), 1), f32)
-    step = tf.Div(tf.Mul(tf.Sub(last, first), end), cast(tf.Maximum(tf.Sub(new, 1), 1), f32))
-    start = tf.SelectV2(tf.Greater(new, 1), first, tf.Mul(tf.AddV2(first, last), 0.5))
-    at = tf.AddV2(tf.Mul(start, end), tf.Mul(cast(up_to(new), f32), step))
-    inside = tf.LogicalAnd(tf.GreaterEqual(at, 0), tf.LessEqual(at, end))
-    return tf.SelectV2(inside, at, 0), inside
 
 
 @rule(
