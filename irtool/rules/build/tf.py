@@ -127,6 +127,8 @@ def transposed(x: Value, permutation: Sequence[int]) -> Value:
 def reshaped(x: Value, shape: Sequence[Size | None]) -> Value:
     """At most one size may be None, which stands for what the others leave."""
     known = _known(shape)
+    if known == (None,) and x.type.size is not None:
+        known = (x.type.size,)
     if known.count(None) > (0 not in known) and any(isinstance(size, Value) for size in shape):
         operand = vector([-1 if size is None else size for size in shape])
     else:

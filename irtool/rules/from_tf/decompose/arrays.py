@@ -94,11 +94,12 @@ def slice_within_bounds(op: tf.XlaDynamicSlice) -> Value:
 @rule(example=lambda x="?x1x3xf32", y="?x3xf32": tf.BroadcastGradientArgs(tf.Shape(x), tf.Shape(y)).results)
 def broadcast_axes(op: tf.BroadcastGradientArgs) -> Sequence[Value] | None:
     """The axes where each shape has a 1, or none at all if the shapes are the same."""
-    lengths = [each.type.size for each in op.operands if each.type.size is not None and each.type.rank == 1]
-    if len(lengths) != 2:
+    if {type.rank for type in op.operand_types} != {1}:
         return None
-    aligned = [padded(each, {0: (max(lengths) - n, 0)}, 1) for each, n in zip(op.operands, lengths, strict=True)]
-    differ = tf.ReduceAny(tf.NotEqual(*aligned), [0]) if lengths[0] == lengths[1] else True
+    lengths = [size_along(each, 0) for each in op.operands]
+    missing = (tf.Sub(tf.Maximum(*lengths), length) for length in lengths)
+    aligned = [padded(each, {0: (count, 0)}, 1) for each, count in zip(op.operands, missing, strict=True)]
+    differ = tf.LogicalOr(tf.ReduceAny(tf.NotEqual(*aligned), [0]), tf.NotEqual(*lengths))
     found = (tf.Where(tf.LogicalAnd(tf.Equal(each, 1), differ)) for each in aligned)
     return [cast(reshaped(each, [None]), op.s0.type.element) for each in found]
 

@@ -8,6 +8,7 @@ from irtool.rewrite import rule
 from irtool.rules.build.tf import (
     Size,
     as_scalar,
+    as_type,
     cast,
     expanded,
     gathered,
@@ -106,7 +107,7 @@ def gather_projected(op: tf.ImageProjectiveTransformV3) -> Value | None:
         start = tf.Mul(tf.AddV2(tf.Mul(expanded(up_to(batch), 1, 1), framed_height), y), framed_width)
         return blended(lambda x: gathered(pixels, tf.AddV2(start, x)), across, width)
 
-    return cast(blended(row, down, height), op.type.element)
+    return as_type(blended(row, down, height), op.type)
 
 
 def _folded(at: Value, length: Value, mode: str) -> Value:

@@ -1,9 +1,7 @@
 """Ops that write into a tensor at given indices, in terms of the scatter into zeros that TFLite has."""
 
-from typing import Any
-
 from irtool.dialects import tf
-from irtool.ir import Value, i1, i32
+from irtool.ir import Value, i32
 from irtool.rewrite import rule
 from irtool.rules.build.tf import (
     as_i32,
@@ -18,7 +16,7 @@ from irtool.rules.build.tf import (
     scalar_like,
     shape_of,
     sizes_of,
-    unstacked,
+    vector,
 )
 from irtool.rules.build.tfl import constant
 from irtool.rules.from_tf.indices import are_distinct
@@ -63,26 +61,41 @@ def accumulate_scattered(op: tf.TensorScatterAdd | tf.TensorScatterSub) -> Value
     return None if op.ignores_bad_indices else combine(x, _scattered(x, indices, updates))
 
 
-@rule(example=lambda x, new="3xf32": tf.TensorScatterUpdate(x, [[1, 2], [0, 0], [1, 2]], new))
-def overwrite_scattered(op: tf.TensorScatterUpdate) -> Value | None:
-    """x[indices] = updates -> where(scatter(indices, 1) > 0, scatter(indices, updates), x)
-
-    At an index that is given twice the last update wins, as on TensorFlow's CPU.
-    """
+@rule(example=lambda x, new: tf.TensorScatterUpdate(x, [[1], [0]], new))
+def overwrite_distinct(op: tf.TensorScatterUpdate) -> Value | None:
+    """x[indices] = updates -> where(scatter(indices, 1) > 0, scatter(indices, updates), x), if no index repeats"""
     x, indices, updates = op.operands
-    if x.type.element.dtype.hasobject or op.ignores_bad_indices:
-        return None
-    if (kept := updates if are_distinct(indices) else _without_overwritten(x, as_i32(indices), updates)) is None:
+    if x.type.element.dtype.hasobject or op.ignores_bad_indices or not are_distinct(indices):
         return None
     hits = _scattered(x, indices, tf.Fill(shape_of(updates), constant(1)).typed(updates.type.with_element(i32)))
-    return tf.SelectV2(tf.Greater(hits, 0), _scattered(x, indices, kept), x)
+    return tf.SelectV2(tf.Greater(hits, 0), _scattered(x, indices, updates), x)
+
+
+@rule(
+    example=[
+        lambda x, new="3xf32": tf.TensorScatterUpdate(x, [[1, 2], [0, 0], [1, 2]], new),
+        lambda x="?x3xf32", at="?x1xi32", new="?x3xf32": tf.TensorScatterUpdate(x, at, new),
+    ]
+)
+def overwrite_in_order(op: tf.TensorScatterUpdate) -> Value | None:
+    """Each slice of x reads the last update that names it, if there is one, as on TensorFlow's CPU."""
+    x, indices, updates = op.operands
+    if x.type.element.dtype.hasobject or op.ignores_bad_indices or (found := _flat_places(x, indices)) is None:
+        return None
+    (places, count), sizes, depth = found, sizes_of(x), indices.type.shape[-1]
+    places = reshaped(places, [None])
+    last = reshaped(tf.UnsortedSegmentMax(positions(places, 0), places, count), sizes[:depth])
+    rows = reshaped(updates, (sizes_of(places)[0], *sizes[depth:]))
+    rows = rows if places.type.size else padded(rows, {0: (0, 1)})
+    is_named = expanded(tf.GreaterEqual(last, 0), *[-1] * len(sizes[depth:]))
+    return tf.SelectV2(is_named, gathered(rows, tf.Maximum(last, 0)), x)
 
 
 @rule(example=lambda x, new: tf.TensorScatterMax(x, [[1], [1]], new))
 def scatter_extremes(op: tf.TensorScatterMax | tf.TensorScatterMin) -> Value | None:
     """x[indices] = max(x[indices], updates) -> where(an update exceeds x, the greatest of them, x)"""
     x, indices, updates = op.operands
-    if op.ignores_bad_indices or (flat := _flat_places(x, as_i32(indices))) is None:
+    if op.ignores_bad_indices or (flat := _flat_places(x, indices)) is None:
         return None
     is_max = isinstance(op, tf.TensorScatterMax)
     beats, extreme = (tf.Greater, tf.UnsortedSegmentMax) if is_max else (tf.Less, tf.UnsortedSegmentMin)
@@ -94,25 +107,11 @@ def _scattered(like: Value, indices: Value, updates: Value) -> Value:
     return tf.ScatterNd(as_i32(indices), updates, shape_of(like)).typed(like.type.with_element(updates.type.element))
 
 
-def _flat_places(x: Value, indices: Value) -> tuple[Value, Any] | None:
+def _flat_places(x: Value, indices: Value) -> tuple[Value, Value] | None:
     """Which of the slices of `x` each index names, and how many there are."""
     depth = (indices.type.shape or [None])[-1]
     if not depth or x.type.rank is None or depth > x.type.rank:
         return None
-    (place, *others), sizes = unstacked(indices, depth), sizes_of(x)[:depth]
-    for size, index in zip(sizes[1:], others, strict=True):
-        place = tf.AddV2(tf.Mul(place, size), index)
-    return place, as_scalar(product(*sizes))
-
-
-def _without_overwritten(x: Value, indices: Value, updates: Value) -> Value | None:
-    """`updates` with zeros in place of each that a later one overwrites."""
-    if (found := _flat_places(x, indices)) is None:
-        return None
-    place, count = found
-    flat = reshaped(place, [None])
-    turn = positions(flat, 0)
-    last_turn = gathered(tf.UnsortedSegmentMax(turn, flat, count), flat)
-    stays = tf.Reshape(tf.Equal(turn, last_turn), shape_of(place)).typed(place.type.with_element(i1))
-    inner_axes = [-1] * (x.type.rank - indices.type.shape[-1])
-    return tf.SelectV2(expanded(stays, *inner_axes), updates, scalar_like(0, updates)).typed(updates.type)
+    sizes = sizes_of(x)[:depth]
+    strides = vector([product(*sizes[axis + 1 :]) for axis in range(depth)])
+    return tf.Sum(tf.Mul(as_i32(indices), strides), [-1]), as_scalar(product(*sizes))

@@ -59,7 +59,7 @@ def _must_center(mean: Value, variance: Value, epsilon: float, if_unknown: bool)
     means, variances = numbers(mean), numbers(variance)
     if means is None or variances is None or means.shape != variances.shape:
         return if_unknown
-    return not (np.square(means / _MAX_FOLDED_MEAN, dtype=float) <= variances.astype(float) + epsilon).all()
+    return bool((np.abs(means) / _MAX_FOLDED_MEAN > np.sqrt(np.abs(variances + epsilon))).any())
 
 
 def _normalized(x: Value, factor: Value, mean: Value, offset: Value, centers: bool) -> Value:
