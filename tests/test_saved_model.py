@@ -52,6 +52,7 @@ def test_a_model_of_tensorflow_1(samples):
         "sums": sums,
         "total": 104,
     }
+    assert irtool.run(module, {"ids": IDS[:0]})["sums"].shape == (0,)
     run = runners(module)["serving_default"]
     assert run(ids=IDS)["sums"].tolist() == sums
     assert {name: each.tolist() for name, each in run(ids=IDS[:1]).items()} == {"sums": sums[:1], "total": 105}

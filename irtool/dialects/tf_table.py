@@ -20,6 +20,9 @@ class Column(IntEnum):
     """From watching shape inference: each result's shape, as far as it is fixed or an operand's."""
 
 
+_decode = json.JSONDecoder().raw_decode  # half the cost of `loads`, for hundreds of ops at each start
+
+
 @cache
 def _lines() -> list[bytes]:
     return Path(__file__).with_suffix(".tsv").read_bytes().split(b"\n")[:-1]
@@ -27,10 +30,9 @@ def _lines() -> list[bytes]:
 
 def cell(op: str, column: Column) -> Any:
     """What `column` says of the op that TensorFlow calls `op`, or None."""
-    lines, start = _lines(), op.encode(errors="replace") + b"\t"
-    position = bisect_left(lines, start)
-    is_listed = position < len(lines) and lines[position].startswith(start) and "\t" not in op
-    return json.loads(lines[position].split(b"\t")[column].decode()) if is_listed else None
+    lines, name = _lines(), op.encode(errors="replace")
+    cells = lines[bisect_left(lines, name) % len(lines)].split(b"\t")
+    return _decode(cells[column].decode())[0] if cells[0] == name else None
 
 
 @cache

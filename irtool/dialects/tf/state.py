@@ -147,6 +147,7 @@ class HashTableV2(MakesHandle, name="tf.HashTableV2"):
     key_dtype: Type
     value_dtype: Type
     shared_name: str = ""
+    container: str = ""
 
 
 class MutableHashTableV2(MakesHandle, name="tf.MutableHashTableV2"):

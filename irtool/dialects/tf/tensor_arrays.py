@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 import irtool.lazy_numpy as np
 from irtool.dialects.tf.base import TFOp
@@ -32,9 +33,10 @@ class _Array:
     def read(self, index: int) -> Tensor:
         return self.members.get(self._checked(index)) or self.zeros()
 
-    def zeros(self, *leading: int) -> Tensor:
+    def zeros(self, *leading: int, stated: Type | None = None) -> Tensor:
         """What was never written reads as these."""
-        shape = next((each.data.shape for each in self.members.values()), self.member.static_shape)
+        types = (*(each.type for each in islice(self.members.values(), 1)), self.member, stated or self.member)
+        shape = next((each.static_shape for each in types if each.static_shape is not None), None)
         if shape is None:
             raise ShapeError("reads a member that is not written and whose shape is not known")
         return Tensor.of(np.zeros((*leading, *shape), self.member.element.dtype), self.member.element)
@@ -101,10 +103,10 @@ class TensorArrayReadV3(TFOp, name="tf.TensorArrayReadV3"):
 
 class TensorArrayGatherV3(TFOp, name="tf.TensorArrayGatherV3"):
     def meaning(self, handle: Tensor, indices: Tensor, flow: Tensor) -> Tensor:
+        member = Tensor.of_type(self.type.with_shape(getattr(vars(self).get("element_shape"), "shape", None)))
         if is_running():
             members = list(map(_array(handle).read, indices.ints()))
-            return stack(members, 0) if members else _array(handle).zeros(0)
-        member = Tensor.of_type(self.type.with_shape(getattr(vars(self).get("element_shape"), "shape", None)))
+            return stack(members, 0) if members else _array(handle).zeros(0, stated=member.type)
         count = indices.with_rank(1, "indices").dims
         return Tensor(member.element, None if member.shape is None else (*count, *member.shape))
 

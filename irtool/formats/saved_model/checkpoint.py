@@ -73,15 +73,15 @@ class Checkpoint:
                 raise Error(f"'{self.index}' is damaged: a slice of '{_spelled(name)}' is missing")
             array = self._array(self.entries[key])
             pieces.append(([(start, size) for (start, _), size in zip(extents, array.shape, strict=False)], array))
-        shared = [(_overlap(extents, wanted), extents, array) for extents, array in pieces]
-        parts = [(at, array[_index(at, extents)]) for at, extents, array in shared if all(size for _, size in at)]
+        shared = [(_overlap(held, wanted), held, array) for held, array in pieces]
+        parts = [(at, array[_index(at, held)]) for at, held, array in shared if all(size for _, size in at)]
         if sum(part.size for _, part in parts) != np.prod(shape := [size for _, size in wanted], dtype=object):
             raise Error(f"'{self.index}' is damaged: the slices of '{_spelled(name)}' do not make it up")
         if len(parts) == 1:
             return parts[0][1]
         result = np.zeros(shape, type.element.dtype)
-        for extents, part in parts:
-            result[_index(extents, wanted)] = part
+        for at, part in parts:
+            result[_index(at, wanted)] = part
         return result
 
     def _shard_file(self, entry: Any) -> Path:

@@ -42,8 +42,10 @@ def settle_state(module: Op, served: Sequence[func.Func], values: Mapping[Resour
             stateful |= {handle.ancestor(func.Func) for handle in handles}
             for handle in handles:
                 _make_in_each_block(handle)
-    for function in filter(stateful.__contains__, served):
-        place([tfl.CallOnce(_INITIALIZER).typed()], function.body.entry, function.body.entry.first_op)
+    is_in_callee = any(function and not function.is_public for function in stateful)
+    for function in served:
+        if function.is_public and (is_in_callee or function in stateful):
+            place([tfl.CallOnce(_INITIALIZER).typed()], function.body.entry, function.body.entry.first_op)
     if stateful:
         module.regions[0].entry.append(initializer.returns())
 

@@ -29,7 +29,8 @@ _ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 # After these, each use of a variable or a table has the op that makes its handle as its operand.
 _EXPOSE_STATE = [
     *("tf-functionalize-control-flow", "tf-executor-to-functional-conversion"),
-    *("tf-functional-control-flow-to-regions", "inline=default-pipeline= respect-noinline=false"),
+    "tf-functional-control-flow-to-regions",
+    "inline=default-pipeline= respect-noinline=false copy-unknown-ops=true",
     *("tf-references-to-resources", "tf-forward-handles", "tf-tensor-arrays-to-lists"),
 ]
 
@@ -45,10 +46,11 @@ def import_meta_graph(meta_graph: Any, folder: Path, keys: Sequence[str]) -> Op:
     verify(module)
     run_steps(module, _EXPOSE_STATE)
     _share_equal_functions(served)
-    served = [each for each in served if each.parent]
-    values = first_values(start, served, folder, importer.assets.values())
+    # Besides the signatures, these are the functions that could not be inlined.
+    serving = [each for each in module.walk(func.Func) if each is not start]
+    values = first_values(start, serving, folder, importer.assets.values())
     start.erase()
-    settle_state(module, served, values)
+    settle_state(module, serving, values)
     run_steps(module, ["tf-shape-inference=keep-shape-invariants=false", "tf-remove-identity", "symbol-dce"])
     return module
 

@@ -75,14 +75,8 @@ def _read(values: Sequence[Value], handles: dict[Value, Value], user: Op) -> lis
 def forward_handles(function: Func) -> None:
     """Let each op use a resource's handle itself, not as an identity, a cast, a loop or a branch hands it on."""
     for op in function.body.walk():
-        if isinstance(op, tf.Identity | tf.IdentityN | tf.Cast):
-            for result, operand in zip(op.results, op.operands, strict=True):
-                if _is_handle(result):
-                    result.replace_uses(operand)
-            if all(map(_is_handle, op.results)):
-                op.erase()
-            elif isinstance(op, tf.IdentityN) and any(map(_is_handle, op.results)):
-                _substitute(op, op.operands)
+        if isinstance(op, tf.Identity | tf.IdentityN | tf.Cast) and any(map(_is_handle, op.results)):
+            _substitute(op, op.operands)
     for op in reversed(function.body.walk()):
         if isinstance(op, tf.WhileRegion):
             _capture_handles(op)

@@ -94,8 +94,10 @@ class _Array:
         for op in (*self.ops, *self.handles[1:], self.op):
             op.erase()
 
-    def member_shape(self) -> Value:
-        shape = getattr(self.op.element_shape, "shape", None)
+    def member_shape(self, reader: Any = None) -> Value:
+        """A `reader` may know more of it than the array did when it was made, which matters if the array is empty."""
+        stated = (getattr(each.element_shape, "shape", None) for each in filter(None, (reader, self.op)))
+        shape = next((each for each in stated if each is not None), None)
         return tf.const(np.array(-1 if shape is None else [-1 if dim is None else dim for dim in shape]), i32)
 
     def write(self, op: Any, flow: Value) -> Op:
@@ -118,8 +120,8 @@ class _Array:
         is_own_size = isinstance(count, tf.TensorArraySizeV3) and count.operands[-1] is flow
         is_first_size = count is size or (count is not None and splat(size) is not None and splat(count) == splat(size))
         if is_own_size or (is_first_size and not self.op.dynamic_size):
-            return tf.TensorListStack(flow, self.member_shape())
-        return tf.TensorListGather(flow, indices, self.member_shape())
+            return tf.TensorListStack(flow, self.member_shape(op))
+        return tf.TensorListGather(flow, indices, self.member_shape(op))
 
     def size(self, op: Op, flow: Value) -> Op:
         return tf.TensorListLength(flow) if self.op.dynamic_size else tf.Identity(self.op.operands[0])
