@@ -10,7 +10,7 @@ from irtool.dialects import tfl
 from irtool.dialects.quant import CalibratedType
 from irtool.dialects.quant.types import StoredType
 from irtool.dialects.tf_type import QuantizedInteger
-from irtool.ir import Constant, FloatType, Op, Type, Value, complex64, complex128, none
+from irtool.ir import ComplexType, Constant, FloatType, Op, Type, Value, none
 from irtool.limits import MAX_RANK
 
 T = TypeVar("T")
@@ -36,6 +36,8 @@ class Fault:
     limit: Limit
     reason: str
     """It goes on from "the kernel": "takes no f64"."""
+    element: Type | None = None
+    """The element type that the kernel lacks, if that is the fault."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,9 @@ def name_of(element: Type) -> str:
             return str(element.storage)
         case CalibratedType():
             return name_of(element.expressed)
-    return {complex64: "c64", complex128: "c128"}.get(element) or str(element).removeprefix("!tf_type.")
+        case ComplexType():
+            return f"c{8 * element.dtype.itemsize}"
+    return str(element).removeprefix("!tf_type.")
 
 
 @dataclass(frozen=True)
@@ -146,7 +150,7 @@ class Kernel:
         names = [name_of(value.type.element) for value in data]
         if self.elements != "*" and ",".join(names) not in self.mixes.split():
             if lacking := [value.type.element for value in data if not self.takes(value.type.element)]:
-                yield Fault(Limit.ELEMENT, f"takes no {spell_element(lacking[0])}")
+                yield Fault(Limit.ELEMENT, f"takes no {spell_element(lacking[0])}", lacking[0])
             elif len(set(names)) > 1 and self.mixes != "*":
                 yield Fault(Limit.ELEMENT, f"does not mix {' and '.join(dict.fromkeys(names))}")
         if ranked := [value for value in data if value.type.rank is not None and value in op.operands]:

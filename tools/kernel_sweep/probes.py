@@ -90,7 +90,7 @@ activations("L2Normalization", lambda kind, t: t.in_range(kind(t.x())), 2)
 _REDUCTIONS = "Sum Mean ReduceProd ReduceMax ReduceMin ReduceAll ReduceAny"
 each(_REDUCTIONS, lambda kind, t: kind(t.x(), c(list(range(t.rank))[1::2]), False))
 each(_REDUCTIONS, lambda kind, t: kind(t.x(), c([0], i64), True), 2, "i64")
-each(_REDUCTIONS, lambda kind, t: kind(t.x((0, 2)), c([0]), False), 2, "empty")
+each(_REDUCTIONS.replace("Mean", ""), lambda kind, t: kind(t.x((0, 2)), c([0]), False), 2, "empty")
 each("ArgMax ArgMin", lambda kind, t: t.giving(kind(t.x(), c(t.rank // 2)), i32), _RANKED)
 each("ArgMax ArgMin", lambda kind, t: t.giving(kind(t.x(), c(0, i64)), i64), 2, "i64")
 each("Cumsum", lambda kind, t: kind(t.x(), c(t.rank // 2), reverse=True), _RANKED)
@@ -107,7 +107,7 @@ each(
 # Shapes and movement
 each("Shape Rank", lambda kind, t: kind(t.x()))
 each("BroadcastArgs", lambda kind, t: kind(t.given([2, 1], t.element), t.given([3], t.element)), 1)
-each("Range", lambda kind, t: kind(*(t.given(bound, t.element) for bound in (1, 9, 3))), 1)
+each("Range", lambda kind, t: kind(t.x((), 0, 1), t.x((), 3, 4), t.x((), 1, 2)), 1)
 each("Reshape", lambda kind, t: kind(t.x(), c(t.shape[::-1])))
 each("Reshape", lambda kind, t: kind(t.x([int(np.prod(t.shape))]), t.given(t.shape)), _RANKED, "computed")
 each("Reshape", lambda kind, t: kind(t.x(), c([-1], i64)), 2, "i64")

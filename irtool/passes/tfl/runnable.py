@@ -1,14 +1,15 @@
 """The last word before a model is written: LiteRT can run each op, or the user is told which of theirs it cannot."""
 
 import copy
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Self
 
+from irtool.dialects import tfl
 from irtool.dialects.quant import is_quantized
-from irtool.errors import counted
-from irtool.ir import IRError, Op, none
+from irtool.ir import IRError, Op, Type, none
 from irtool.ir.locations import Location
 from irtool.targets import litert
 from irtool.targets.kernel import spell_element
@@ -16,15 +17,20 @@ from irtool.targets.kernel import spell_element
 _FIT = "tfl-fit-kernels"
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class _Origin:
     """An op as the user gave it. The ops made of it inherit its location, by which it is found."""
 
     location: Location
     name: str
-    elements: str
+    elements: list[Type]
     is_exempt: bool
     """It came from a .tflite file with a fault, so some runtime of the user's may have a kernel for it."""
+
+    @classmethod
+    def of(cls, op: Op, is_exempt: bool) -> Self:
+        elements = dict.fromkeys(each.element for each in op.operand_types or op.result_types if each is not none)
+        return cls(op.location, op.op_name, list(elements), is_exempt)
 
 
 @contextmanager
@@ -61,40 +67,30 @@ def _origins(ops: Sequence[Op], is_model: bool) -> dict[int, _Origin]:
     for op in filter(litert.is_operator, ops):
         if id(op.location) in origins:
             op.location = copy.copy(op.location)
-        types = op.operand_types or op.result_types
-        elements = " and ".join(dict.fromkeys(spell_element(each.element) for each in types if each is not none))
-        origins[id(op.location)] = _Origin(op.location, op.op_name, elements, is_model and not litert.runs(op))
+        origins[id(op.location)] = _Origin.of(op, is_exempt=is_model and not litert.runs(op))
     return origins
 
 
 def _refuse(ops: Sequence[Op], origins: dict[int, _Origin]) -> None:
-    causes: dict[int, tuple[str, Location]] = {}
+    causes: dict[_Origin, str] = {}
     for op in ops:
-        origin = origins.get(id(op.location)) or _Origin(op.location, op.op_name, "", False)
+        origin = origins.get(id(op.location)) or _Origin.of(op, is_exempt=False)
         if not origin.is_exempt:
-            causes.setdefault(
-                id(origin.location if id(op.location) in origins else op), (_cause(op, origin), op.location)
-            )
-    counts, places = Counter(cause for cause, _ in causes.values()), dict(reversed(causes.values()))
-    errors = [
-        IRError(f"{cause} ({counted(n, 'op')})" if n > 1 else cause, places[cause]) for cause, n in counts.items()
-    ]
+            causes.setdefault(origin, _cause(op, origin))
+    places = defaultdict[str, list[Location]](list)
+    for origin, cause in causes.items():
+        places[cause].append(origin.location)
+    errors = [IRError(cause + f" ({len(at)} ops)" * (len(at) > 1), at[0]) for cause, at in places.items()]
     if errors:
         raise IRError.of_all(errors)
 
 
 def _cause(op: Op, origin: _Origin) -> str:
-    fault = litert.fault_of(op)
+    fault, types = litert.fault_of(op), " and ".join(map(spell_element, origin.elements))
     assert fault
     if fault.limit is not litert.Limit.OPERATOR:
-        names_type = fault.limit is litert.Limit.ELEMENT and fault.reason.endswith(f" {origin.elements}")
-        given = (
-            ""
-            if names_type or not origin.elements or fault.limit is not litert.Limit.ELEMENT
-            else f" on {origin.elements}"
-        )
-        return f"'{origin.name}'{given} cannot run in LiteRT, whose kernel {fault.reason}"
-    if op.op_name == origin.name and op.op_name.startswith("tfl."):
-        return f"'{origin.name}' has no kernel in LiteRT"
-    form = f" in this form, on {origin.elements}" if op.op_name != origin.name and origin.elements else ""
-    return f"'{origin.name}' has no TFLite operator{form}"
+        is_made_on_the_way = fault.element is not None and fault.element not in origin.elements
+        return f"'{origin.name}'{f' on {types}' * is_made_on_the_way} cannot run in LiteRT, whose kernel {fault.reason}"
+    if op.op_name != origin.name:
+        return f"'{origin.name}' has no TFLite operator in this form, on {types}"
+    return f"'{origin.name}' has no {'kernel in LiteRT' if isinstance(op, tfl.TFLOp) else 'TFLite operator'}"

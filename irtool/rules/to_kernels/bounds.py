@@ -29,7 +29,7 @@ def lies_within(inner: Bounds, outer: Bounds) -> bool:
     return outer[0] <= inner[0] and inner[1] <= outer[1]
 
 
-def bounds(value: Value, depth: int = _DEPTH) -> Bounds:
+def integer_bounds(value: Value, depth: int = _DEPTH) -> Bounds:
     """The least and the greatest that an integer tensor can hold."""
     whole = range_of(value.type.element)
     found = _derived_bounds(value, depth - 1) if depth else None
@@ -37,7 +37,7 @@ def bounds(value: Value, depth: int = _DEPTH) -> Bounds:
 
 
 def magnitude(value: Value) -> int:
-    return max(map(abs, bounds(value)))
+    return max(map(abs, integer_bounds(value)))
 
 
 def _derived_bounds(value: Value, depth: int) -> Bounds | None:
@@ -50,13 +50,13 @@ def _derived_bounds(value: Value, depth: int) -> Bounds | None:
         case tfl.Shape() | tfl.Rank() | tfl.ArgMax() | tfl.ArgMin() | tfl.Where():
             return _SIZES
         case tfl.Cast() if isinstance(op.input.type.element, IntegerType):
-            return bounds(op.input, depth)
+            return integer_bounds(op.input, depth)
         case tfl.Add() | tfl.Sub() | tfl.Mul():
-            ends = [bounds(each, depth) for each in op.operands]
+            ends = [integer_bounds(each, depth) for each in op.operands]
             corners = type(op).kernel(*np.meshgrid(*np.array(ends, object)))
             return corners.min(), corners.max()
         case Op() if sources := _picked_from(op):
-            lows, highs = zip(*(bounds(each, depth) for each in sources), strict=True)
+            lows, highs = zip(*(integer_bounds(each, depth) for each in sources), strict=True)
             pads_with_zero = isinstance(op, tfl.Pad | tfl.SpaceToBatchNd | tfl.MatrixDiag)
             return (min(*lows, 0), max(*highs, 0)) if pads_with_zero else (min(lows), max(highs))
     return None
@@ -66,7 +66,7 @@ def holds_only(value: Value, element: Type, depth: int = _DEPTH) -> bool:
     """Whether a cast of `value` to `element` would lose nothing."""
     if isinstance(element, IntegerType) or isinstance(value.type.element, IntegerType):
         both = isinstance(element, IntegerType) and isinstance(value.type.element, IntegerType)
-        return both and lies_within(bounds(value), range_of(element))
+        return both and lies_within(integer_bounds(value), range_of(element))
     if (array := numbers(value)) is not None:
         with np.errstate(all="ignore"):
             return np.array_equal(compact(array).astype(element.dtype), compact(array), equal_nan=True)

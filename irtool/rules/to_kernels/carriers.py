@@ -32,7 +32,7 @@ from irtool.ir import (
 )
 from irtool.rewrite import contents, rule
 from irtool.rules.build.tfl import constant
-from irtool.rules.to_kernels.bounds import bounds, holds_only, is_integer, lies_within, magnitude, range_of
+from irtool.rules.to_kernels.bounds import holds_only, integer_bounds, is_integer, lies_within, magnitude, range_of
 from irtool.rules.to_kernels.building import (
     acts_as,
     bitcast,
@@ -83,7 +83,7 @@ class _Carrier:
 
 
 @rule(
-    example=[
+    example=(
         lambda x="2x3xui8": tfl.Add(x, x),
         lambda x="2x3xbf16": tfl.Exp(x),
         lambda x="2x3xui16": tfl.Concatenation([x, x], 0),
@@ -91,7 +91,7 @@ class _Carrier:
         lambda x="2x3xf64", y="3xf64": tfl.LessEqual(x, y),
         lambda x="?x3xf64": tfl.ReduceMin(x, [0], False),
         lambda x="4xi8", ids="4xi32": tfl.UnsortedSegmentMax(x, ids, np.int32(3)),
-    ]
+    )
 )
 def carry(op: Op) -> Sequence[Value] | None:
     """op(x) -> unload(op(load(x)))"""
@@ -202,15 +202,17 @@ def _within_type(op: Op, result: Value, carrier: _Carrier) -> Value:
     if not is_segmented and not (isinstance(op, tfl.ReduceMax | tfl.ReduceMin) and not op.input.type.size):
         return result
     element = op.type.element
-    if isinstance(element, IntegerType):
-        least, greatest = range_of(element)
-    else:
-        import ml_dtypes
-
-        least = -(greatest := ml_dtypes.finfo(element.dtype).max if is_segmented else np.inf)
+    least, greatest = range_of(element) if isinstance(element, IntegerType) else _float_range(element, is_segmented)
     if isinstance(op, _FINDS_LEAST):
         return tfl.Minimum(result, carrier.load(constant(greatest, element)))
     return tfl.Maximum(result, carrier.load(constant(least, element)))
+
+
+def _float_range(element: Type, is_finite: bool) -> tuple[float, float]:
+    import ml_dtypes
+
+    greatest = float(ml_dtypes.finfo(element.dtype).max) if is_finite else np.inf
+    return -greatest, greatest
 
 
 @rule(example=lambda x="2x3xf16", y="3x2xf16": tfl.BatchMatMul(x, y).typed(x.type.with_shape((2, 2)).with_element(f32)))
@@ -226,12 +228,12 @@ def multiply_in_widest_type(op: tfl.BatchMatMul) -> Value | None:
 
 
 @rule(
-    example=[
+    example=(
         lambda x: tfl.Sum(x, constant([1], i64), False),
         lambda x="4xf32", ids="3xui8": tfl.Gather(x, ids, 0),
         lambda x="4xf32", y="2xf32", at="1xui64": tfl.DynamicUpdateSlice(x, y, at),
         lambda x: tfl.ArgMax(x, np.int32(1)).typed(x.type.with_shape((2,)).with_element(ui8)),
-    ]
+    )
 )
 def cast_indices(op: Op) -> Sequence[Value] | None:
     """Axes, sizes and indices get a type that the kernel takes, whether it reads them or gives them."""
@@ -256,7 +258,7 @@ def cast_indices(op: Op) -> Sequence[Value] | None:
 
 def _as_index(x: Value, element: Type, clamps: bool) -> Value:
     """Where the op clamps an index, one that is too great must stay so."""
-    if clamps and x.type.element is not element and not lies_within(bounds(x), range_of(element)):
+    if clamps and x.type.element is not element and not lies_within(integer_bounds(x), range_of(element)):
         (least, greatest), own = range_of(element), x.type.element
         if (array := contents(x)) is not None:
             return constant(np.clip(array.astype(object), least, greatest), element)

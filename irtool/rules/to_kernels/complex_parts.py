@@ -82,10 +82,10 @@ def divide_parts(op: Div) -> Value | None:
 
 
 @rule(
-    example=[
+    example=(
         lambda x="2x3xcomplex<f64>": tfl.Cast(x).typed(x.type.with_element(i1)),
         lambda x: tfl.Cast(x).typed(x.type.with_element(complex128)),
-    ]
+    )
 )
 def cast_parts(op: tfl.Cast) -> Value | None:
     """A cast from or to complex<f64> is one of each part."""

@@ -30,11 +30,11 @@ def _as_integer(x: Value) -> Value | None:
 
 
 @rule(
-    example=[
+    example=(
         lambda x="2x3xi32": cast(Div(cast(x, f64), 2), i32),
         lambda x="2x3xi32": cast(tfl.Ceil(Div(cast(x, f64), 3)), i32),
         lambda x="2x3xi16": cast(Div(cast(x, f64), 3), f32),
-    ]
+    )
 )
 def quotient_of_integers(op: Cast) -> Value | None:
     """int(a / b) -> a // b. Python's division of sizes comes in f64, but does not need it."""
@@ -127,9 +127,9 @@ def _quotient(x: Value, y: Value) -> Value:
 @rule(example=lambda x="2x7xf64": tfl.Mean(x, [1], False))
 def divide_sum(op: tfl.Mean) -> Value | None:
     """mean(x) -> sum(x) / count"""
-    if op.type.element is not f64 or not op.input.type.size or not op.type.size:
-        return None
-    return Div(tfl.Sum(*op.operands, op.keep_dims), op.input.type.size // op.type.size)
+    found = gathered_last(op) if op.type.element is f64 else None
+    count = sizes_of(found[0])[1] if found else None
+    return Div(tfl.Sum(*op.operands, op.keep_dims), count) if isinstance(count, int) else None
 
 
 @rule(example=[lambda x="2x3xf64": tfl.Round(x), lambda x="2x3xf64": tfl.Floor(x), lambda x="2x3xf64": tfl.Ceil(x)])

@@ -20,11 +20,11 @@ _MASKS = "begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axi
 
 
 @rule(
-    example=[
+    example=(
         lambda x: tfl.Add(x, x, fused_activation_function=Activation.TANH),
         lambda x: tfl.Concatenation([x, x], 0, fused_activation_function=Activation.RELU6),
         lambda x="2x3xi8": tfl.Add(x, x, fused_activation_function=Activation.RELU),
-    ]
+    )
 )
 def unfuse_activation(op: tfl.FusesActivation) -> Value | None:
     """f(x) {act} -> act(f(x)), where the kernel would ignore it, or where f is to run in another type"""

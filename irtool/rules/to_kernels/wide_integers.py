@@ -43,10 +43,10 @@ def xor_halves(op: tfl.BitwiseXor) -> Value | None:
 
 
 @rule(
-    example=[
+    example=(
         lambda x="2x3xi64": RightShift(x, constant([5, 32, 40], i64)),
         lambda x="2x3xui64": RightShift(x, constant([0, 31, 63], ui64)),
-    ]
+    )
 )
 def shift_halves(op: RightShift) -> Value | None:
     """x >> n -> (high >> (n - 32)) * 2^(32 - n) + (low >> n), each term where it applies"""
@@ -62,12 +62,12 @@ def shift_halves(op: RightShift) -> Value | None:
 
 
 @rule(
-    example=[
+    example=(
         lambda x="2x3xui64": Cast(x).typed(x.type.with_element(i32)),
         lambda x="2x3xui64": Cast(x).typed(x.type.with_element(f32)),
         lambda x="2x3xi32": Cast(x).typed(x.type.with_element(ui64)),
         lambda x: Cast(x).typed(x.type.with_element(ui64)),
-    ]
+    )
 )
 def cast_unsigned(op: Cast) -> Value | None:
     """A cast from or to ui64 goes by way of i64, and mends the upper half of the range where a float is concerned."""

@@ -100,7 +100,7 @@ def has_unsafe_offset(op: tfl.StridedSlice) -> bool:
 @form("needs segment ids that count up from 0 with no gap")
 def may_skip_segments(op: tfl.SegmentSum) -> bool:
     ids = contents(op.segment_ids)
-    return ids is None or ids[:1].any() or (np.diff(ids) > 1).any()
+    return ids is None or bool(ids[:1].any() or (np.diff(ids) > 1).any())
 
 
 @form("needs a block size for each axis between the first and the last")

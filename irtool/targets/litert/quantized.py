@@ -103,7 +103,7 @@ def overflows_table(op: tfl.Exp) -> bool:
 
 
 @form("gives a stored 0 for a reduction of no elements", Limit.QUANTIZATION)
-def reduces_nothing(op: tfl.Sum | tfl.Mean | tfl.ReduceProd) -> bool:
+def reduces_nothing(op: tfl.Sum | tfl.ReduceProd) -> bool:
     return is_quantized(op.type) and op.input.type.size == 0
 
 
