@@ -1,4 +1,4 @@
-"""The two models are from tools/make_saved_models.py."""
+"""The models are from tools/make_saved_models.py."""
 
 from pathlib import Path
 
@@ -56,6 +56,11 @@ def test_a_model_of_tensorflow_1(samples):
     run = runners(module)["serving_default"]
     assert run(ids=IDS)["sums"].tolist() == sums
     assert {name: each.tolist() for name, each in run(ids=IDS[:1]).items()} == {"sums": sums[:1], "total": 105}
+
+
+def test_a_keras_model_that_was_saved_and_not_exported(samples):
+    (result,) = irtool.run(irtool.load("keras_object"), {0: [[1, 10]]}).values()
+    assert result.tolist() == [[30, 41, 52]]
 
 
 def test_tags_choose_a_graph(samples):

@@ -64,12 +64,19 @@ def first_version(folder):
         builder.save()
 
 
+def keras_object(folder):
+    """A Keras 3 model that was saved as any other object is, and not exported."""
+    model = tf.keras.Sequential([tf.keras.Input([2]), tf.keras.layers.Dense(3, use_bias=False)])
+    model.set_weights([WEIGHTS[:2]])
+    tf.saved_model.save(model, folder)
+
+
 def main():
     samples = Path(sys.argv[1]).resolve()
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         Path("words.txt").write_bytes(b"fig\r\nplum\r\npear\r\n")
-        for write in (first_version, second_version):
+        for write in (first_version, second_version, keras_object):
             write(name := write.__name__)
             strip(Path(name))
             shutil.copytree(name, samples / name, dirs_exist_ok=True)
@@ -82,7 +89,8 @@ def strip(folder):
     (folder / "fingerprint.pb").unlink(missing_ok=True)
     model = SavedModel.FromString((folder / "saved_model.pb").read_bytes())
     for graph in model.meta_graphs:
-        graph.ClearField("object_graph_def")
+        if graph.HasField("object_graph_def"):
+            graph.object_graph_def.Clear()
         graph.meta_info_def.ClearField("stripped_op_list")
         graph.graph_def.ClearField("debug_info")
     (folder / "saved_model.pb").write_bytes(model.SerializeToString(deterministic=True))

@@ -52,6 +52,10 @@ def import_meta_graph(meta_graph: Any, folder: Path, keys: Sequence[str]) -> Op:
     start.erase()
     settle_state(module, serving, values)
     run_steps(module, ["tf-shape-inference=keep-shape-invariants=false", "tf-remove-identity", "symbol-dce"])
+    for cast in module.walk(tf.Cast):  # inlining put them between types that inference has made equal
+        if cast.type is cast.operands[0].type:
+            cast.replace_uses(cast.operands[0])
+            cast.erase()
     return module
 
 
@@ -68,6 +72,7 @@ class _Importer:
         self.assets = {_node_of(a.tensor_info.name): folder / "assets" / Path(str(a.filename)).name for a in listed}
         self.paths = {_node_of(meta_graph.saver_def.filename_tensor_name): folder / "variables" / "variables"}
         self.paths |= self.assets
+        self.twins = _saved_twins(meta_graph)
 
     def chosen(self, keys: Sequence[str]) -> list[str]:
         known = sorted(self.signatures.keys() - {_INIT_SIGNATURE, _TRAIN_SIGNATURE})
@@ -119,6 +124,8 @@ class _Importer:
         for node in needed:
             if node.op in PLACEHOLDERS and node not in (*arguments, *paths):
                 raise Error(f"it needs the placeholder '{node.name}', which is none of its inputs")
+            if node.name in self.twins:
+                node.attributes["shared_name"] = self.twins[node.name]
             if node.op.startswith(("Var", "HashTable", "Mutable")) and node.definition:
                 _name_resource(node)
         function = function_of(nodes, [*arguments, *paths], outputs, targets)
@@ -128,6 +135,26 @@ class _Importer:
             _substitute(entry.arguments.pop(), path)
         function.update_type()
         return function
+
+
+def _saved_twins(meta_graph: Any) -> dict[str, str]:
+    """The name under which each variable is restored that is not restored under its own.
+
+    Given a Keras 3 model, tf.saved_model.save writes each weight as two variables. The signatures read the first. Only
+    the second is in the checkpoint, and its initial value, which no loader computes, is that of the first.
+    """
+    if not meta_graph.HasField("object_graph_def") or not (restore := meta_graph.saver_def.restore_op_name):
+        return {}
+    nodes = Nodes.of_graph(meta_graph.graph_def)
+    restored, twins = set(nodes.needed_by([nodes.node(_node_of(restore))])), {}
+    for message in meta_graph.graph_def.node:
+        if message.op == "AssignVariableOp" and len(operands := nodes.inputs(nodes.node(message.name))) == 2:
+            (second, _), (value, _) = operands
+            for first, _ in nodes.inputs(value) if value.op == "ReadVariableOp" else ():
+                if second in restored and first not in restored and first.op == second.op == "VarHandleOp":
+                    _name_resource(second)
+                    twins[first.name] = second.attributes["shared_name"]
+    return twins
 
 
 def _substitute(argument: Value, path: Op) -> None:

@@ -6,7 +6,8 @@ new_message = message_maker(
     {
         "SavedModel": "saved_model_schema_version=1:int64 meta_graphs=2:MetaGraph*",
         "MetaGraph": "meta_info_def=1:MetaInfo graph_def=2:Graph saver_def=3:Saver collection_def=4:NamedCollection*"
-        " signature_def=5:NamedEndpoint* asset_file_def=6:Asset*",
+        " signature_def=5:NamedEndpoint* asset_file_def=6:Asset* object_graph_def=7:Objects",
+        "Objects": "",
         "MetaInfo": "tags=4:string*",
         "Saver": "filename_tensor_name=1:string restore_op_name=3:string",
         "NamedCollection": "key=1:string value=2:Collection",
