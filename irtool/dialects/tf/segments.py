@@ -102,7 +102,7 @@ class SparseSegmentSum(TFOp, name="tf.SparseSegmentSum"):
         return searching.reduce_sorted_segments(np.add, indexing.gather(data, indices.with_rank(1)), segment_ids)
 
 
-class _SparseAverage(TFOp):
+class SparseAverage(TFOp):
     data: Value
     indices: Value
     segment_ids: Value
@@ -114,19 +114,19 @@ class _SparseAverage(TFOp):
         return searching.average_segments(indexing.gather(data, indices.with_rank(1)), ids, count, self.root)
 
 
-class SparseSegmentMean(_SparseAverage, name="tf.SparseSegmentMean"):
+class SparseSegmentMean(SparseAverage, name="tf.SparseSegmentMean"):
     pass
 
 
-class SparseSegmentMeanWithNumSegments(_SparseAverage, name="tf.SparseSegmentMeanWithNumSegments"):
+class SparseSegmentMeanWithNumSegments(SparseAverage, name="tf.SparseSegmentMeanWithNumSegments"):
     num_segments: Value
 
 
-class SparseSegmentSqrtN(_SparseAverage, name="tf.SparseSegmentSqrtN"):
+class SparseSegmentSqrtN(SparseAverage, name="tf.SparseSegmentSqrtN"):
     root = True
 
 
-class SparseSegmentSqrtNWithNumSegments(_SparseAverage, name="tf.SparseSegmentSqrtNWithNumSegments"):
+class SparseSegmentSqrtNWithNumSegments(SparseAverage, name="tf.SparseSegmentSqrtNWithNumSegments"):
     num_segments: Value
 
     root = True

@@ -131,7 +131,7 @@ def _of_any_length(stack: Value) -> Type:
 
 def _grown(stack: Value, length: Value) -> Value:
     """`stack` with zeros at its end, if it is shorter than `length`."""
-    missing = tf.Maximum(tf.Sub(length, size_along(stack, 0)), constant(0))
+    missing = tf.Sub(tf.Maximum(length, size_along(stack, 0)), size_along(stack, 0))
     shape = tf.Pack([missing, *(size_along(stack, axis) for axis in range(1, stack.type.rank or 0))])
     zeros = tf.Fill(shape, constant(0, stack.type.element)).typed(_of_any_length(stack))
     return tf.ConcatV2([stack, zeros], constant(0)).typed(_of_any_length(stack))

@@ -15,6 +15,7 @@ from irtool.rules.from_tf.legalize import (
     suppression,
     windows,
 )
+from irtool.rules.spelling import respell_constant
 from irtool.targets.litert.definitions import breach_of_definition
 
 
@@ -33,7 +34,7 @@ def legalize_tf(
     if not preserve_assert_op:
         drop_checks(function, (tf.Assert,))
     quantization = fake_quantization.quantize_and_dequantize.given(exact_bits=use_fake_quant_num_bits)
-    lowering = counterparts, special, suppression, windows, convolutions, quantization
+    lowering = respell_constant, counterparts, special, suppression, windows, convolutions, quantization
     decompositions = arithmetic, functions, bits, arrays, reductions, scatters.ignore_bad_indices
     rules = RuleSet(lowering, broadcasting if run_tfl_runtime_verification else (), decompositions, review=_invalidity)
     apply_rules(function, RuleSet(rules, review=_breach if run_tfl_runtime_verification else None), hoist=False)

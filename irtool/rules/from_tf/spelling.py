@@ -4,11 +4,12 @@ from irtool.dialects import tf, tfl
 from irtool.ir import Elements, Value, i32, ui32
 from irtool.rewrite import rule
 from irtool.rules.build.tf import cast, transposed
-from irtool.rules.from_tf.indices import are_distinct
+from irtool.rules.from_tf.query import are_distinct
 
 
 @rule(example=lambda x: tf.Mul(x, 2))
 def prepared_constant(op: tf.Const) -> Value | None:
+    """tf.Const -> tfl.pseudo_const"""
     return tfl.Const(op.value) if isinstance(op.value, Elements) and op.value.type is op.type else None
 
 

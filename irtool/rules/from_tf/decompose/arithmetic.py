@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from irtool.dialects import tf
 from irtool.rewrite import equation
-from irtool.rewrite.equations import Captured, Float, Integer, Like, Real, Sides, computed, constant
+from irtool.rewrite.equations import Captured, Float, Integer, Like, Real, Sides, Unquantized, computed, constant
 from irtool.rules.build.tf import shape_of
 from irtool.semantics.kernels import SELU_ALPHA, SELU_SCALE
 
@@ -23,7 +23,7 @@ def reciprocal(kind: Any, x: Real) -> Sides:
 
 
 @equation
-def ones(x: Real) -> Sides:
+def ones(x: Unquantized) -> Sides:
     return tf.OnesLike(x), tf.Fill(computed(shape_of, x), constant(1, x))
 
 

@@ -27,11 +27,13 @@ from irtool.rules.build.tfl import constant
 
 @rule(example=lambda x="?x3xf32": tf.Size(x))
 def size(op: tf.Size) -> Value:
+    """size(x) -> product(shape(x))"""
     return tf.Prod(shape_of(op.operands[0], op.type.element), [0])
 
 
 @rule(example=lambda x="?x3xf32", y="?xf32": tf.ShapeN([x, y]).typed(tf.Shape(x).type, tf.Shape(y).type).results)
 def shapes(op: tf.ShapeN) -> Sequence[Value]:
+    """shape_n(xs) -> shape(x) for each x"""
     return [tf.Shape(x) for x in op.operands]
 
 
@@ -42,6 +44,7 @@ def real_transpose(x: Annotated[Real, Like("2x3xf32")], order: Annotated[Integer
 
 @rule(example=lambda x: tf.Empty(shape_of(x), init=True).typed(x.type))
 def empty(op: tf.Empty) -> Value | None:
+    """empty(shape) -> fill(shape, 0)"""
     if op.type.element.dtype.hasobject:
         return None
     return tf.Fill(reshaped(op.shape, [1]) if op.shape.type.rank == 0 else op.shape, scalar_like(0, op))
@@ -160,3 +163,31 @@ def count_predecessors(op: tf.Search) -> Value:
     """A value's place in a sorted row is the number of those that come before it."""
     precedes = tf.Less if op.side == "left" else tf.LessEqual
     return tf.Sum(cast(precedes(expanded(op.sorted_inputs, 1), expanded(op.values, 2)), op.type.element), [2])
+
+
+@rule(example=lambda x="?x3xf32": tf.ToBool(x))
+def has_elements(op: tf.ToBool) -> Value | None:
+    """to_bool(x) -> size(x) != 0, unless x is a scalar"""
+    return tf.NotEqual(tf.Size(op.input), 0) if op.input.type.rank else None
+
+
+@equation
+def diagonal_matrix(x: Annotated[Real, Like("3xf32", "?xi32")]) -> Sides:
+    return tf.Diag(x), tf.MatrixDiag(x), x.type.rank == 1
+
+
+@equation
+def diagonal_of_matrix(x: Annotated[Real, Like("3x3xf32")]) -> Sides:
+    return tf.DiagPart(x), tf.MatrixDiagPartV3(x, np.int32(0), 0), x.type.rank == 2
+
+
+@equation
+def cross_product(x: Annotated[Real, Like("2x3xf32")], y: Annotated[Real, Like("2x3xf32")]) -> Sides:
+    ahead, behind = ([tf.GatherV2(v, order, np.int32(-1)) for v in (x, y)] for order in ([1, 2, 0], [2, 0, 1]))
+    return tf.Cross(x, y), tf.Sub(tf.Mul(ahead[0], behind[1]), tf.Mul(behind[0], ahead[1]))
+
+
+@rule(example=lambda x="5xi32": tf.UniqueV2(x, [0]).results)
+def unique_elements(op: tf.UniqueV2) -> Op | None:
+    """unique(x, axis) -> unique(x), for a vector"""
+    return tf.Unique(op.x) if op.x.type.rank == 1 else None

@@ -21,6 +21,7 @@ from irtool.rules.build.tf import (
 
 @rule(on=[tf.SpaceToBatch], example=lambda x="1x2x3x1xf32": tf.SpaceToBatch(x, [[0, 0], [1, 0]], block_size=2))
 def square_blocks(op: Any) -> Value:
+    """space_to_batch(x, n) -> space_to_batch_nd(x, [n, n])"""
     return tf.SpaceToBatchND(op.operands[0], [op.block_size] * 2, op.operands[1])
 
 

@@ -9,6 +9,7 @@ from irtool.ir import Value
 from irtool.rewrite import contents, rule
 from irtool.rules.build.tf import product, reshaped, sizes_of, transposed
 from irtool.rules.build.tfl import constant
+from irtool.rules.from_tf.query import is_complex
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,7 @@ class _Plan:
 
 @rule(example=lambda x="?x3x4xf32", y="?x5x4xf32": tf.Einsum([x, y], "bik,bjk->ji"))
 def einsum(op: tf.Einsum | tf.XlaEinsum) -> Value | None:
+    """einsum(a, b) -> batch_matmul(a, b), after summing the axes that only one of them has"""
     if (equation := _read_equation(op.equation, [type.rank for type in op.operand_types])) is None:
         return None
     terms, output = equation
@@ -87,7 +89,8 @@ def _plans(left: _Labelled, right: _Labelled, output: str) -> Iterator[_Plan]:
     shared = _among(left.labels, right.labels)
     batch, free, other = _among(output, shared), _without(left.labels, shared), _without(right.labels, shared)
     inner_orders = (_without(_among(x.labels, shared), output) for x in (left, right))
-    row_orders, column_orders, flags = (free, _among(output, free)), (other, _among(output, other)), (False, True)
+    row_orders, column_orders = (free, _among(output, free)), (other, _among(output, other))
+    flags = [False] if is_complex(left.value) else [False, True]  # an adjoint also conjugates
     for inner, rows, columns, adjoint_left, adjoint_right in itertools.product(
         inner_orders, row_orders, column_orders, flags, flags
     ):

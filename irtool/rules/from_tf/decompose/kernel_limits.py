@@ -1,8 +1,8 @@
 """Ops that TFLite has, but with less freedom than TensorFlow gives them."""
 
 from irtool.dialects import tf
-from irtool.ir import Value, f32, i1, replace
-from irtool.rewrite import rule
+from irtool.ir import Value, f32, i1, i32, i64, replace
+from irtool.rewrite import contents, rule
 from irtool.rules.build.tf import cast
 from irtool.rules.build.tfl import constant
 from irtool.semantics import ShapeError, Tensor
@@ -26,3 +26,13 @@ def interpolate_floats(op: tf.ResizeBilinear) -> Value | None:
     """TensorFlow gives f32 for an image of any type, and TFLite the image's own."""
     is_converted = op.images.type.element is not f32 and op.type.element is f32
     return replace(op, images=cast(op.images, f32)) if is_converted else None
+
+
+@rule(example=lambda x, begin="2xi64", end="2xi64": tf.StridedSlice(x, begin, end, tf.const([1, -1], i64)))
+def saturate_bounds(op: tf.StridedSlice) -> Value | None:
+    """TFLite's bounds have 32 bits, and one that is computed may be as far as 2^63 - 1 for "to the end"."""
+    bounds, limit = op.operands[1:], (1 << 31) - 1
+    if op.begin.type.element is not i64 or all(contents(each) is not None for each in bounds):
+        return None
+    begin, end, strides = (cast(tf.ClipByValue(each, -limit, limit), i32) for each in bounds)
+    return replace(op, begin=begin, end=end, strides=strides)

@@ -88,6 +88,7 @@ def crop_after_transposed_convolution(op: tf.Conv2DBackpropInput) -> Value | Non
 
 @rule(example=lambda x="1x2x3x1xf32": tf.MaxPoolV2(x, [1, 2, 2, 1], [1, 1, 1, 1], padding="SAME"))
 def constant_pool_window(op: tf.MaxPoolV2) -> Value | None:
+    """max_pool_v2(x, window, strides) -> max_pool(x) {window, strides}, for constants"""
     x, window, strides = op.operands
     if (sizes := ints(window)) is None or (steps := ints(strides)) is None:
         return None

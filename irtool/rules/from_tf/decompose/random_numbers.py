@@ -17,12 +17,14 @@ from irtool.semantics import philox
     example=lambda seed="2xi32": tf.StatelessRandomGetKeyCounter(seed).results,
 )
 def scramble_seed(op: Op) -> list[Value]:
+    """The key and the counter are one block of random words."""
     key, counter = _key_and_counter(op.operands[0])
     return [bitcast(key, ui64), bitcast(counter, ui64), constant(philox.ALGORITHMS[0])][: len(op.results)]
 
 
 @rule(example=lambda: tf.StatelessRandomGetAlg())
 def choose_algorithm(op: tf.StatelessRandomGetAlg) -> Value:
+    """The algorithm is Philox."""
     return constant(philox.ALGORITHMS[0])
 
 
@@ -33,6 +35,7 @@ def choose_algorithm(op: tf.StatelessRandomGetAlg) -> Value:
     ]
 )
 def draw(op: tf.Stateless) -> Value | None:
+    """Ten rounds of products and exclusive ors give four words for each counter, and each word a number."""
     shape, *operands = op.operands
     if op.type.element.dtype.itemsize > 4 or (
         isinstance(op, tf.FromCounter) and splat(operands[2]) not in philox.ALGORITHMS

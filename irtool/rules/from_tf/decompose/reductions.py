@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from irtool.dialects import tf
 from irtool.ir import Op, Value, i32
 from irtool.rewrite import equation, rule, splat
-from irtool.rewrite.equations import Captured, Float, Integer, Like, Sides
+from irtool.rewrite.equations import Captured, Float, Integer, Like, Real, Sides
 from irtool.rules.build.tf import (
     as_i32,
     broadcast,
@@ -25,6 +25,8 @@ from irtool.rules.build.tf import (
     vector,
 )
 from irtool.rules.build.tfl import constant
+
+_Rows = Annotated[Real, Like("2x3xf32")]
 
 
 @rule(example=lambda x: tf.L2Loss(x))
@@ -96,7 +98,7 @@ def _log_of_sum(x: Value, y: Value) -> Any:
 def sorted_segments(op: Op) -> Value | None:
     """segment_max(x, ids) -> unsorted_segment_max(x, ids, max(ids) + 1), where an empty segment gives 0"""
     x, ids = op.operands[0], as_i32(op.operands[1])
-    count = tf.AddV2(tf.Maximum(tf.Max(ids, [0]), -1), 1)
+    count = _segment_count(ids)
     if isinstance(op, tf.SegmentProd):
         return tf.UnsortedSegmentProd(x, ids, count)
     sizes = tf.UnsortedSegmentSum(tf.OnesLike(x), ids, count)
@@ -104,6 +106,43 @@ def sorted_segments(op: Op) -> Value | None:
         return tf.Div(tf.UnsortedSegmentSum(x, ids, count), tf.Maximum(sizes, 1))
     kind = tf.UnsortedSegmentMax if isinstance(op, tf.SegmentMax) else tf.UnsortedSegmentMin
     return tf.SelectV2(tf.Greater(sizes, 0), kind(x, ids, count), 0)
+
+
+@equation(
+    each=[
+        (tf.SegmentSumV2, tf.UnsortedSegmentSum),
+        (tf.SegmentProdV2, tf.UnsortedSegmentProd),
+        (tf.SegmentMaxV2, tf.UnsortedSegmentMax),
+        (tf.SegmentMinV2, tf.UnsortedSegmentMin),
+    ]
+)
+def counted_segments(
+    in_order: Any,
+    in_any_order: Any,
+    x: _Rows,
+    ids: Annotated[Integer, Like("2xi32")],
+    count: Annotated[Integer, Like("i32")],
+) -> Sides:
+    return in_order(x, ids, count), in_any_order(x, ids, count)
+
+
+@rule(example=lambda x: tf.SparseSegmentSum(x, [1, 0, 1], [0, 0, 2]))
+def sum_chosen_rows(op: tf.SparseSegmentSum) -> Value:
+    """sparse_segment_sum(x, rows, ids) -> unsorted_segment_sum(x[rows], ids, max(ids) + 1)"""
+    return tf.UnsortedSegmentSum(gathered(op.data, op.indices), op.segment_ids, _segment_count(op.segment_ids))
+
+
+@rule(example=lambda x: tf.SparseSegmentSqrtN(x, [1, 0, 1], [0, 0, 2]))
+def average_chosen_rows(op: tf.SparseAverage) -> Value:
+    """The sum of each segment's rows, over their number or its root."""
+    rows, ids = gathered(op.data, op.indices), op.segment_ids
+    count = op.operands[3] if op.operands[3:] else _segment_count(ids)
+    sizes = tf.Maximum(tf.UnsortedSegmentSum(tf.OnesLike(rows), ids, count), 1)
+    return tf.Div(tf.UnsortedSegmentSum(rows, ids, count), tf.Sqrt(sizes) if op.root else sizes)
+
+
+def _segment_count(ids: Value) -> Value:
+    return tf.AddV2(tf.Maximum(tf.Max(as_i32(ids), [0]), -1), 1)
 
 
 @rule(

@@ -19,7 +19,7 @@ from irtool.rules.build.tf import (
     vector,
 )
 from irtool.rules.build.tfl import constant
-from irtool.rules.from_tf.indices import are_distinct
+from irtool.rules.from_tf.query import are_distinct
 
 
 @rule(

@@ -78,6 +78,7 @@ def patches_as_blocks(op: tf.ExtractImagePatches) -> Value | None:
 
 @rule(example=lambda x="?x?x5x2xf32": tf.ExtractImagePatches(x, strides=(1, 2, 1, 1), **_SQUARE))
 def patches_as_slices(op: tf.ExtractImagePatches) -> Value | None:
+    """patches(x) -> concat(a strided slice of x for each place in the window)"""
     if op.images.type.rank != 4 or max(op.ksizes) > _MAX_TAPS:
         return None
     return _patches(op.images, op.ksizes, Window(op.strides, Padding(op.padding), op.rates), 0)

@@ -8,6 +8,7 @@ from irtool.ir import Op, i64
 from irtool.ir.op import from_group
 from irtool.rewrite import rule
 from irtool.rules.build.tf import as_i32
+from irtool.rules.from_tf.query import is_complex
 
 
 class _Row:
@@ -44,6 +45,10 @@ def _rejects_bad_indices(op: Any) -> bool:
     return not op.ignores_bad_indices
 
 
+def _conjugates_nothing(op: Any) -> bool:
+    return not (is_complex(op) and (op.adj_x or op.adj_y))
+
+
 def _count_results(op: Op) -> int:
     return len(op.results)
 
@@ -53,7 +58,7 @@ _SAME_NAME = """
     Exp ExpandDims Fill Floor FloorDiv FloorMod Greater GreaterEqual Imag LeakyRelu Less LessEqual Log
     LogicalAnd LogicalNot LogicalOr LogSoftmax MatrixDiag MatrixSetDiag Maximum Minimum Mul Multinomial Neg OneHot Pad
     PadV2 Pow RandomStandardNormal RandomUniform Range Rank Real Relu6 ResizeBilinear ResizeNearestNeighbor
-    ReverseSequence RightShift Round Rsqrt Select Shape Sign Sin Slice SparseToDense Sqrt Square SquaredDifference
+    ReverseSequence RightShift Round Rsqrt Select Shape Sign Sin Slice SparseToDense Sqrt Square
     Squeeze Sub Tanh Tile TopKV2 Unique Where ZerosLike
 """.split()  # noqa: SIM905
 
@@ -64,9 +69,9 @@ _TABLE: dict[type, _Row] = {
     tf.All: _Row(tfl.ReduceAll, i32=(1,)),
     tf.ReduceAny: _Row(tfl.ReduceAny, i32=(1,)),
     tf.AssignVariableOp: _Row(tfl.AssignVariable),
-    tf.BatchMatMul: _Row(tfl.BatchMatMul),
-    tf.BatchMatMulV2: _Row(tfl.BatchMatMul),
-    tf.BatchMatMulV3: _Row(tfl.BatchMatMul),
+    tf.BatchMatMul: _Row(tfl.BatchMatMul, when=_conjugates_nothing),
+    tf.BatchMatMulV2: _Row(tfl.BatchMatMul, when=_conjugates_nothing),
+    tf.BatchMatMulV3: _Row(tfl.BatchMatMul, when=_conjugates_nothing),
     tf.BatchToSpaceND: _Row(tfl.BatchToSpaceNd, i32=(1, 2)),
     tf.BiasAdd: _Row(tfl.Add, when=_is_channels_last),
     tf.Cast: _Row(tfl.Cast, when=lambda op: not op.dropped_bits),
@@ -101,6 +106,7 @@ _TABLE: dict[type, _Row] = {
     tf.SpaceToDepth: _Row(tfl.SpaceToDepth, when=_is_channels_last),
     tf.Split: _Row(tfl.Split, num_splits=_count_results),
     tf.SplitV: _Row(tfl.SplitV, i32=(1,), num_splits=_count_results),
+    tf.SquaredDifference: _Row(tfl.SquaredDifference, when=lambda op: not is_complex(op)),
     tf.StridedSlice: _Row(tfl.StridedSlice, i32=(1, 2, 3), offset=False),
     tf.Sum: _Row(tfl.Sum, i32=(1,)),
     tf.Transpose: _Row(tfl.Transpose, i32=(1,)),

@@ -5,23 +5,18 @@ from collections.abc import Sequence
 
 from irtool.dialects import arith, tf, tfl
 from irtool.dialects.tf_type import resource, string
-from irtool.ir import DenseElements, Elements, IntegerAttr, Op, TensorType, UnknownOp, Value, i64
+from irtool.ir import DenseElements, IntegerAttr, Op, TensorType, UnknownOp, Value, i64
 from irtool.rewrite import equation, rule, splat
 from irtool.rewrite.equations import Anything, Captured, Sides, Splat
 from irtool.rules.build.tf import transposed
-from irtool.rules.build.tfl import constant, pseudo_constant
+from irtool.rules.build.tfl import constant
 
 
 @rule(retypes=True, example=lambda x: tf.Mul(x, 2))
 def tf_constant(op: tf.Const) -> Value:
+    """tf.Const -> arith.constant, or tfl.pseudo_const for what that cannot hold"""
     is_plain = isinstance(op.value, DenseElements) and op.value.type is op.type and not op.type.element.dtype.hasobject
     return arith.Constant(op.value) if is_plain else tfl.Const(op.value).typed(op.type)
-
-
-@rule(example=lambda: pseudo_constant([1, 2]))
-def plain_constant(op: tfl.Const) -> Value | None:
-    is_plain = isinstance(op.value, Elements) and op.contents is not None and not op.type.element.dtype.hasobject
-    return arith.Constant(op.value) if is_plain and op.value.type is op.type else None
 
 
 @rule(example=lambda x, y="2x4xf32": tf.MatMul(x, y, transpose_a=True))
@@ -37,6 +32,7 @@ def fully_connected(op: tf.MatMul) -> Value | None:
 
 @rule(example=lambda x, y: tf.ConcatV2([x, y], constant(-1)))
 def concatenation(op: tf.ConcatV2) -> Value | None:
+    """The axis must be a constant, since it becomes an attribute."""
     axis = splat(op.operands[-1])
     return None if axis is None else tfl.Concatenation(op.operands[:-1], axis)
 
@@ -55,12 +51,14 @@ def select(op: tf.SelectV2) -> Value:
 
 @rule(on=(tf.MatrixDiagV2, tf.MatrixDiagV3), example=lambda x: tf.MatrixDiagV3(x, *map(constant, (0, -1, -1)), 0.0))
 def main_diagonal(op: Op) -> Value | None:
+    """TFLite makes only square matrices, with zeros beside the main diagonal."""
     diagonal, *options = op.operands
     return tfl.MatrixDiag(diagonal) if list(map(splat, options)) == [0, -1, -1, 0] else None
 
 
 @rule(on=(tf.MatrixSetDiagV2, tf.MatrixSetDiagV3), example=lambda x, y="2xf32": tf.MatrixSetDiagV3(x, y, constant(0)))
 def set_main_diagonal(op: Op) -> Value | None:
+    """TFLite sets only the main diagonal."""
     matrix, diagonal, which = op.operands
     return tfl.MatrixSetDiag(matrix, diagonal) if splat(which) == 0 else None
 

@@ -15,6 +15,7 @@ from irtool.rules.from_tf.legalize.convolutions import dilation_fields, stride_f
     example=lambda x="1x3x3x2xf32": tf.MaxPool(x, ksize=(1, 2, 3, 1), strides=(1, 2, 1, 1), padding="SAME"),
 )
 def pool(op: Any) -> Value | None:
+    """A pool over height and width, between transposes if its channels come first."""
     return in_channels_last(op, _pool) if op.data_format == "NCHW" else _pool(op)
 
 
@@ -44,6 +45,7 @@ def transposed_convolution(op: tf.Conv2DBackpropInput) -> Value | None:
 
 @rule(example=lambda x="1x2x2x2x1xf32", w="2x1x2x1x2xf32": tf.Conv3D(x, w, strides=(1,) * 5, padding="SAME"))
 def convolution_3d(op: tf.Conv3D) -> Value | None:
+    """The filter keeps its layout."""
     fields = window_fields(op, stride_fields(op.strides, "dhw"), dilation_fields(op.dilations, "dhw"))
     return None if fields is None else tfl.Conv3D(op.input, op.filter, tfl.NoValue(), **fields)
 
@@ -54,6 +56,7 @@ def convolution_3d(op: tf.Conv3D) -> Value | None:
     )
 )
 def transposed_convolution_3d(op: tf.Conv3DBackpropInputV2) -> Value | None:
+    """The filter keeps its layout."""
     sizes, filter, x = op.operands
     fields = window_fields(op, stride_fields(op.strides, "dhw"), dilation_fields(op.dilations, "dhw"))
     if fields is None or _is_grouped(op, filter):

@@ -8,6 +8,7 @@ from irtool.dialects import tf
 from irtool.ir import Value
 from irtool.rewrite import rule
 from irtool.rules.build.tf import reshaped
+from irtool.rules.from_tf.query import is_complex
 
 
 @rule(
@@ -19,7 +20,7 @@ def unfold_batch(op: Any) -> Value | None:
     shapes = [type.static_shape or () for type in (*op.operand_types, op.type)]
     if min(map(len, shapes)) < 2 or 0 in shapes[2] or {x.type.element for x in op.operands} != {op.type.element}:
         return None
-    if op.type.element.dtype.kind == "c":
+    if is_complex(op):
         return None
     try:
         picks = [np.broadcast_to(np.arange(math.prod(s[:-2])).reshape(s[:-2]), shapes[2][:-2]) for s in shapes[:2]]

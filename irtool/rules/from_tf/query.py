@@ -1,12 +1,16 @@
-"""What is certain of the indices that a tf op is given."""
+"""The questions that only the lowering of tf ops asks."""
 
 import math
 
 import irtool.lazy_numpy as np
 from irtool.dialects import tf
-from irtool.ir import Value
+from irtool.ir import ComplexType, Value
 from irtool.ir.elements import compact
 from irtool.rewrite import contents
+
+
+def is_complex(value: Value) -> bool:
+    return isinstance(value.type.element, ComplexType)
 
 
 def are_distinct(indices: Value) -> bool:
