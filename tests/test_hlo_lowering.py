@@ -7,6 +7,7 @@ import irtool
 from irtool.analysis.interpreter import interpret
 from irtool.dialects import hlo
 from irtool.dialects.func import Func
+from irtool.targets import litert
 from tests import hlo_programs
 from tests.hlo_programs import programs
 
@@ -23,6 +24,35 @@ def test_legalization_keeps_results(family, dynamic):
         np.testing.assert_allclose(result.data, expected, 1e-5, 1e-5, strict=True)
         lowered += not module.walk(hlo.HloOp)
     assert lowered >= 4
+
+
+MORE_FAMILIES = """
+    gather any_scatter dynamic_slices sort sort_by_two_keys extreme any_reduction any_window pool_gradient bits function
+    triangular_solve standardization
+"""
+
+
+@pytest.mark.parametrize("family", MORE_FAMILIES.split())
+def test_each_family_is_lowered_to_what_litert_has(family):
+    lowered = 0
+    for module, inputs, expected in programs(getattr(hlo_programs, family), 8):
+        irtool.opt(module, "tf-legalize-hlo")
+        (result,) = interpret(module.walk(Func)[0], inputs)
+        np.testing.assert_allclose(result.data, expected, 1e-5, 1e-6, strict=True)
+        lowered += all(litert.runs(op) for op in module.walk(hlo.HloOp) if not op.ancestor(hlo.AppliesBody))
+    assert lowered >= 3
+
+
+def test_an_integer_divided_by_zero_gives_what_xla_does():
+    module = irtool.parse("""
+    func.func @main(%x: tensor<2xi32>, %y: tensor<2xi32>) -> (tensor<2xi32>, tensor<2xi32>) {
+      %0 = stablehlo.divide %x, %y : tensor<2xi32>
+      %1 = stablehlo.remainder %x, %y : tensor<2xi32>
+      return %0, %1 : tensor<2xi32>, tensor<2xi32>
+    }""")
+    irtool.opt(module, "tf-legalize-hlo")
+    results = irtool.run(module, {0: np.array([7, -7], np.int32), 1: np.array([0, 2], np.int32)})
+    assert [each.tolist() for each in results.values()] == [[-1, -3], [7, -1]]
 
 
 def network(rng):
@@ -81,13 +111,13 @@ def network(rng):
 
 
 def test_litert_runs_a_converted_network(tmp_path):
-    litert = pytest.importorskip("ai_edge_litert.interpreter")
+    runtime = pytest.importorskip("ai_edge_litert.interpreter")
     rng = np.random.default_rng(0)
     module, image = irtool.parse(network(rng)), rng.standard_normal((2, 3, 8, 8), np.float32)
     (expected,) = irtool.run(module, {0: image}).values()
     irtool.convert(module, path := tmp_path / "network.tflite")
     assert not module.walk(hlo.HloOp)
-    interpreter = litert.Interpreter(str(path))
+    interpreter = runtime.Interpreter(str(path))
     interpreter.allocate_tensors()
     interpreter.set_tensor(interpreter.get_input_details()[0]["index"], image)
     interpreter.invoke()
