@@ -30,19 +30,21 @@ from irtool.rules.from_hlo.composites import call_decomposition, lower_composite
 from irtool.rules.from_hlo.marks import drop_mark, is_spelled_loosely, lower_marked
 from irtool.rules.hlo.query import fault_of, has_quantized, is_shape_assertion
 
+_FLATTEN = ["composite-lowering=call-others=true", "inline=default-pipeline=", "stablehlo-trust-marks"]
+_LOWER = ["stablehlo-lower-marks", "stablehlo-simplify", "cse", "stablehlo-recognize-kernels", "tf-legalize-hlo"]
+_TIDY = ["stablehlo-drop-shape-assertions", "canonicalize", "cse", "tf-recognize-exported-idioms"]
+
+_READ_THEIR_OPERANDS = RuleSet(
+    *(convolutions.convolve_after_padding, convolutions.convolve_small_integers, products, linear_algebra),
+    *(reductions, sorting, indexing, scatters, normalization),
+)
+_DYNAMIC = tuple(kind for each in RuleSet(dynamic) for kind in each.kinds)
+
 
 @register_pass("stablehlo-to-tf", is_pipeline=True)
 def stablehlo_to_tf(module: Module) -> None:
     """Lower a StableHLO program to the tf and tfl ops from which `tf-to-tfl` goes on."""
-    run_steps(
-        module,
-        [
-            *("composite-lowering=call-others=true", "inline=default-pipeline=", "stablehlo-trust-marks"),
-            "stablehlo-lower-marks",
-            *("stablehlo-simplify", "cse", "stablehlo-recognize-kernels", "tf-legalize-hlo"),
-            *("stablehlo-drop-shape-assertions", "canonicalize", "cse", "tf-recognize-exported-idioms"),
-        ],
-    )
+    run_steps(module, [*_FLATTEN, *_LOWER, *_TIDY])
 
 
 @register_pass("composite-lowering")
@@ -77,31 +79,14 @@ def recognize_kernels(function: Func) -> None:
 def legalize_hlo(function: Func) -> None:
     """Replace stablehlo and mhlo ops with tf ops. An op stays if tf has no equal of it, or none for its types."""
     # Each group reads the hlo ops of the groups after it: an average its sum, a sort its iota, a sum its broadcasts.
-    for rules in (
-        windows.average_pool,
-        [
-            convolutions.convolve_after_padding,
-            convolutions.convolve_small_integers,
-            products,
-            linear_algebra,
-            reductions,
-            sorting,
-            indexing,
-            scatters,
-            normalization,
-        ],
-    ):
+    for rules in (windows.average_pool, _READ_THEIR_OPERANDS, elementwise):
         apply_rules(function, _lowerings(rules), hoist=False)
-    apply_rules(function, _lowerings(elementwise), hoist=False)
     if any(isinstance(op, _DYNAMIC) for op in function.walk()):
         known = dynamic.known_operands(function)
         apply_rules(function, _lowerings(each.given(known=known) for each in RuleSet(dynamic)), hoist=False)
     apply_rules(
         function, [_lowerings([convolutions, windows, counterparts]), control_flow], hoist=False, erase_dead=False
     )
-
-
-_DYNAMIC = tuple(kind for each in RuleSet(dynamic) for kind in each.kinds)
 
 
 @register_pass("tf-recognize-exported-idioms")
@@ -117,7 +102,12 @@ def _lowerings(*rules: Rules) -> RuleSet:
 def _is_lowered_alone(op: Op) -> bool:
     """The body of a reduction is part of that op, and goes or stays with it."""
     is_ranked = all(type.rank is not None for type in (*op.result_types, *op.operand_types))
-    return is_ranked and not has_quantized(op) and not op.ancestor(hlo.AppliesBody | hlo.SelectAndScatter)
+    return (
+        is_ranked
+        and not has_quantized(op)
+        and not op.ancestor(hlo.AppliesBody)
+        and not op.ancestor(hlo.SelectAndScatter)
+    )
 
 
 @register_pass("stablehlo-drop-shape-assertions")

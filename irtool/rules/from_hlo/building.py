@@ -5,7 +5,7 @@ from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.dialects import tf
-from irtool.ir import Shape, TensorType, Type, Value, i32, i64
+from irtool.ir import Shape, Type, Value, i32, i64
 from irtool.rules.build.tf import Size, as_scalar, product, sizes_of, up_to, vector
 from irtool.rules.build.tf import reshaped as reshaped_to
 from irtool.rules.build.tfl import constant, shape_operand
@@ -95,7 +95,7 @@ def counting(size: Size, axis: int, rank: int) -> Value:
     """0, 1, ... up to `size`, aligned with `axis` of a result of `rank`."""
     if isinstance(size, int):
         return tf.const(np.arange(size).reshape(size, *[1] * (rank - axis - 1)), i32)
-    return aligned(up_to(size).typed(TensorType((None,), i32)), [axis], rank)
+    return aligned(up_to(size), [axis], rank)
 
 
 def sliced(x: Value, axis: int, start: int, count: int, step: int = 1) -> Value:

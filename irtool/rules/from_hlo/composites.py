@@ -9,6 +9,7 @@ from irtool.dialects import func, hlo, tfl
 from irtool.ir import DenseArray, DenseElements, IntegerAttr, Op, Value, i32
 from irtool.rewrite import rule
 from irtool.rules.build.tfl import constant, transpose
+from irtool.rules.from_hlo.building import shape
 from irtool.rules.hlo.query import dims, implicit_padding, is_sound
 from irtool.rules.query import is_float
 from irtool.semantics import ShapeError
@@ -90,9 +91,17 @@ def _on_images(op: hlo.Composite, channels_first: bool, lower: Callable[[Value],
 
 
 def _resize(kind: Callable[..., Op], op: hlo.Composite) -> Op:
-    size, corners = constant(_integers(op, "size", 2)), _choice(op, "align_corners", False)
+    sizes, corners = _integers(op, "size", 2), _choice(op, "align_corners", False)
     centers = not corners and _choice(op, "half_pixel_centers", True)
-    return _on_images(op, False, lambda x: kind(x, size, align_corners=corners, half_pixel_centers=centers))
+
+    def resize(x: Value) -> Op:
+        # PyTorch takes the nearest pixel from a corner and JAX from a centre, which is the same for whole factors.
+        is_whole = all(old and new % old == 0 for old, new in zip(shape(x)[1:3], sizes, strict=True))
+        if kind is tfl.ResizeNearestNeighbor and not is_whole and "half_pixel_centers" not in op.composite_attributes:
+            raise _Unfit
+        return kind(x, constant(sizes), align_corners=corners, half_pixel_centers=centers)
+
+    return _on_images(op, False, resize)
 
 
 def _average_pool(op: hlo.Composite, x: Value) -> Op:

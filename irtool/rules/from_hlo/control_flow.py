@@ -24,19 +24,21 @@ def loop(op: hlo.While) -> Op:
     """while -> WhileRegion"""
     is_stateless = op.side_effects() is Effects.NONE
     varies = any(type.static_shape is None for type in op.result_types)
-    return tf.WhileRegion(op.values, *_taken_regions(op), is_stateless=is_stateless, shape_invariant=varies or None)
+    cond, step = _taken_regions(op)
+    return tf.WhileRegion(op.values, cond, step, is_stateless=is_stateless, shape_invariant=varies or None)
 
 
 @rule(example=lambda n="i32", x="f32": hlo.Case(n, [body(lambda: hlo.Abs(x), ()), body(lambda: x, ())]).typed(x.type))
 def branch(op: hlo.If | hlo.Case) -> Op:
     """if -> IfRegion, and case -> CaseRegion, or IfRegion where the index is a boolean, as in JAX's cond"""
     is_stateless = op.side_effects() is Effects.NONE
-    if isinstance(op, hlo.If):
-        return tf.IfRegion(op.pred, *_taken_regions(op), is_stateless=is_stateless)
-    match op.index:
-        case tf.Cast(choice) if choice.type.element is i1 and len(op.regions) == 2:
-            return tf.IfRegion(choice, *_taken_regions(op)[::-1], is_stateless=is_stateless)
-    return tf.CaseRegion(op.index, _taken_regions(op), is_stateless=is_stateless)
+    match op.operands[0], _taken_regions(op):
+        case choice, [first, second] if isinstance(op, hlo.If):
+            return tf.IfRegion(choice, first, second, is_stateless=is_stateless)
+        case tf.Cast(choice), [first, second] if choice.type.element is i1:
+            return tf.IfRegion(choice, second, first, is_stateless=is_stateless)
+        case index, regions:
+            return tf.CaseRegion(index, regions, is_stateless=is_stateless)
 
 
 def _taken_regions(op: Op) -> list[Region]:

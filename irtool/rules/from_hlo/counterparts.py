@@ -21,6 +21,7 @@ from irtool.rules.query import is_determined
 
 @rule(example=lambda x="f32": hlo.Add(x, 1.0))
 def constant(op: hlo.Constant) -> Value:
+    """constant -> Const"""
     return tf.Const(op.value)
 
 
@@ -36,32 +37,38 @@ def iota(op: hlo.Iota) -> Value | None:
 
 @rule(example=lambda x="?x3xf32": hlo.GetDimensionSize(x, 0))
 def dimension_size(op: hlo.GetDimensionSize) -> Value:
+    """get_dimension_size(x) -> Shape(x)[axis]"""
     return size_along(op.operand, op.dimension)
 
 
 @rule(example=lambda x: hlo.Reshape(x).typed(x.type.with_shape([6])))
 def reshape(op: hlo.Reshape) -> Value | None:
+    """reshape(x) -> Reshape(x, shape)"""
     return reshaped(op.operand, shape(op)) if is_determined(op.type.shape) else None
 
 
 @rule(example=lambda x: hlo.Transpose(x, (1, 0)))
 def transpose(op: hlo.Transpose) -> Value:
+    """transpose(x) -> Transpose(x, permutation)"""
     return transposed(op.operand, op.permutation)
 
 
 @rule(example=lambda x: hlo.Reverse(x, (1,)))
 def reverse(op: hlo.Reverse) -> Value:
+    """reverse(x) -> ReverseV2(x, axes)"""
     axes = [axis for axis in op.dimensions if shape(op)[axis] not in (0, 1)]
     return tf.ReverseV2(op.operand, indices(axes)) if axes else op.operand
 
 
 @rule(example=lambda x, y: hlo.Concatenate([x, y], 1))
 def concatenate(op: hlo.Concatenate) -> Value:
+    """concatenate(x, y) -> ConcatV2(x, y, axis)"""
     return joined(op.inputs, op.dimension)
 
 
 @rule(example=lambda x: hlo.Slice(x, (1, 0), (2, 3), (1, 2)))
 def take_slice(op: hlo.Slice) -> Value:
+    """slice(x) -> Slice or StridedSlice"""
     if not op.strides:
         return op.operand
     if set(op.strides) == {1}:
@@ -71,6 +78,7 @@ def take_slice(op: hlo.Slice) -> Value:
 
 @rule(example=lambda x: hlo.Pad(x, 7.0, (1, -1), (0, 2), (0, 1)))
 def pad(op: hlo.Pad) -> Value | None:
+    """pad(x) -> PadV2(x), with a reshape for interior padding and a slice for negative edges"""
     steps = [gap + 1 for gap in op.interior_padding]
     if any(step > 1 and not size for step, size in zip(steps, shape(op.operand), strict=True)):
         return None  # an empty axis would have no last element to cut the gap from
@@ -80,6 +88,7 @@ def pad(op: hlo.Pad) -> Value | None:
 
 @rule(example=lambda x: hlo.Broadcast(x, (4,)))
 def broadcast(op: hlo.Broadcast) -> Value | None:
+    """broadcast(x) -> BroadcastTo(x, shape)"""
     return None if op.type.static_shape is None else tf.BroadcastTo(op.operand, indices(op.type.static_shape))
 
 
@@ -96,4 +105,5 @@ def broadcast_in_dim(op: hlo.BroadcastInDim) -> Value | None:
 
 @rule(example=lambda x="3xi32": hlo.BitcastConvert(x).typed(TensorType((3, 2), i16)))
 def bitcast(op: hlo.BitcastConvert) -> Value:
+    """bitcast_convert(x) -> Bitcast(x)"""
     return op.operand if op.operand.type is op.type else tf.Bitcast(op.operand).typed(op.type)

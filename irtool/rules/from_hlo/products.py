@@ -36,7 +36,8 @@ def factors(op: hlo.Dot | hlo.DotGeneral) -> list[Factor]:
     for x, batch, inner in zip(op.operands, numbers.batching, numbers.contracting, strict=True):
         parts = [list(batch), [axis for axis in range(len(shape(x))) if axis not in batch + inner], list(inner)]
         while isinstance(x, hlo.Transpose) and x.operand.type.rank is not None:
-            x, parts = x.operand, [[x.permutation[axis] for axis in part] for part in parts]
+            order, x = x.permutation, x.operand
+            parts = [[order[axis] for axis in part] for part in parts]
         sides.append(Factor(x, *parts))
     return sides
 

@@ -81,7 +81,7 @@ def _lgamma(x: Value) -> Value:
 def _digamma(x: Value) -> Value:
     """Below 1/2 it is digamma(1 - x) - pi cot(pi x). Each step toward Stirling's series takes off a reciprocal."""
     z = Maximum(x, Sub(1, x))
-    steps = Div(1, z)
+    steps: Value = Div(1, z)
     for step in range(1, _STIRLING_FROM):
         steps = AddV2(steps, Div(1, AddV2(z, step)))
     inverse = Div(1, far := AddV2(z, _STIRLING_FROM))

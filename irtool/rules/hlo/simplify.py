@@ -2,22 +2,23 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.dialects import hlo
 from irtool.ir import (
-    Commutative,
-    ComplexType,
     Constant,
     DenseElements,
     Effects,
+    Op,
     TupleType,
     Value,
     replace,
 )
 from irtool.ir.elements import compact
 from irtool.limits import MAX_FOLDED_ELEMENTS
-from irtool.rewrite import rule
+from irtool.rewrite import equation, rule
+from irtool.rewrite.equations import Bool, Float, Real, Sides, Unquantized, where
 from irtool.rewrite.folding import fold
 from irtool.rules.build.hlo import broadcast, reshape, shape_with
 from irtool.rules.hlo.query import Broadcasting, has_quantized, uniform
@@ -114,26 +115,24 @@ def drop_empty_pieces(op: hlo.Concatenate) -> Value | None:
     return replace(op, inputs=pieces) if 0 < len(pieces) < len(op.inputs) else None
 
 
-@rule(example=lambda x="f32": hlo.Maximum(x, -math.inf))
-def drop_infinite_bound(op: hlo.Maximum | hlo.Minimum) -> Value | None:
-    """max(x, -inf) -> x, and min(x, inf) -> x"""
-    idle = -math.inf if isinstance(op, hlo.Maximum) else math.inf
-    return next((x for x, bound in (op.operands, op.operands[::-1]) if is_float(op) and uniform(bound) == idle), None)
+def _is_filled(value: Value, number: float) -> bool:
+    return bool(uniform(value) == number)
 
 
-@rule(example=lambda x="f32": hlo.Multiply(1.0, x))
-def drop_neutral_operand(op: hlo.Add | hlo.Subtract | hlo.Multiply | hlo.Divide) -> Value | None:
-    """x + 0 -> x, x - 0 -> x, x * 1 -> x, and x / 1 -> x"""
-    neutral = 0 if isinstance(op, hlo.Add | hlo.Subtract) else 1
-    if has_quantized(op) or isinstance(op.type.element, ComplexType):
-        return None
-    return (
-        op.lhs
-        if uniform(op.rhs) == neutral
-        else op.rhs
-        if isinstance(op, Commutative) and uniform(op.lhs) == neutral
-        else None
-    )
+@equation(
+    each=[(hlo.Maximum, -math.inf), (hlo.Minimum, math.inf)],
+    example=lambda x="f32": (hlo.Maximum(x, -math.inf), hlo.Minimum(x, math.inf)),
+)
+def drop_infinite_bound(op: Any, idle: float, x: Float, bound: Float) -> Sides:
+    return op(x, bound), x, where(_is_filled, bound, idle)
+
+
+@equation(
+    each=[(hlo.Add, 0), (hlo.Subtract, 0), (hlo.Multiply, 1), (hlo.Divide, 1)],
+    example=lambda x="f32": (hlo.Add(0.0, x), hlo.Subtract(x, 0.0), hlo.Multiply(1.0, x), hlo.Divide(x, 1.0)),
+)
+def drop_neutral_operand(op: Any, neutral: int, x: Real, y: Real) -> Sides:
+    return op(x, y), x, where(_is_filled, y, neutral)
 
 
 @rule(example=lambda x, y: hlo.Multiply(hlo.Transpose(hlo.Add(x, y), (1, 0)), np.full((3, 2), 0.5, np.float32)))
@@ -143,7 +142,12 @@ def scale_before_moving(op: hlo.Multiply) -> Value | None:
         source = moved
         while isinstance(source, hlo.Transpose | hlo.Reshape) and source.has_one_use:
             source = source.operand
-        if source is moved or not isinstance(source, hlo.Add | hlo.DotGeneral) or not source.has_one_use:
+        if (
+            not isinstance(moved, Op)
+            or source is moved
+            or not isinstance(source, hlo.Add | hlo.DotGeneral)
+            or not source.has_one_use
+        ):
             continue
         if (c := uniform(factor)) is not None and (type := moved.operands[0].type).static_shape and is_float(op):
             scaled = op.sibling(hlo.Multiply)(
@@ -153,10 +157,9 @@ def scale_before_moving(op: hlo.Multiply) -> Value | None:
     return None
 
 
-@rule(example=lambda x, y: hlo.Select(True, x, y))
-def choose_known_side(op: hlo.Select) -> Value | None:
-    """true ? x : y -> x, and false ? x : y -> y"""
-    return None if (choice := uniform(op.pred)) is None else op.on_true if choice else op.on_false
+@equation(each=[(True,), (False,)], example=lambda x, y: (hlo.Select(True, x, y), hlo.Select(False, x, y)))
+def choose_known_side(choice: bool, pred: Bool, x: Unquantized, y: Unquantized) -> Sides:
+    return hlo.Select(pred, x, y), x if choice else y, where(_is_filled, pred, choice)
 
 
 @rule(
