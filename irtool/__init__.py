@@ -8,6 +8,8 @@ from irtool.errors import Error
 if TYPE_CHECKING:
     from irtool.api.composites import composites as composites
     from irtool.api.convert import convert as convert
+    from irtool.api.diff import diff as diff
+    from irtool.api.diff import diff_values as diff_values
     from irtool.api.extract import extract as extract
     from irtool.api.graph import graph as graph
     from irtool.api.info import info as info
@@ -34,6 +36,8 @@ _HOMES = {
     "opt": "api.opt",
     "parse": "formats.text",
     "reduce": "api.reduce",
+    "diff": "api.diff",
+    "diff_values": "api.diff",
     "run": "api.run",
     "convert": "api.convert",
     "extract": "api.extract",

@@ -21,7 +21,16 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/commands.md", "docs/passes.md", "docs/models.md", "docs/rules.md", "docs/reduce.md"]
+    "page",
+    [
+        "README.md",
+        "docs/commands.md",
+        "docs/passes.md",
+        "docs/models.md",
+        "docs/rules.md",
+        "docs/reduce.md",
+        "docs/diff.md",
+    ],
 )
 def test_the_commands_run(page, command):
     pytest.importorskip("ai_edge_litert")

@@ -11,22 +11,10 @@ import click
 from irtool.errors import Error, UsageError, did_you_mean
 
 _COMMANDS = [
-    "opt",
-    "shapes",
-    "run",
-    "convert",
-    "stats",
-    "graph",
-    "extract",
-    "info",
-    "check",
-    "lit",
-    "passes",
-    "rules",
-    "reduce",
+    *("opt", "shapes", "run", "convert", "info", "stats", "graph", "extract", "diff", "reduce"),
+    *("check", "lit", "passes", "rules", "composites"),
+    *("flatbuffer_to_string", "flatbuffer_translate", "tf-mlir-translate", "tf_tfl_translate"),
 ]
-_COMMANDS += ["composites", "flatbuffer_to_string", "flatbuffer_translate"]
-_COMMANDS += ["tf-mlir-translate", "tf_tfl_translate"]
 
 
 class _Commands(click.Group):
@@ -68,7 +56,7 @@ class _Commands(click.Group):
                 sys.stdout.flush()
             except OSError:  # it would fail once more as Python ends
                 _discard_output()
-            ctx.exit(2 if isinstance(error, UsageError) else 1)
+            ctx.exit(2 if isinstance(error, UsageError) else ctx.meta.get("error_status", 1))
 
 
 def _discard_output() -> None:
