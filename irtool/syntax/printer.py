@@ -96,8 +96,8 @@ class Printer(Speller):
         if around := self._texts.get(key):
             return names.join(around)
         text = self.bare_op(op)
-        if text.count("%") == len(op.operands) == len(set(op.operands)) and len(around := text.split(names)) == 2:
-            self._texts[key] = around
+        if text.count("%") == len(op.operands) == len(set(op.operands)) and text.count(names) == 1:
+            self._texts[key] = text.split(names)
         return text
 
     def bare_op(self, op: Op) -> str:

@@ -61,8 +61,8 @@ class Reader:
         """A whole generic op, of which the groups are the tokens."""
         head, properties, attributes, inputs, result = line.groups()
         op, offset = self.GENERIC_HEAD(Token("GENERIC_HEAD", head, line.start())), line.start()
-        op.properties = properties and self._entries(properties[1:-1], offset)
-        op.attributes = attributes and self._entries(attributes, offset)
+        op.properties = self._entries(properties[1:-1], offset) if properties else None
+        op.attributes = self._entries(attributes, offset) if attributes else None
         op.operand_types = tuple([self._type(each, offset) for each in self.parser.types_in(inputs)])
         op.result_types = (self._type(result, offset),)
         return op

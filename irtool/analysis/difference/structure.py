@@ -55,7 +55,7 @@ def _members(module: Op) -> dict[str, Op]:
 def _attributes(op: Op) -> dict[str, Any]:
     """With the defaults, since it makes no difference whether they are written."""
     fields = (each for each in op.signature.attributes.values() if each.default not in (REQUIRED, None))
-    given = {each.spelling: each.kind.wrap(each.default) for each in fields} | all_attributes(op)
+    given: dict[str, Any] = {each.spelling: each.kind.wrap(each.default) for each in fields} | all_attributes(op)
     if isinstance(op, Func):
         for noun, lists in (("argument", given.pop("arg_attrs", ())), ("result", given.pop("res_attrs", ()))):
             given |= {f"{key} of {noun} {n}": value for n, each in enumerate(lists) for key, value in each.items()}

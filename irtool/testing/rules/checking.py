@@ -72,7 +72,7 @@ class _Checker:
         self.rules = RuleSet(entry.uses or self.rule)
 
     def fail(self, fault: str, program: Op | None = None) -> _FaultError:
-        self.verdict.fault, self.verdict.program = fault, program and to_text(program)
+        self.verdict.fault, self.verdict.program = fault, to_text(program) if program else None
         return _FaultError()
 
     def run(self) -> None:

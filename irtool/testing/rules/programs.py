@@ -138,7 +138,9 @@ class Instance:
                 if isinstance(term, Filled):
                     rank = op.operands[0].type.rank or 0
                     shape, element = self.rng.choice([(shape, element), ((rank,), i32), ((rank, 2), i32), ((), i32)])
-                setattr(op, field.name, _constant_for(node, np.broadcast_to(scalar.contents, shape), element))
+                setattr(
+                    op, field.name, _constant_for(node, np.broadcast_to(np.asarray(scalar.contents), shape), element)
+                )
 
     def _element(self, variable: Variable) -> Type:
         if variable._sort.accepts(self.element):
