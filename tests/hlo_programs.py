@@ -10,7 +10,7 @@ from irtool.dialects.builtin import Module
 from irtool.dialects.func import Func
 from irtool.ir import Block, DenseElements, Region, TensorType, f32, i8, i32
 from irtool.rules.build.hlo import body as body_on
-from irtool.rules.build.hlo import compare
+from irtool.rules.build.hlo import broadcast, compare, reshape
 from irtool.semantics import ShapeError, Tensor
 from irtool.semantics.window import Window
 
@@ -130,6 +130,18 @@ def product(d):
     sides = [d.shuffled(batch + inner + free) for free in (rows, columns)]
     axes = hlo.DotDimensions(*(tuple(map(side.index, labels)) for labels in (batch, inner) for side in sides))
     return hlo.DotGeneral(*(d.argument([sizes[label] for label in side]) for side in sides), axes)
+
+
+def grouped_attention(d):
+    """A product with keys that are repeated along one of their axes, as often as not that of the heads."""
+    sizes, axis, times = list(d.ints(1, 3, 4)), d.choice(1, 1, 1, 0, 2, 3), d.int(1, 3)
+    place = axis + d.choice(1, 1, 0)
+    keys = broadcast(
+        d.argument(sizes, fixed=range(4)), [n + (n >= place) for n in range(4)], [*sizes[:place], times, *sizes[place:]]
+    )
+    sizes[axis] *= times
+    queries = d.argument([*sizes[:2], d.int(1, 2), sizes[3]], fixed=range(4))
+    return hlo.DotGeneral(queries, reshape(keys, *sizes), hlo.DotDimensions((0, 1), (0, 1), (3,), (3,)))
 
 
 def pad(d):

@@ -28,7 +28,7 @@ def test_legalization_keeps_results(family, dynamic):
 
 MORE_FAMILIES = """
     gather any_scatter dynamic_slices sort sort_by_two_keys extreme any_reduction any_window pool_gradient bits function
-    triangular_solve standardization
+    triangular_solve standardization grouped_attention
 """
 
 

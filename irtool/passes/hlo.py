@@ -3,7 +3,7 @@
 from irtool.dialects.func import Func
 from irtool.ir import Op
 from irtool.rewrite import apply_rules, register_pass
-from irtool.rules.hlo import custom_calls, simplify
+from irtool.rules.hlo import custom_calls, products, simplify
 from irtool.rules.hlo.fuse_convolution import scale_kernel
 from irtool.rules.hlo.layout import convolve_channels_last, defer_past_elementwise, defer_past_max_pool
 from irtool.rules.hlo.smuggle import wrap_in_custom_call
@@ -12,7 +12,7 @@ from irtool.rules.hlo.smuggle import wrap_in_custom_call
 @register_pass("stablehlo-simplify")
 def simplify_hlo(root: Op) -> None:
     """Fold constants, merge broadcasts, and remove barriers, shardings and the ops that change nothing."""
-    apply_rules(root, [simplify, custom_calls], hoist=False)
+    apply_rules(root, [simplify, products, custom_calls], hoist=False)
 
 
 @register_pass("fuse-mhlo-convolution-pass")

@@ -1,7 +1,8 @@
 """Products of matrices and of their generalizations."""
 
+import dataclasses
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import irtool.lazy_numpy as np
 from irtool.dialects import hlo, tf, tfl
@@ -19,7 +20,7 @@ def widened_operands(op: Op) -> Sequence[Value] | None:
     return None
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Factor:
     """One side of a product, and the part that each of its axes plays."""
 
@@ -50,7 +51,10 @@ def dot(op: hlo.Dot | hlo.DotGeneral) -> Value | None:
         element = i32  # counts the products that are true
     elif widened_operands(op) is None and (element := op.lhs.type.element) is not op.rhs.type.element:
         return None
-    left, right = (Factor(cast(side.x, element), side.batch, side.free, side.inner) for side in factors(op))
+    sides = _without_repeated_heads(*(given := factors(op))) or given
+    left, right = (Factor(cast(side.x, element), side.batch, side.free, side.inner) for side in sides)
+    if sides is not given:
+        return reshaped(cast(_matrix_product(left, right), op.type.element), shape(op))
     return as_type(_matrix_product(left, right) if left.inner else _outer_product(left, right), op.type)
 
 
@@ -59,6 +63,31 @@ def einsum(op: hlo.Einsum | hlo.UnaryEinsum) -> Value | None:
     """einsum(x, y) -> Einsum(x, y)"""
     operands = widened_operands(op)
     return tf.Einsum(operands, op.einsum_config) if operands and "->" in op.einsum_config else None
+
+
+def _without_repeated_heads(left: Factor, right: Factor) -> list[Factor] | None:
+    """Where the right side repeats each matrix along its last batch axis, those on the left become rows of one.
+
+    That spares copying the keys and values of grouped-query attention.
+    """
+    repeat = right.x.operand if isinstance(right.x, hlo.Reshape) else right.x
+    if not isinstance(repeat, hlo.BroadcastInDim) or not left.batch or not left.inner:
+        return None
+    sizes, spread, rows = right.x.type.static_shape, repeat.type.static_shape, left.x.type.static_shape
+    axes, given = repeat.broadcast_dimensions, repeat.operand.type.static_shape
+    if not sizes or not spread or not rows or given is None or 0 in sizes or list(axes) != sorted(axes):
+        return None
+    own, head, along = dict(zip(axes, given, strict=True)), right.batch[-1], left.batch[-1]
+    repeated = [axis for axis, size in enumerate(spread) if own.get(axis, 1) != size]
+    if len(repeated) != 1 or math.prod(spread[repeated[0] + 1 :]) != math.prod(sizes[head + 1 :]):
+        return None
+    groups, rest = divmod(sizes[head], times := spread[repeated[0]])
+    if rest:
+        return None
+    x = reshaped(left.x, (*rows[:along], groups, times, *rows[along + 1 :]))
+    batch, free, inner = ([axis + (axis > along) for axis in part] for part in (left.batch, left.free, left.inner))
+    y = reshaped(repeat.operand, (*sizes[:head], groups, *sizes[head + 1 :]))
+    return [Factor(x, batch, [along + 1, *free], inner), dataclasses.replace(right, x=y)]
 
 
 def _outer_product(left: Factor, right: Factor) -> Value:

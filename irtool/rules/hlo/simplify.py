@@ -10,7 +10,6 @@ from irtool.ir import (
     Constant,
     DenseElements,
     Effects,
-    Op,
     TupleType,
     Value,
     replace,
@@ -22,11 +21,8 @@ from irtool.rewrite.equations import Bool, Float, Real, Sides, Unquantized, wher
 from irtool.rewrite.folding import fold
 from irtool.rules.build.hlo import broadcast, reshape, shape_with
 from irtool.rules.hlo.query import Broadcasting, has_quantized, uniform
-from irtool.rules.query import is_float
 from irtool.semantics import ShapeError, Tensor
 from irtool.symbolic import NotKnown
-
-_BATCHED = hlo.DotDimensions((0,), (0,), (2,), (1,))
 
 
 @rule(example=lambda x, y: hlo.OptimizationBarrier([x, y]).results)
@@ -135,54 +131,9 @@ def drop_neutral_operand(op: Any, neutral: int, x: Real, y: Real) -> Sides:
     return op(x, y), x, where(_is_filled, y, neutral)
 
 
-@rule(example=lambda x, y: hlo.Multiply(hlo.Transpose(hlo.Add(x, y), (1, 0)), np.full((3, 2), 0.5, np.float32)))
-def scale_before_moving(op: hlo.Multiply) -> Value | None:
-    """transpose(x) * c -> transpose(x * c), toward the product whose weights can take c, as attention's scale"""
-    for moved, factor in (op.operands, op.operands[::-1]):
-        source = moved
-        while isinstance(source, hlo.Transpose | hlo.Reshape) and source.has_one_use:
-            source = source.operand
-        if (
-            not isinstance(moved, Op)
-            or source is moved
-            or not isinstance(source, hlo.Add | hlo.DotGeneral)
-            or not source.has_one_use
-        ):
-            continue
-        if (c := uniform(factor)) is not None and (type := moved.operands[0].type).static_shape and is_float(op):
-            scaled = op.sibling(hlo.Multiply)(
-                moved.operands[0], op.sibling(hlo.Constant)(DenseElements(type, np.array(c)))
-            )
-            return replace(moved, operand=scaled).typed(op.type)
-    return None
-
-
 @equation(each=[(True,), (False,)], example=lambda x, y: (hlo.Select(True, x, y), hlo.Select(False, x, y)))
 def choose_known_side(choice: bool, pred: Bool, x: Unquantized, y: Unquantized) -> Sides:
     return hlo.Select(pred, x, y), x if choice else y, where(_is_filled, pred, choice)
-
-
-@rule(
-    example=lambda x="2x2x3x3xf32": reshape(
-        hlo.DotGeneral(reshape(x, 4, 3, 3), reshape(x, 4, 3, 3), _BATCHED), 2, 2, 3, 3
-    )
-)
-def multiply_in_batches(op: hlo.Reshape) -> Value | None:
-    """reshape(reshape(x) @ reshape(y)) -> x @ y, where the reshapes only merge the batch axes, as for torch.bmm"""
-    match op.operand:
-        case hlo.DotGeneral(hlo.Reshape(x) as left, hlo.Reshape(y) as right) as product if product.has_one_use:
-            pairs = [
-                (outer.type.static_shape, inner.type.static_shape)
-                for outer, inner in ((op, product), (x, left), (y, right))
-            ]
-            if product.dot_dimension_numbers != _BATCHED:
-                return None
-            batch = (op.type.shape or ())[:-2]
-            if all(inner and len(inner) == 3 and outer == batch + inner[1:] for outer, inner in pairs):
-                axes = tuple(range(len(batch)))
-                numbers = hlo.DotDimensions(axes, axes, (len(axes) + 1,), (len(axes),))
-                return replace(product, lhs=x, rhs=y, dot_dimension_numbers=numbers).typed(op.type)
-    return None
 
 
 @rule(example=lambda x: reshape(reshape(x, 6), 3, 2))
