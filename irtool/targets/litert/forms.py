@@ -49,6 +49,12 @@ def _is_never_zero(value: Value) -> bool:
     return (array := contents(value)) is not None and bool(array.all())
 
 
+@form("reads only a variable whose shape is static")
+def reads_open_shape(op: tfl.ReadVariable) -> bool:
+    """It copies the value into a result of the old shape. The default delegate does so even without a rank."""
+    return op.type.static_shape is None
+
+
 @form("needs an axis to move elements along")
 def moves_nothing(op: tfl.Transpose | tfl.ReverseV2) -> bool:
     return op.operands[0].type.rank == 0 or op.operands[1].type.size == 0
