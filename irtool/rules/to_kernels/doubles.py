@@ -6,7 +6,7 @@ import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.tfl import Add, Cast, Div, Mul, Neg, Sub
 from irtool.ir import IntegerType, Op, Value, f32, f64, i32, i64, op_class, ui32
-from irtool.rewrite import equation, rule
+from irtool.rewrite import equation, rule, splat
 from irtool.rewrite.equations import Float, Sides
 from irtool.rules.build.tfl import constant
 from irtool.rules.query import is_plain, numbers
@@ -163,3 +163,23 @@ def reduce_in_pairs(op: tfl.Sum | tfl.ReduceProd) -> Value | None:
     for each in leftovers:
         rows = combine(rows, each)
     return reshaped(rows, sizes, op.type)
+
+
+@rule(
+    example=(lambda x="?x5xf64": tfl.Cumsum(x, np.int32(1)), lambda x="3xf64": tfl.Cumsum(x, np.int32(0), True, True))
+)
+def accumulate_by_doubling(op: tfl.Cumsum) -> Value | None:
+    """Each step adds what lies twice as far back as in the last."""
+    x, shape, axis = op.input, op.input.type.shape, splat(op.axis)
+    if op.type.element is not f64 or not shape or axis is None or not (size := shape[axis]):
+        return None
+    along = np.arange(len(shape)) == axis % len(shape)
+
+    def shifted(x: Value, by: int) -> Value:
+        padded = tfl.Pad(x, constant(np.outer(along, [0, by] if op.reverse else [by, 0])))
+        return tfl.Slice(padded, constant(along * by * op.reverse), constant(np.where(along, size, -1))).typed(x.type)
+
+    x = shifted(x, 1) if op.exclusive else x
+    for step in range((size - 1).bit_length()):
+        x = Add(x, shifted(x, 1 << step))
+    return x

@@ -4,7 +4,7 @@ import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.tfl import Add, Cast, Div, FloorDiv, Less, Maximum, Minimum, Mul, RightShift, Sub
 from irtool.ir import FloatType, IntegerType, Value, f32, f64, i32, i64, ui32, ui64
-from irtool.rewrite import rule
+from irtool.rewrite import rule, splat
 from irtool.rules.build.tfl import constant
 from irtool.rules.to_kernels.bounds import magnitude
 from irtool.rules.to_kernels.building import bitcast, cast
@@ -32,6 +32,29 @@ def divide_by_estimates(op: Div | FloorDiv) -> Value | None:
         return Sub(nearest, cast(Less(excess, 0), i64))
     side = tfl.Sign(estimates[0])
     return Sub(nearest, cast(Mul(side, cast(Less(Mul(excess, side), 0), f32)), i64))
+
+
+@rule(example=lambda x="2x3xui64", y="3xui64": Div(x, y))
+def divide_unsigned(op: Div | FloorDiv) -> Value | None:
+    """Half of x fits in i64. Twice its quotient is the answer, or one short of it."""
+    if op.type.element is not ui64:
+        return None
+    x, y = op.operands
+    divisor = bitcast(y, i64)
+    half = Div(bitcast(RightShift(x, constant(1, ui64)), i64), divisor)
+    even = bitcast(tfl.SelectV2(Less(divisor, 0), constant(0, i64), Add(half, half)), ui64)
+    return Add(even, cast(tfl.GreaterEqual(Sub(x, Mul(even, y)), y), ui64))
+
+
+@rule(example=(lambda x="2x3xui64", y="3xui64": tfl.FloorMod(x, y), lambda x="4xui64": tfl.FloorMod(x, 8)))
+def unsigned_remainder(op: tfl.FloorMod) -> Value | None:
+    """x % y -> x - x / y * y. The lowest bits are the same in i64, which does for a power of two."""
+    if op.type.element is not ui64:
+        return None
+    x, y = op.operands
+    if isinstance(divisor := splat(y), int) and divisor.bit_count() == 1 and divisor < 1 << 63:
+        return bitcast(tfl.FloorMod(bitcast(x, i64), bitcast(y, i64)), ui64)
+    return Sub(x, Mul(Div(x, y), y))
 
 
 @rule(example=lambda x="2x3xi64", y="3xi64": tfl.BitwiseXor(x, y))
