@@ -26,8 +26,13 @@ def require_defined(op: Op, operands: Sequence[Tensor], results: Sequence[Tensor
         )
         if not all(map(_is_finite, parameters)):
             raise NotKnown("its weights are not finite")
-    if is_product and not all(map(_is_finite, results)) and all(map(_is_finite, operands)):
+    is_infinite = "batchnorm" in name and any(_is_float(each) and np.isinf(each.data).any() for each in results)
+    if (is_product or is_infinite) and _overflows(operands, results):
         raise NotKnown("what a sum of products that overflow comes to depends on their order")
+
+
+def _overflows(operands: Sequence[Tensor], results: Sequence[Tensor]) -> bool:
+    return not all(map(_is_finite, results)) and all(map(_is_finite, operands))
 
 
 def _is_float(x: Tensor) -> bool:

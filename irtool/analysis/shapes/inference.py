@@ -4,7 +4,6 @@ Each call is followed with its own arguments, and a loop is run until its state 
 such as a tensor list's element shape from its writes, is observed in one round and assumed in the next.
 """
 
-import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import reduce
 from itertools import chain, repeat, zip_longest
@@ -21,22 +20,19 @@ from irtool.analysis.shapes.lattice import (
     summary,
     unknowns,
 )
+from irtool.analysis.shapes.results import LARGEST_READ_CONSTANT, pruned, solved, told_by_type, without_meaning
 from irtool.analysis.shapes.rules import RULES
-from irtool.analysis.shapes.tabulated import tabulated_results
 from irtool.analysis.symbols import references_in
 from irtool.dialects.func import Func
 from irtool.ir import Block, Constant, Effects, Jump, Op, Region, Terminator, Type, Value, resolve
 from irtool.limits import MAX_NESTING
 from irtool.semantics import Branch, Call, ControlFlow, Dims, Loop, ShapeError, Tensor, TensorOp
-from irtool.semantics.elementwise import broadcast_shapes, same_shape
 from irtool.semantics.ledger import Ledger, keep_ledger
-from irtool.semantics.tensor import MAX_SYMBOLIC_ELEMENTS, spell
-from irtool.symbolic import NotKnown, evaluate, is_unwieldy, unknown
-from irtool.symbolic.equations import solve
+from irtool.semantics.tensor import spell
+from irtool.symbolic import NotKnown, is_unwieldy, unknown
 
 MAX_ROUNDS = 10
 _VISITS_PER_OP = 20
-_LARGEST_READ_CONSTANT = 4096
 
 
 def infer(module: Op, shapes: Mapping[Value, Dims] | None = None, *, closed: bool = False) -> Facts:
@@ -115,7 +111,7 @@ class Inference:
         if isinstance(op, ControlFlow) and (results := self._follow(op, operands)) is not None:
             return results
         if isinstance(op, Constant) and (size := op.type.size) is not None:
-            if size > _LARGEST_READ_CONSTANT:
+            if size > LARGEST_READ_CONSTANT:
                 return []
             if (contents := op.contents) is not None and contents.size == size:
                 return [Tensor(op.type.element, op.type.static_shape, contents.reshape(op.type.static_shape))]
@@ -126,7 +122,7 @@ class Inference:
             results = op.evaluate(operands)
             pure = op.side_effects() is Effects.NONE
             return [each.settled() if pure or each in operands else each.without_contents() for each in results]
-        return _without_meaning(op, operands)
+        return without_meaning(op, operands)
 
     # What rules may ask
 
@@ -302,13 +298,13 @@ class Inference:
     def _run_op(self, op: Op) -> None:
         results: Sequence[Tensor] = ()
         operands = [self.known(each) for each in op.operands]
-        if not self.checks and (tensor := _told_by_type(op, operands)):
+        if not self.checks and (tensor := told_by_type(op, operands)):
             self.values[op] = tensor
             self.facts.tensors[op] = join(self.facts.tensors.get(op, tensor), tensor)
             return
         with keep_ledger() as ledger:
             try:
-                results = _solved(self.evaluate(op, operands), ledger)
+                results = solved(self.evaluate(op, operands), ledger)
             except NotKnown as error:
                 self.facts.obstacles[op] = str(error)
                 self._skip_regions(op)
@@ -318,7 +314,7 @@ class Inference:
                 self._skip_regions(op)
             if any(is_unwieldy(dim) for each in results for dim in (*(each.shape or ()), *expressions(each))):
                 self.facts.obstacles[op] = "the expression for a size grows too large"
-                results = [_pruned(each) for each in results]
+                results = [pruned(each) for each in results]
             elif not all(map(is_determined, results)) and all(map(is_determined, operands)):
                 self.facts.first_losses.add(op)
             self._bind(op, op.results, results, "gives the shape {}, but declares {}")
@@ -353,54 +349,6 @@ class Inference:
         if (count := ledger.multiply_accumulates) != 0:
             costs = self.facts.multiply_accumulates
             costs[op] = count if costs.get(op, count) == count else unknown()
-
-
-def _told_by_type(op: Op, operands: list[Tensor]) -> Tensor | None:
-    """The result of a constant, or of an op whose static type is all that could be learned."""
-    if len(op.results) != 1 or op.regions or (shape := op.type.static_shape) is None or op.op_name in RULES:
-        return None
-    element = op.type.element
-    if element.dtype.hasobject or isinstance(op, ControlFlow):
-        return None
-    size = math.prod(shape)
-    if isinstance(op, Constant):
-        contents = op.contents if size <= _LARGEST_READ_CONSTANT else None
-        return Tensor(element, shape, contents) if contents is None or contents.shape == shape else None
-    if any(x.element.dtype.hasobject for x in operands):
-        return None
-    may_be_known = size <= MAX_SYMBOLIC_ELEMENTS and (element.dtype.kind != "f" or all(x.is_concrete for x in operands))
-    return None if may_be_known else Tensor(element, shape)
-
-
-def _without_meaning(op: Op, operands: list[Tensor]) -> list[Tensor]:
-    traits: frozenset[str] = getattr(op, "traits", frozenset())
-    if operands and traits & {"same_type", "same_shape"}:
-        shape = same_shape(each.shape for each in operands)
-    elif operands and "broadcasts" in traits:
-        shape = broadcast_shapes(*(each.shape for each in operands))
-    elif results := tabulated_results(op, operands):
-        return results
-    else:
-        raise NotKnown("it has no shape rule")
-    return [Tensor(operands[0].element, shape) for _ in op.results]
-
-
-def _solved(results: Sequence[Tensor], ledger: Ledger) -> Sequence[Tensor]:
-    """An unknown size that the op only works for one value of has that value in its results."""
-    for requirement in ledger.requirements:
-        if len(requirement.equations) == 1 and (sizes := solve(*requirement.equations[0])):
-            results = [
-                Tensor(each.element, (evaluate(dim, sizes) for dim in each.shape))
-                if each.shape and not is_determined(each)
-                else each
-                for each in results
-            ]
-    return results
-
-
-def _pruned(tensor: Tensor) -> Tensor:
-    shape = None if tensor.shape is None else [unknown() if is_unwieldy(dim) else dim for dim in tensor.shape]
-    return Tensor(tensor.element, shape)
 
 
 def _outline(tensors: Mapping[Hashable, Tensor]) -> dict[Hashable, str]:
