@@ -14,7 +14,7 @@ from irtool.errors import UsageError, counted
 from irtool.files import StrPath, replacing
 from irtool.formats import signatures
 from irtool.formats.extras import is_from_model_file, update_extras
-from irtool.ir import Constant, Op, Symbol, Terminator
+from irtool.ir import Constant, Op, Symbol, Terminator, clone
 
 if TYPE_CHECKING:
     from irtool.analysis.layer_errors import LayerError
@@ -72,6 +72,7 @@ def convert(
 
         resize(module, inputs, function)
     run, errors = partial(opt, module), []
+    source = clone(module) if validate else None
     if is_model:
         from irtool.api.lowering import lower, prepare_foreign_ops
 
@@ -91,7 +92,7 @@ def convert(
 
             set_io_type(module, io_type, function)
     if validate and formats.is_tflite(output):
-        _save_if_litert_agrees(module, output, samples if io_type in (None, "float") else None, function)
+        _save_if_litert_agrees(module, output, samples if io_type in (None, "float") else None, function, source)
     else:
         formats.save(module, output)
     return errors
@@ -107,7 +108,7 @@ def for_output(module: Op, output: StrPath, run: Callable[..., object]) -> Abstr
 
 
 def _save_if_litert_agrees(
-    module: Op, output: StrPath, samples: Mapping[Any, Any] | None, function: str | None
+    module: Op, output: StrPath, samples: Mapping[Any, Any] | None, function: str | None, source: Op | None
 ) -> None:
     import shutil
     import tempfile
@@ -117,7 +118,7 @@ def _save_if_litert_agrees(
 
     with tempfile.TemporaryDirectory() as folder:
         formats.save(module, draft := Path(folder, "model.tflite"))
-        check_in_litert(draft, module, samples, function)
+        check_in_litert(draft, module, samples, function, source)
         with replacing(output) as file, draft.open("rb") as written:
             shutil.copyfileobj(written, file)
 
