@@ -1,18 +1,16 @@
 import os
-import re
 import zipfile
 
 import click
 
 import irtool.lazy_numpy as np
-from irtool.analysis.arrays import load_array
 from irtool.api.run import run
+from irtool.cli.inputs import read_inputs
 from irtool.cli.parameters import function_option, load_model, model_argument, per_argument
 from irtool.errors import UsageError
 from irtool.files import replacing
 from irtool.ir import Array
 
-_SIZES = re.compile(r"\d{1,18}(x\d{1,18})*")
 _SHOWN_ELEMENTS = 6
 
 
@@ -34,8 +32,7 @@ def command(
     """Interpret a function of FILE, and print a summary of each result."""
     if output:
         _check_output(output, [file, *inputs.values()])
-    shapes = {which: map(int, text.split("x")) for which, text in inputs.items() if _SIZES.fullmatch(text)}
-    arrays = {which: load_array(path) for which, path in inputs.items() if which not in shapes}
+    arrays, shapes = read_inputs(inputs)
     keep = "all" if "all" in saved else saved
     results = run(load_model(file), arrays, function=function, shapes=shapes, seed=seed, keep=keep)
     if output:
