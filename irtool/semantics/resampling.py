@@ -35,6 +35,18 @@ class Grid:
         before, after = (np.clip(each(positions).astype(int), 0, old - 1) for each in (np.floor, np.ceil))
         return before, after, positions - np.floor(positions)
 
+    def cubic(self, old: int, new: int) -> tuple[Array, Array]:
+        """For each new pixel a row of the four old ones around it, and of their weights, in steps of 1/1024."""
+        positions = self.positions(old, new) - np.float32(0.5) * self.half_pixel_centers
+        offsets, a = np.arange(-1, 3), -0.5 if self.half_pixel_centers else -0.75
+        sources = np.floor(positions).astype(int)[:, None] + offsets
+        d = np.abs(np.rint(positions % 1 * 1024)[:, None] / 1024 - offsets)
+        weights = np.where(d <= 1, ((a + 2) * d - (a + 3)) * d * d + 1, (((d - 5) * d + 8) * d - 4) * a)
+        if self.half_pixel_centers:
+            weights *= (sources >= 0) & (sources < old)
+            weights /= weights.sum(1, keepdims=True)
+        return np.clip(sources, 0, old - 1), weights.astype(np.float32)
+
 
 def resize_nearest(x: Tensor, size: Tensor, grid: Grid) -> Tensor:
     def along(array: Array, axis: int, new: int) -> Array:
@@ -50,6 +62,14 @@ def resize_bilinear(x: Tensor, size: Tensor, grid: Grid, element: Type | None = 
         return first + (second - first) * _on_axis(weight, axis)
 
     return _resample(x, requested_sizes(size, 2, "the size"), along, element or x.element)
+
+
+def resize_bicubic(x: Tensor, size: Tensor, grid: Grid) -> Tensor:
+    def along(array: Array, axis: int, new: int) -> Any:
+        taps = zip(*(each.T for each in grid.cubic(array.shape[axis], new)), strict=True)
+        return sum(array.take(sources, axis).astype(np.float32) * _on_axis(weights, axis) for sources, weights in taps)
+
+    return _resample(x, requested_sizes(size, 2, "the size"), along, f32)
 
 
 def crop_and_resize(x: Tensor, boxes: Tensor, owners: Tensor, size: Dims, nearest: bool, outside: float) -> Tensor:

@@ -15,6 +15,7 @@ from irtool.semantics.resampling import (
     Grid,
     crop_and_resize,
     project,
+    resize_bicubic,
     resize_bilinear,
     resize_bilinear_gradient,
     resize_nearest,
@@ -41,6 +42,11 @@ class Resize(_OnGrid):
 class ResizeBilinear(Resize, name="tf.ResizeBilinear"):
     def meaning(self, images: Tensor, size: Tensor) -> Tensor:
         return resize_bilinear(images, size, self.grid, f32)
+
+
+class ResizeBicubic(Unlisted, Resize, name="tf.ResizeBicubic"):
+    def meaning(self, images: Tensor, size: Tensor) -> Tensor:
+        return resize_bicubic(images, size, self.grid)
 
 
 class ResizeNearestNeighbor(Resize, name="tf.ResizeNearestNeighbor"):

@@ -161,6 +161,6 @@ def count_in_bins(op: tf.Bincount | tf.DenseBincount) -> Value | None:
     bins, ids = as_i32(size), as_i32(numbers)
     ids = tf.AddV2(ids, expanded(tf.Mul(positions(numbers, 0), bins), 1)) if batch else ids
     ids = reshaped(tf.SelectV2(tf.Less(numbers, cast(size, numbers.type.element)), ids, -1), [None])
-    amounts = filled(sizes_of(ids), scalar_like(1, op)) if is_binary or weights.type.size == 0 else weights
+    amounts = filled(sizes_of(ids), constant(1)) if is_binary or weights.type.size == 0 else weights
     counts = tf.UnsortedSegmentSum(reshaped(amounts, [None]), ids, product(*batch, bins))
-    return tf.Reshape(tf.Minimum(counts, 1) if is_binary else counts, vector([*batch, bins]))
+    return tf.Reshape(cast(tf.Minimum(counts, 1) if is_binary else counts, op.type.element), vector([*batch, bins]))

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from irtool.dialects import tf
 from irtool.ir import Value, f32, i32
-from irtool.rewrite import rule
+from irtool.limits import MAX_LISTED_INTEGERS
+from irtool.rewrite import ints, rule
 from irtool.rules.build.tf import (
     Size,
     as_scalar,
@@ -18,8 +19,22 @@ from irtool.rules.build.tf import (
     unstacked,
     up_to,
 )
+from irtool.rules.build.tfl import constant
 
 _Read = Callable[[Value], Value]
+
+
+@rule(example=lambda x="?x3x4x2xf32": tf.ResizeBicubic(x, [5, 3], half_pixel_centers=True))
+def weigh_neighbours(op: tf.ResizeBicubic) -> Value | None:
+    """resize_bicubic(x) -> sum(x[neighbours] * weights), along the width and then the height, for static sizes"""
+    old, new, x = (op.images.type.shape or ())[1:-1], ints(op.size) or (), cast(op.images, f32)
+    if not len(old) == len(new) == 2 or not all(size and 0 < size <= MAX_LISTED_INTEGERS for size in (*old, *new)):
+        return None
+    for axis in (2, 1):
+        sources, weights = op.grid.cubic(old[axis - 1], new[axis - 1])
+        weights = weights.reshape(*weights.shape, *[1] * (3 - axis))
+        x = tf.Sum(tf.Mul(gathered(x, constant(sources), axis), weights), [axis + 1])
+    return x
 
 
 @rule(
