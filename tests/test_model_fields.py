@@ -132,7 +132,26 @@ def operator_that_no_verifier_takes(model):
     model.subgraphs[0].tensors[4].shape, model.subgraphs[0].tensors[4].shapeSignature = [7], None
 
 
+def control_edges(model):
+    add_metadata(model, "model_control_dependencies", bytes([1, 1, 2, 4, 6, 0, 4]))
+    model.subgraphs[0].operators[2].debugMetadataIndex = 1
+
+
+def reshape_by_its_options(model):
+    model.operatorCodes.append(schema.OperatorCodeT(22, None, 1, schema.BuiltinOperator.RESHAPE))
+    tanh = model.subgraphs[0].operators[1]
+    tanh.opcodeIndex, tanh.builtinOptions = len(model.operatorCodes) - 1, schema.ReshapeOptionsT([-1, 4, 4, 2])
+    tanh.builtinOptionsType = schema.BuiltinOptions.ReshapeOptions
+
+
+def external_weights(model):
+    model.externalBufferGroups = [schema.ExternalBufferGroupT(b"unused.bin"), schema.ExternalBufferGroupT(b"w.bin")]
+    model.externalBuffers = [schema.ExternalBufferT(77, 1, 64, 16, b"plain")]
+    model.subgraphs[0].tensors[1].buffer, model.subgraphs[0].tensors[1].externalBuffer = 0, 77
+
+
 CHANGES = [
+    *(control_edges, reshape_by_its_options, external_weights),
     *(reversed_tensors, unused_things, debug_indices, metadata_of_one_name, input_with_data, padded_buffer),
     *(scratch_tensor, tensor_written_twice, twin_constants, output_of_two_names, signatures_that_differ),
     *(foreign_options, quantization_that_no_type_holds, operator_that_no_verifier_takes),

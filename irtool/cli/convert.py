@@ -2,12 +2,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from irtool import formats
 from irtool.api.convert import IO_TYPES, MODES, check_quantization, convert, op_count
+from irtool.cli.debugging import offering_reduction
 from irtool.cli.parameters import function_option, load_model, model_argument, per_argument, renaming, spell_bytes
 
 if TYPE_CHECKING:
@@ -59,19 +61,20 @@ def command(
     samples = {which: load_array(path) for which, path in calibration.items()}
     module = load_model(file)
     before = f"{op_count(module)}{_size(file)}"
-    errors = convert(
-        module,
-        output,
-        inputs,
-        function=function,
-        validate=validate,
-        samples={which: load_array(path) for which, path in sample_files.items()},
-        quantize=quantize,
-        calibration=samples,
-        io_type=io_type,
-        report=report,
-        **options,
-    )
+    with nullcontext() if quantize else offering_reduction("--convert"):
+        errors = convert(
+            module,
+            output,
+            inputs,
+            function=function,
+            validate=validate,
+            samples={which: load_array(path) for which, path in sample_files.items()},
+            quantize=quantize,
+            calibration=samples,
+            io_type=io_type,
+            report=report,
+            **options,
+        )
     lines = [f"{output}: {before} -> {op_count(module)}{_size(output)}"]
     if io_type not in (None, "float"):
         lines += _scales_of_ends(module, function)

@@ -70,7 +70,7 @@ class Detector:
 
     def _decoded(self, offsets: Array, anchors: Array) -> Any:
         """The least and greatest y and x of each box."""
-        steps = offsets[:, :4].astype(float) / np.float32([self.y_scale, self.x_scale, self.h_scale, self.w_scale])
+        steps = offsets[:, :4].astype(float) / np.array([self.y_scale, self.x_scale, self.h_scale, self.w_scale], "f")
         centers = (steps[:, :2] * anchors[:, 2:] + anchors[:, :2]).astype(np.float32)
         halves = (0.5 * np.exp(steps[:, 2:]) * anchors[:, 2:]).astype(np.float32)
         if (halves < 0).any():

@@ -77,7 +77,12 @@ class Reduce(CustomSyntax, _Folds, name="stablehlo.reduce", equal_groups=True):
         head = ", ".join(f"({input} init: {initial})" for input, initial in pairs)
         tail = f" across {spell_clauses(self, _ACROSS)[0]}{spell_rest(self, printer, ['dimensions'])}"
         op, scalar = self.applied(), self.inputs[0].type.with_shape(())
-        if isinstance(op, Commutative) and op.is_mhlo == self.is_mhlo and {op.type, *op.operand_types} == {scalar}:
+        is_plain = (
+            isinstance(op, Commutative) and op.is_mhlo == self.is_mhlo and {op.type, *op.operand_types} == {scalar}
+        )
+        # The short form has no place for the locations in which a model file's subgraph keeps its extras.
+        has_extras = getattr(self.body.entry.terminator.location.written, "metadata", None) is not None
+        if op and is_plain and not (has_extras and printer.options.debug_info):
             return f"{head} applies {op.op_name}{tail}"
         arguments, count = [printer.argument(each) for each in self.body.entry.arguments], len(self.inputs)
         reducer = "".join(f"({arguments[i]}, {arguments[count + i]}) " for i in range(count))

@@ -70,7 +70,7 @@ def attribute_of(value: Any) -> Any:
         case list() if value and is_table(value[0]):
             return tuple(map(attribute_of, value))
     if is_table(value):
-        defaults = _defaults(type(value))
+        defaults = _defaults(type(value).__name__)
         fields = {
             snake_case(key): attribute_of(each) for key, each in vars(value).items() if not _same(each, defaults[key])
         }
@@ -132,5 +132,5 @@ def _is_data(array: Any) -> bool:
 
 
 @cache
-def _defaults(cls: type) -> dict[str, Any]:
-    return {field: None if field == "buffer" else value for field, value in vars(cls()).items()}
+def _defaults(name: str) -> dict[str, Any]:
+    return {field: None if field == "buffer" else value for field, value in vars(getattr(schema, name)()).items()}

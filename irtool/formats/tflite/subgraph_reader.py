@@ -211,7 +211,7 @@ class SubgraphReader:
     def _has_plain_contents(self, tensor: Any, type: Type) -> bool:
         if type.element.dtype.hasobject:
             return tensor.type == schema.TensorType.STRING and not tensor.isVariable
-        if isinstance(type.element, FloatType) and getattr(tensor.quantization, "detailsType", 0):
+        if isinstance(type.element, FloatType) and tensor.quantization and tensor.quantization.detailsType:
             return False
         is_short = tensor.buffer is not None and tensor.sparsity is None and len(tensor.buffer) < byte_size(type)
         return not (is_short and metadata.COMPRESSION in self.importer.metadata)
@@ -281,5 +281,5 @@ def _ends(maps: list[Any], tensors: list[Any]) -> Ends:
     for each in maps:
         positions = [position for position, tensor in enumerate(tensors) if tensor is each.tensorIndex]
         free = [position for position in positions if position not in dict(ends).values()]
-        ends.append((name_of(each), (*free, *positions, name_of(each.tensorIndex))[0]))
+        ends.append((name_of(each), (free or positions)[0] if positions else name_of(each.tensorIndex)))
     return tuple(ends)

@@ -43,4 +43,5 @@ def transpose_with_bias(op: tfl.Custom) -> Value | None:
         padding=window.padding,  # type: ignore[arg-type]
         stride_h=stride_h,
         stride_w=stride_w,
+        fused_activation_function=tfl.Activation.NONE,
     )
