@@ -38,7 +38,7 @@ def key_and_counter(seed: Tensor) -> tuple[Tensor, Tensor]:
         return words(np.array(SEEDING_KEY, np.uint32).view(np.uint64), array.astype(np.uint64), 1).view(np.uint64)
 
     both = derive(ui64, [2], scrambled, seed)
-    return derive(ui64, [1], lambda mix: mix[:1], both), derive(ui64, [2], lambda mix: np.uint64([0, mix[1]]), both)
+    return derive(ui64, [1], lambda mix: mix[:1], both), derive(ui64, [2], lambda mix: mix * [False, True], both)
 
 
 def draw(sample: Callable[..., Any], element: Type, shape: Dims, key: Tensor, counter: Tensor, *ends: Tensor) -> Tensor:

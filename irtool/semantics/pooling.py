@@ -63,7 +63,7 @@ def places_of_maxima(x: Tensor, extent: Sequence[int], window: Window, element: 
 
     def numbered(array: Array) -> Array:
         shape = array.shape[not across_batch :]
-        return np.broadcast_to(np.arange(product(shape)).reshape(shape), array.shape)
+        return np.broadcast_to(np.arange(np.prod(shape)).reshape(shape), array.shape)
 
     return select_at_maxima(x, derive(element, x.shape, numbered, x), extent, window)
 

@@ -18,8 +18,9 @@ class Cast(Unary, name="tf.Cast"):
     def dropped_bits(self) -> int:
         """How much of a float's significand is cut off rather than rounded."""
         old, new = self.x.type.element, self.result_element()
-        narrows = isinstance(old, FloatType) and isinstance(new, FloatType) and new.width < old.width
-        return old.precision - new.precision if self.Truncate and narrows else 0
+        if self.Truncate and isinstance(old, FloatType) and isinstance(new, FloatType) and new.width < old.width:
+            return old.precision - new.precision
+        return 0
 
     def meaning(self, x: Tensor) -> Tensor:
         if count := self.dropped_bits:

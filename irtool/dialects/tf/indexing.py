@@ -43,7 +43,7 @@ class GatherV2(TFOp, name="tf.GatherV2"):
                     raise ShapeError(f"gathers along axis {along}, which is one of its {shared} batch axes")
 
 
-class ByCoordinates(TFOp):
+class _ByCoordinates(TFOp):
     _: KW_ONLY
     bad_indices_policy: str = ""
 
@@ -52,7 +52,7 @@ class ByCoordinates(TFOp):
         return self.bad_indices_policy == "IGNORE"
 
 
-class GatherNd(ByCoordinates, name="tf.GatherNd"):
+class GatherNd(_ByCoordinates, name="tf.GatherNd"):
     params: Value
     indices: Value
 
@@ -60,7 +60,7 @@ class GatherNd(ByCoordinates, name="tf.GatherNd"):
         return indexing.gather_nd(params, indices, self.ignores_bad_indices)
 
 
-class ScatterNd(ByCoordinates, name="tf.ScatterNd"):
+class ScatterNd(_ByCoordinates, name="tf.ScatterNd"):
     indices: Value
     updates: Value
     shape: Value
@@ -69,7 +69,7 @@ class ScatterNd(ByCoordinates, name="tf.ScatterNd"):
         return indexing.scatter_into_zeros(shape, indices, updates, self.ignores_bad_indices)
 
 
-class TensorScatter(ByCoordinates):
+class TensorScatter(_ByCoordinates):
     tensor: Value
     indices: Value
     updates: Value

@@ -6,7 +6,6 @@ from irtool.dialects import tf
 from irtool.errors import counted
 from irtool.ir import Diagnostic, Op, insert_before, report
 from irtool.rewrite import can_retype, register_pass
-from irtool.rules.build.tf import as_type
 
 
 @register_pass("tf-drop-checks")
@@ -25,8 +24,8 @@ def drop_checks(root: Op, kinds: tuple[type, ...]) -> bool:
     for op in checks:
         for result in op.results:
             passed = op.operands[0]
-            result.replace_uses(
-                passed if can_retype(result, passed.type) else insert_before(op, as_type(passed, result.type))
-            )
+            if not can_retype(result, passed.type):
+                passed = insert_before(op, tf.Cast(passed).typed(result.type))
+            result.replace_uses(passed)
         op.erase()
     return bool(checks)

@@ -6,6 +6,7 @@ from irtool.ir import IRError, Op
 from irtool.passes.from_tf.checks import drop_checks
 from irtool.rewrite import RuleSet, apply_rules, register_pass
 from irtool.rules.from_tf.decompose import arithmetic, arrays, bits, functions, reductions, scatters
+from irtool.rules.from_tf.decompose.kernel_limits import saturate_bounds
 from irtool.rules.from_tf.legalize import (
     broadcasting,
     convolutions,
@@ -34,7 +35,16 @@ def legalize_tf(
     if not preserve_assert_op:
         drop_checks(function, (tf.Assert,))
     quantization = fake_quantization.quantize_and_dequantize.given(exact_bits=use_fake_quant_num_bits)
-    lowering = respell_constant, counterparts, special, suppression, windows, convolutions, quantization
+    lowering = (
+        respell_constant,
+        saturate_bounds,
+        counterparts,
+        special,
+        suppression,
+        windows,
+        convolutions,
+        quantization,
+    )
     decompositions = arithmetic, functions, bits, arrays, reductions, scatters.ignore_bad_indices
     rules = RuleSet(lowering, broadcasting if run_tfl_runtime_verification else (), decompositions, review=_invalidity)
     apply_rules(function, RuleSet(rules, review=_breach if run_tfl_runtime_verification else None), hoist=False)
@@ -51,4 +61,4 @@ def _invalidity(old: Op, new: Op) -> str | None:
 
 def _breach(old: Op, new: Op) -> str | None:
     breach = breach_of_definition(new)
-    return breach and f"the kernel of '{new.op_name}' {breach.reason}"
+    return f"the kernel of '{new.op_name}' {breach.reason}" if breach else None

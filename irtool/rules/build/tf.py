@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import irtool.lazy_numpy as np
 from irtool.dialects import tf, tfl
-from irtool.ir import Block, Region, TensorType, Type, Value, i32, i64, place
+from irtool.ir import Block, Op, Region, TensorType, Type, Value, i32, i64, place
 from irtool.lazy_numpy import ArrayLike
 from irtool.rewrite import contents
 from irtool.rules.build.tfl import constant, shape_operand
@@ -146,7 +146,7 @@ def expanded(x: Value, *axes: int) -> Value:
     return reduce(lambda x, axis: tf.ExpandDims(x, constant(axis)), axes, x)
 
 
-def sliced(x: Value, axis: int, start: int = 0, stop: int | None = None, step: int = 1) -> Value:
+def sliced(x: Value, axis: int, start: int = 0, stop: int | None = None, step: int = 1) -> Op:
     """x[start:stop:step] along one axis of a ranked tensor."""
     rank = x.type.rank or 1
     axis, every = axis % rank, (1 << rank) - 1
@@ -169,7 +169,7 @@ def padded(x: Value, edges: Mapping[int, tuple[Size, Size]], fill: float = 0) ->
     return result.typed(x.type.with_shape(None if None in each else sum(filter(None, each)) for each in grown))
 
 
-def gathered(x: Value, indices: Value, axis: int = 0, batch_dims: int = 0) -> Value:
+def gathered(x: Value, indices: Value, axis: int = 0, batch_dims: int = 0) -> Op:
     return tf.GatherV2(x, indices, constant(axis), batch_dims=batch_dims)
 
 

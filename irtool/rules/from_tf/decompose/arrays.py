@@ -16,11 +16,13 @@ from irtool.rules.build.tf import (
     joined,
     padded,
     positions,
+    product,
     reshaped,
     scalar_like,
     shape_of,
     size_along,
     sizes_of,
+    up_to,
 )
 from irtool.rules.build.tfl import constant
 
@@ -73,7 +75,7 @@ def roll(op: tf.Roll) -> Value | None:
     shifts, axes = reshaped(cast(op.shift, i32), [None]), tf.FloorMod(reshaped(op.axis, [None]), rank)
     for axis in range(rank) if listed is None else sorted({axis % rank for axis in listed}):
         length = tf.Maximum(size_along(x, axis), 1)
-        shift = tf.FloorMod(shifts, length)  # first, since a sum or a difference may wrap
+        shift: Value = tf.FloorMod(shifts, length)  # first, since a sum or a difference may wrap
         if listed is None or listed[1:]:
             shift = tf.Sum(tf.Mul(shift, cast(tf.Equal(axes, axis), i32)), [0])
         x = gathered(x, tf.FloorMod(tf.Sub(positions(x, axis), shift), length), axis).typed(x.type)
@@ -107,15 +109,16 @@ def broadcast_axes(op: tf.BroadcastGradientArgs) -> Sequence[Value] | None:
     return [cast(reshaped(each, [None]), op.s0.type.element) for each in found]
 
 
-@rule(example=lambda x="?x3x4xf32": tf.MatrixDiagPartV3(x, constant(1), 0.0))
+@rule(example=lambda x="2x?x?xf32": tf.MatrixDiagPartV3(x, constant(-1), 0.0))
 def read_diagonal(op: tf.MatrixDiagPartV3) -> Value | None:
     """diag_part(x, k) -> flatten(x)[..., the positions of that diagonal]"""
-    x, offset = op.operands[0], splat(op.operands[1])
-    height, width = (None, None, *(x.type.shape or ()))[-2:]
-    if offset is None or not height or not width:
+    x, offset = op.input, splat(op.k)
+    if offset is None or (x.type.rank or 0) < 2:
         return None
-    places = np.arange(height * width).reshape(height, width).diagonal(offset)
-    return gathered(reshaped(x, (*sizes_of(x)[:-2], height * width)), constant(places), x.type.rank - 2)
+    (*batch, height, width), down, right = sizes_of(x), max(-offset, 0), max(offset, 0)
+    steps = up_to(tf.Relu(tf.Minimum(tf.Sub(height, constant(down)), tf.Sub(width, constant(right)))))
+    places = tf.AddV2(tf.Mul(tf.AddV2(steps, down), width), tf.AddV2(steps, right))
+    return gathered(reshaped(x, (*batch, product(height, width))), places, len(batch))
 
 
 @rule(

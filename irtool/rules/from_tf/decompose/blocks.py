@@ -43,7 +43,7 @@ def space_to_batch(op: tf.SpaceToBatchND) -> Value | None:
     if (block := _block_without_kernel(op)) is None:
         return None
     count = len(block)
-    x = tf.Pad(op.operands[0], padded(op.operands[2], {0: (1, op.operands[0].type.rank - 1 - count)}))
+    x = tf.Pad(op.input, padded(op.paddings, {0: (1, len(sizes_of(op.input)) - 1 - count)}))
     batch, *sizes = sizes_of(x)
     blocks, rest = list(map(_quotient, sizes, block)), sizes[count:]
     split = reshaped(x, (batch, *(size for pair in zip(blocks, block, strict=True) for size in pair), *rest))

@@ -29,7 +29,7 @@ from irtool.rules.from_tf.query import are_distinct
         lambda at="3x1xi32", new="3xf32": tf.ScatterNd(at, new, [4], bad_indices_policy="IGNORE"),
     ]
 )
-def ignore_bad_indices(op: tf.ByCoordinates) -> Value | None:
+def ignore_bad_indices(op: tf.GatherNd | tf.ScatterNd | tf.TensorScatter) -> Value | None:
     """Each indexed axis gets a spare place at its end, to which the coordinates that lie outside it go."""
     if not op.ignores_bad_indices:
         return None
@@ -82,7 +82,7 @@ def overwrite_in_order(op: tf.TensorScatterUpdate) -> Value | None:
     x, indices, updates = op.operands
     if x.type.element.dtype.hasobject or op.ignores_bad_indices or (found := _flat_places(x, indices)) is None:
         return None
-    (places, count), sizes, depth = found, sizes_of(x), indices.type.shape[-1]
+    (places, count), sizes, depth = found, sizes_of(x), (indices.type.shape or ())[-1]
     places = reshaped(places, [None])
     last = reshaped(tf.UnsortedSegmentMax(positions(places, 0), places, count), sizes[:depth])
     rows = reshaped(updates, (sizes_of(places)[0], *sizes[depth:]))

@@ -56,7 +56,7 @@ def _rounded(op: Any, low: Any, high: Any, bounds: tuple[int, int]) -> Value:
     x = op.operands[0]
     if not isinstance(op, tf.FakeQuant):
         scale, step = symmetric_scale(low.reshape(()), high.reshape(()), bounds)
-        level = tf.Mul(tf.ClipByValue(x, bounds[0] * step, bounds[1] * step), scale)
+        level: Value = tf.Mul(tf.ClipByValue(x, bounds[0] * step, bounds[1] * step), scale)
         return tf.Mul(tf.Floor(tf.AddV2(level, 0.5)) if op.round_mode == "HALF_UP" else tf.Round(level), step)
     (start, end, step), inverse = nudged(low, high, bounds), inverse_step(low, high, bounds)
     shifted = tf.Sub(tf.Minimum(tf.Maximum(x, start), end), start)

@@ -84,7 +84,7 @@ def _choose_one(turn: Value, indices: Value, values: Value, scores: Value, *fixe
     best, areas = expanded(tf.ArgMax(scores, constant(0)).typed(_INDEX), 0), tf.Prod(tf.Sub(high, low), [1])
     extents = tf.Sub(tf.Minimum(high, gathered(high, best)), tf.Maximum(low, gathered(low, best)))
     shared = tf.Prod(tf.Relu(extents), [1])
-    ratios = tf.Div(shared, tf.Sub(tf.AddV2(areas, gathered(areas, best)), shared))
+    ratios: Value = tf.Div(shared, tf.Sub(tf.AddV2(areas, gathered(areas, best)), shared))
     ratios, is_soft = tf.SelectV2(tf.Greater(shared, 0), ratios, 0), tf.Greater(sigma, 0)
     decayed = tf.Mul(scores, tf.Exp(tf.Mul(tf.Mul(tf.SelectV2(is_soft, tf.Div(-0.5, sigma), 0), ratios), ratios)))
     stays = tf.LogicalAnd(tf.NotEqual(positions(scores, 0), best), tf.LogicalOr(is_soft, tf.LessEqual(ratios, overlap)))

@@ -51,7 +51,7 @@ def fused_batch_norm(op: Any, elements: Sequence[Type] = (f32,), centers: bool =
 def global_batch_norm(op: tf.BatchNormWithGlobalNormalization, centers: bool = False) -> Value:
     """batch_norm(x) -> x * factor + offset"""
     x, mean, variance, offset, scale = op.operands
-    factor = tf.Rsqrt(tf.Add(variance, op.variance_epsilon))
+    factor: Value = tf.Rsqrt(tf.Add(variance, op.variance_epsilon))
     factor = tf.Mul(factor, scale) if op.scale_after_normalization else factor
     return _normalized(x, factor, mean, offset, _must_center(mean, variance, op.variance_epsilon, centers))
 
