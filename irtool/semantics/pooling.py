@@ -89,7 +89,7 @@ def _check_gradient(x: Tensor, gradient: Tensor, extent: Sequence[int], window: 
 
 
 def _lowest(array: Array) -> Any:
-    return np.iinfo(array.dtype).min if array.dtype.kind in "iu" else -np.inf
+    return np.iinfo(array.dtype).min if array.dtype.kind in "iu" else False if array.dtype == bool else -np.inf
 
 
 def _sums(array: Array, extent: Sequence[int], window: Window) -> Any:
