@@ -4,7 +4,17 @@ from irtool.dialects import tfl
 from irtool.dialects.func import Func
 from irtool.ir import IRError, Op
 from irtool.rewrite import RuleSet, apply_rules, fold, register_pass
-from irtool.rules.to_kernels import carriers, complex_parts, deferral, dequantized, doubles, forms, ranks, wide_integers
+from irtool.rules.to_kernels import (
+    by_stablehlo,
+    carriers,
+    complex_parts,
+    deferral,
+    dequantized,
+    doubles,
+    forms,
+    ranks,
+    wide_integers,
+)
 from irtool.rules.to_kernels import substitutes as by_others
 from irtool.rules.to_kernels.quirks import copy_before_overwriting, copy_moved_state, copy_repeated_results
 from irtool.targets import litert
@@ -42,7 +52,7 @@ _BEFORE_CARRYING = by_others.boolean_arithmetic, by_others.boolean_reduction, by
 _FITTING = RuleSet(
     RuleSet(fold, forms, carriers.cast_indices, where=_has_fault),
     RuleSet(_BEFORE_CARRYING, carriers.carry, carriers.multiply_in_widest_type, where=_lacks_element),
-    RuleSet(by_others, complex_parts, wide_integers, doubles, where=_lacks_element),
+    RuleSet(by_others, complex_parts, wide_integers, doubles, by_stablehlo, where=_lacks_element),
     RuleSet(ranks, where=lambda op: litert.exceeds(op, Limit.RANK) and ranks.can_be_reshaped(op)),
 )
 

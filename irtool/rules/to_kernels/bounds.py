@@ -25,6 +25,16 @@ def range_of(element: Type) -> Bounds:
     return -(1 << element.width - 1), (1 << element.width - 1) - 1
 
 
+def ends_of(element: Type, finite: bool = False) -> tuple[float, float]:
+    """The least and the greatest number of an integer or a float type."""
+    if isinstance(element, IntegerType):
+        return range_of(element)
+    import ml_dtypes
+
+    greatest = float(ml_dtypes.finfo(element.dtype).max) if finite else np.inf
+    return -greatest, greatest
+
+
 def lies_within(inner: Bounds, outer: Bounds) -> bool:
     return outer[0] <= inner[0] and inner[1] <= outer[1]
 

@@ -16,12 +16,13 @@ from irtool.targets import litert
 AnOp = TypeVar("AnOp", bound=Op)
 Size = int | Value
 """A number, or an i32 vector of one element."""
-_COUNTERPARTS = {
-    "stablehlo.add": tfl.Add,
-    "stablehlo.multiply": tfl.Mul,
-    "stablehlo.maximum": tfl.Maximum,
-    "stablehlo.minimum": tfl.Minimum,
+IN_STABLEHLO: dict[type[Op], str] = {
+    tfl.Add: "stablehlo.add",
+    tfl.Mul: "stablehlo.multiply",
+    tfl.Maximum: "stablehlo.maximum",
+    tfl.Minimum: "stablehlo.minimum",
 }
+_COUNTERPARTS = {name: kind for kind, name in IN_STABLEHLO.items()}
 
 
 def data_positions(op: Op) -> tuple[list[int], list[int]]:

@@ -32,7 +32,15 @@ from irtool.ir import (
 )
 from irtool.rewrite import contents, rule
 from irtool.rules.build.tfl import constant
-from irtool.rules.to_kernels.bounds import holds_only, integer_bounds, is_integer, lies_within, magnitude, range_of
+from irtool.rules.to_kernels.bounds import (
+    ends_of,
+    holds_only,
+    integer_bounds,
+    is_integer,
+    lies_within,
+    magnitude,
+    range_of,
+)
 from irtool.rules.to_kernels.building import (
     acts_as,
     bitcast,
@@ -202,17 +210,10 @@ def _within_type(op: Op, result: Value, carrier: _Carrier) -> Value:
     if not is_segmented and not (isinstance(op, tfl.ReduceMax | tfl.ReduceMin) and not op.input.type.size):
         return result
     element = op.type.element
-    least, greatest = range_of(element) if isinstance(element, IntegerType) else _float_range(element, is_segmented)
+    least, greatest = ends_of(element, finite=is_segmented)
     if isinstance(op, _FINDS_LEAST):
         return tfl.Minimum(result, carrier.load(constant(greatest, element)))
     return tfl.Maximum(result, carrier.load(constant(least, element)))
-
-
-def _float_range(element: Type, is_finite: bool) -> tuple[float, float]:
-    import ml_dtypes
-
-    greatest = float(ml_dtypes.finfo(element.dtype).max) if is_finite else np.inf
-    return -greatest, greatest
 
 
 @rule(example=lambda x="2x3xf16", y="3x2xf16": tfl.BatchMatMul(x, y).typed(x.type.with_shape((2, 2)).with_element(f32)))

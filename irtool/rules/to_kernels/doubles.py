@@ -1,11 +1,14 @@
-"""Arithmetic in f64, for which tfl has no kernels. The pass tries these only on a type that the kernel lacks."""
+"""Arithmetic in f64, in terms of the sums and products that `by_stablehlo` finds kernels for.
+
+The pass tries these only on a type that the kernel lacks.
+"""
 
 from typing import Annotated
 
 import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.tfl import Add, Cast, Div, Mul, Neg, Sub
-from irtool.ir import IntegerType, Op, Value, f32, f64, i32, i64, op_class, ui32
+from irtool.ir import IntegerType, Value, f32, f64, i32, i64, ui32
 from irtool.rewrite import equation, rule, splat
 from irtool.rewrite.equations import Float, Sides
 from irtool.rules.build.tfl import constant
@@ -15,7 +18,6 @@ from irtool.rules.to_kernels.building import bitcast, broadcast_operands, cast, 
 from irtool.rules.to_kernels.ranks import gathered_last
 
 Double = Annotated[Float, f64]
-_IN_STABLEHLO = {Add: "add", Mul: "multiply", tfl.Maximum: "maximum", tfl.Minimum: "minimum"}
 _BIAS = 1023
 _NO_FRACTION = 2.0**52
 
@@ -56,13 +58,6 @@ def quotient_of_integers(op: Cast) -> Value | None:
     if isinstance(rounding, tfl.Ceil):
         whole = Add(whole, cast(tfl.NotEqual(tfl.FloorMod(a, b), 0), whole.type.element))
     return cast(whole, op.type.element)
-
-
-@rule(on=_IN_STABLEHLO, example=lambda x="2x3xf64", y="3xf64": Add(x, y))
-def use_stablehlo_kernel(op: Op) -> Value | None:
-    """Four of LiteRT's StableHLO operators take f64, though they do not broadcast."""
-    kind = op_class(f"stablehlo.{_IN_STABLEHLO[type(op)]}")
-    return kind(*broadcast_operands(op)) if kind and op.type.element is f64 else None
 
 
 @equation

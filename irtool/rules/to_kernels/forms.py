@@ -157,7 +157,7 @@ def add_offset(op: tfl.StridedSlice) -> Value | None:
 @rule(example=lambda x="3x2xf32": tfl.SegmentSum(x, [1, 1, 3]))
 def sum_unsorted_segments(op: tfl.SegmentSum) -> Value | None:
     """segment_sum(x, ids) -> unsorted_segment_sum(x, ids, max(ids) + 1)"""
-    if not forms.may_skip_segments(op):
+    if not litert.exceeds(op, Limit.FORM, Limit.ELEMENT):
         return None
     greatest = folded(tfl.Maximum(folded(tfl.ReduceMax(op.segment_ids, [0], False)), -1))
     return tfl.UnsortedSegmentSum(op.input, op.segment_ids, folded(tfl.Add(greatest, 1)))

@@ -6,16 +6,32 @@ from typing import Any
 import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.tfl import Abs, Add, Maximum, Minimum, Mul, Neg, Sign, Square, SquaredDifference, Sub
-from irtool.ir import IntegerType, Op, TensorType, Value, f32, i1, i8, i32
+from irtool.ir import IntegerType, Op, TensorType, Value, bf16, f16, f32, i1, i8, i32, replace
 from irtool.rewrite import equation, rule
 from irtool.rewrite.equations import Bool, Integer, Number, Real, Sides, Signed
 from irtool.rules.build.tfl import constant
 from irtool.rules.query import is_absent, last_two_swapped, numbers
 from irtool.rules.to_kernels.bounds import holds_only, is_integer, magnitude, range_of
-from irtool.rules.to_kernels.building import cast, data_element, data_positions, in_element, reshaped, sizes_of
+from irtool.rules.to_kernels.building import (
+    bitcast,
+    cast,
+    data_element,
+    data_positions,
+    in_element,
+    product,
+    reshaped,
+    sizes_of,
+)
 from irtool.semantics.tensor_op import NUMERIC_TYPES
 
 _WHOLE_IN_F32 = 1 << 24
+_QUANTIZE_HALVES = """
+!q = tensor<4x!quant.uniform<i8:f32, 0.5>>
+func.func @main(%x: tensor<4xf16>) -> !q {
+  %0 = "tfl.quantize"(%x) {qtype = !q} : (tensor<4xf16>) -> !q
+  return %0 : !q
+}
+"""
 _LOGICAL_REDUCTIONS = {
     **dict.fromkeys((tfl.Sum, tfl.ReduceMax), tfl.ReduceAny),
     **dict.fromkeys((tfl.ReduceProd, tfl.ReduceMin), tfl.ReduceAll),
@@ -184,3 +200,27 @@ def matmul_as_sum(op: tfl.BatchMatMul) -> Value | None:
         for each, is_turned in ((op.x, op.adj_x), (op.y, op.adj_y))
     )
     return tfl.Sum(Mul(tfl.ExpandDims(x, np.int32(-1)), tfl.ExpandDims(y, np.int32(-3))), [-2], False)
+
+
+@rule(example=lambda x="2x3xf64": tfl.Where(x))
+def search_nonzero(op: tfl.Where) -> Value | None:
+    """where(x) -> where(x != 0)"""
+    element = op.condition.type.element
+    return tfl.Where(tfl.NotEqual(op.condition, constant(0, element))) if isinstance(element, NUMERIC_TYPES) else None
+
+
+@rule(example=lambda x="1x2x3x2xi64": tfl.ResizeNearestNeighbor(x, [3, 5], False))
+def resize_halves(op: tfl.ResizeNearestNeighbor) -> Value | None:
+    """An element of 8 bytes is picked as two channels of i32."""
+    element, x = op.type.element, op.input
+    if not isinstance(element, NUMERIC_TYPES) or element.dtype.itemsize != 8 or x.type.rank is None:
+        return None
+    *leading, channels = sizes_of(x)
+    resized = replace(op, input=reshaped(bitcast(x, i32), [*leading, product([channels, 2])]))
+    return bitcast(reshaped(resized, [*sizes_of(resized)[:3], channels, 2]), element)
+
+
+@rule(example=_QUANTIZE_HALVES)
+def quantize_from_f32(op: tfl.Quantize) -> Value | None:
+    """quantize(x) -> quantize(f32(x)), for f16 and bf16"""
+    return replace(op, input=cast(op.input, f32)) if op.input.type.element in (f16, bf16) else None
