@@ -52,6 +52,17 @@ def test_only_changed_functions_are_run_and_counted():
     assert remarks(TWICE_NEGATED, "canonicalize") == ["validated 1 function"]
 
 
+def test_open_sizes_are_found_from_what_the_function_requires():
+    x = "tensor<?x?xf32>"
+    text = f"""func.func @main(%x: {x}) -> tensor<851xf32> {{
+      %sizes = "tf.Const"() {{value = dense<851> : tensor<1xi32>}} : () -> tensor<1xi32>
+      %0 = "tf.Identity"(%x) : ({x}) -> {x}
+      %1 = "tf.Reshape"(%0, %sizes) : ({x}, tensor<1xi32>) -> tensor<851xf32>
+      return %1 : tensor<851xf32>
+    }}"""
+    assert remarks(text, "tf-remove-identity") == ["validated 1 function"]
+
+
 def test_a_changed_function_that_never_runs_fails():
     with pytest.raises(irtool.Error, match=r"could not validate .* @beyond: .*'tf\.Gather'"):
         remarks(NEVER_RUNS, "canonicalize")

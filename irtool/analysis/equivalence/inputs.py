@@ -180,10 +180,9 @@ def shape_for(type: Type, sizes: Sequence[int] = (2,), rank: int = 1) -> Shape:
     return tuple([sizes[axis % len(sizes)] if dim is None else dim for axis, dim in enumerate(declared)])
 
 
-def likely_shapes(types: Sequence[Type], sizes: Sequence[int] = ()) -> list[tuple[Shape, ...]]:
+def likely_shapes(types: Sequence[Type]) -> list[tuple[Shape, ...]]:
     """Shapes for all the arguments, of which a function is likely to accept some."""
-    guesses = [*_GUESSES, *(((size,), 2) for size in sizes if size <= 64), *(((1, size), 2) for size in sizes)]
-    guesses = guesses if any(map(is_open, types)) else guesses[:1]
+    guesses = _GUESSES if any(map(is_open, types)) else _GUESSES[:1]
     return list(dict.fromkeys(tuple(shape_for(type, *guess) for type in types) for guess in guesses))
 
 

@@ -19,6 +19,7 @@ from irtool.analysis.equivalence.inputs import (
 )
 from irtool.analysis.equivalence.rounding import DisturbedRun, ExactRun, ExactValues, is_step
 from irtool.analysis.equivalence.runs import Inputs, Run, any_tensor
+from irtool.analysis.equivalence.solving import required_shapes
 from irtool.analysis.equivalence.stand_ins import CannotCompareError
 from irtool.analysis.equivalence.tolerance import Tolerance
 from irtool.analysis.interpreter import CannotRunError, EndlessLoopError
@@ -173,12 +174,6 @@ def _is_all_nan(x: Tensor | None) -> bool:
     return x is None or (isinstance(x.element, FloatType) and x.size != 0 and bool(np.isnan(x.data).all()))
 
 
-def _stated_sizes(function: Func) -> list[int]:
-    """The last sizes of its values, of which an open size may have to be one."""
-    shapes = (type.shape for op in function.walk() for type in op.result_types)
-    return list(dict.fromkeys(size for shape in shapes for size in (shape or ())[-2:] if size and size <= 4096))[:8]
-
-
 def _snapshot(function: Func) -> Func:
     root: Op = function
     while root.parent_op:
@@ -247,11 +242,15 @@ class _Search:
         return (0.5, 0.5, 1) if integers > 1 else (1,) if integers else ()
 
     def _first_trial(self) -> Trial | None:
-        likely = likely_shapes(self.types, _stated_sizes(self.function))
+        likely = likely_shapes(self.types)
         if self.trials:
             likely.insert(0, tuple(each.type.static_shape or () for each in self.trials[0].arguments))
         has_integers = self._shares() or not self.types
         kinds = ("ordinary", "binary", "one", "zero", "nonzero", "constant", "ordinary") if has_integers else ("one",)
+        if found := self._try(likely[0], "ordinary", kinds[0]):
+            return found
+        if likely[1:]:
+            likely[:0] = required_shapes(self.function)
         endless = []
         for floats, integers, shapes in product(("ordinary", "fractional"), kinds, likely):
             if found := self._try(shapes, floats, integers):
