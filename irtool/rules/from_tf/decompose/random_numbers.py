@@ -29,10 +29,10 @@ def choose_algorithm(op: tf.StatelessRandomGetAlg) -> Value:
 
 
 @rule(
-    example=[
+    example=(
         lambda seed="2xi32": tf.StatelessRandomUniform([2, 3], seed),
         lambda key="1xui64", counter="2xui64": tf.StatelessRandomNormalV2([5], key, counter, constant(1)),
-    ]
+    )
 )
 def draw(op: tf.Stateless) -> Value | None:
     """Ten rounds of products and exclusive ors give four words for each counter, and each word a number."""

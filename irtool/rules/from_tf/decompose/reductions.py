@@ -62,10 +62,10 @@ def sparse_cross_entropy(op: tf.SparseSoftmaxCrossEntropyWithLogits) -> Sequence
 
 
 @rule(
-    example=[
+    example=(
         lambda x="?x3xf32": tf.Cumprod(x, constant(0), exclusive=True, reverse=True),
         lambda x: tf.CumulativeLogsumexp(x, constant(-1)),
-    ]
+    )
 )
 def accumulate_in_a_loop(op: tf.Cumprod | tf.CumulativeLogsumexp) -> Value | None:
     """Slice by slice, since the products of other runs of elements may overflow where the running one does not."""
@@ -146,10 +146,10 @@ def _segment_count(ids: Value) -> Value:
 
 
 @rule(
-    example=[
+    example=(
         lambda x="?x3xi32": tf.DenseBincount(tf.Abs(x), constant(4), tf.const([], i32), binary_output=True),
         lambda x="2x3xi32", weights="2x3xf32": tf.Bincount(tf.Abs(x), constant(4), weights),
-    ]
+    )
 )
 def count_in_bins(op: tf.Bincount | tf.DenseBincount) -> Value | None:
     """A sum of segments. Each row has bins of its own, and a number past the last bin gets the id -1."""

@@ -38,10 +38,10 @@ def weigh_neighbours(op: tf.ResizeBicubic) -> Value | None:
 
 
 @rule(
-    example=[
+    example=(
         lambda x="2x4x5x3xf32", boxes="3x4xf32": tf.CropAndResize(x, boxes, [1, 0, 1], [3, 1]),
         lambda x="1x4x5x1xf32", boxes="2x4xf32": tf.CropAndResize(x, boxes, [0, 0], [2, 4], method="nearest"),
-    ]
+    )
 )
 def gather_crops(op: tf.CropAndResize) -> Value | None:
     """Reads the pixels around each sample from the list of all pixels."""
@@ -80,14 +80,14 @@ def _samples(first: Value, last: Value, old: Size, new: Value) -> tuple[Value, V
 
 
 @rule(
-    example=[
+    example=(
         lambda x="2x3x4x1xf32": tf.ImageProjectiveTransformV3(
             x, [[0.75, 0.5, -2.0, -0.5, 1.25, 0.25, 0.0, 0.125]], [4, 3], 1.0, "BILINEAR", "REFLECT"
         ),
         lambda x="2x3x4x1xf32", moves="2x8xf32": tf.ImageProjectiveTransformV3(
             x, tf.Tanh(moves), [2, 3], 1.0, "NEAREST"
         ),
-    ]
+    )
 )
 def gather_projected(op: tf.ImageProjectiveTransformV3) -> Value | None:
     """Reads each pixel's source from the image with a border of the fill value around it."""

@@ -28,14 +28,14 @@ _INDEX = TensorType((), i32)
 
 @rule(
     on=(tf.NonMaxSuppressionV4, tf.NonMaxSuppressionV5),
-    example=[
+    example=(
         lambda boxes="6x4xf32", scores="6xf32", overlap="f32": (
             tf.NonMaxSuppressionV4(tf.Tanh(boxes), scores, constant(4), overlap, -1.0, True).results
         ),
         lambda boxes="?x4xf32", scores="?xf32": (
             tf.NonMaxSuppressionV5(tf.Tanh(boxes), tf.Tanh(scores), constant(4), 0.5, -0.5, 0.25).results
         ),
-    ],
+    ),
 )
 def suppress_boxes(op: Any) -> Sequence[Value] | None:
     """Either way of choosing gives indices and scores of which only the first `count` hold."""

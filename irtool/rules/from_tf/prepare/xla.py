@@ -10,13 +10,14 @@ from irtool.rules.build.tf import transposed
 from irtool.rules.build.tfl import constant
 from irtool.semantics import ShapeError
 
-_NHWC = "\x18\2 \0032\2\0\1@\3P\3Z\2\1\2b\2\1\2"
-"""The dimension numbers of a channels-last convolution, serialized."""
+# Serialized dimension numbers, for the examples.
+_CHANNELS_LAST = {"dimension_numbers": "\x18\2 \0032\2\0\1@\3P\3Z\2\1\2b\2\1\2", "precision_config": ""}
+_ONE_ROW = {"dimension_numbers": "\n\1\0\x12\1\0\x1a\1\0", "indices_are_sorted": True}
 
 
 @rule(
     example=lambda x="1x3x3x2xf32", w="2x2x2x1xf32": tf.XlaConvV2(
-        x, w, [1, 2], [[1, 0], [0, 1]], [1, 1], [1, 1], constant(1), dimension_numbers=_NHWC, precision_config=""
+        x, w, [1, 2], [[1, 0], [0, 1]], [1, 1], [1, 1], constant(1), **_CHANNELS_LAST
     )
 )
 def convolution(op: tf.XlaConvV2) -> Value | None:
@@ -49,9 +50,7 @@ def convolution(op: tf.XlaConvV2) -> Value | None:
     return transposed(y, np.argsort(orders[2]).tolist())
 
 
-@rule(
-    example=lambda x: tf.XlaGather(x, [5], [1, 3], dimension_numbers="\n\1\0\x12\1\0\x1a\1\0", indices_are_sorted=True)
-)
+@rule(example=lambda x: tf.XlaGather(x, [5], [1, 3], **_ONE_ROW))
 def single_slice(op: tf.XlaGather) -> Value | None:
     """A gather of one slice at a constant place, which XLA clamps so that the slice fits."""
     x, indices, sizes = op.operands[0], ints(op.operands[1]), ints(op.operands[2])
