@@ -5,8 +5,8 @@ from functools import cache, partial
 from typing import Any
 
 from irtool.ir import Array, Block, Constant, HoldsConstants, Op, Value, hash_key
-from irtool.ir.elements import compact
-from irtool.limits import MAX_LISTED_INTEGERS
+from irtool.ir.elements import SplatElements, compact
+from irtool.limits import MAX_LISTED_INTEGERS, MAX_RUN_ELEMENTS
 
 
 def contents(value: Value) -> Array | None:
@@ -24,7 +24,12 @@ def ints(value: Value) -> tuple[int, ...] | None:
 
 def splat(value: Value) -> Any:
     """The one number that fills a constant, else None."""
-    array = contents(value)
+    if not isinstance(value, Constant):
+        return None
+    held = vars(value).get("value")
+    if type(held) is SplatElements and held.type is value.type and not value.attributes:
+        return held.splat_value if 0 < (held.type.size or 0) <= MAX_RUN_ELEMENTS else None  # no NumPy needed
+    array = value.contents
     return None if array is None or compact(array).size != 1 else array.flat[:1].item()
 
 
