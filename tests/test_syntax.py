@@ -4,15 +4,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from lark import Lark, logger
+from lark import logger
 
 import irtool
 from irtool import limits
 from irtool.dialects import arith
 from irtool.ir import DenseElements, Source, f16, f32, f64
 from irtool.ir.floats import spell_float
-from irtool.syntax import parse_attribute, parse_module, parser, reader
-from irtool.syntax.lexer import StateLexer
+from irtool.syntax import parse_attribute, parse_module, parser, reader, table
 
 SAMPLES = [Path(__file__).parent / "lit" / "syntax" / name for name in ("attributes.mlir", "ops.mlir")]
 SAMPLES += sorted(Path(__file__).with_name("samples").glob("*.mlir"))
@@ -25,7 +24,7 @@ def test_the_fast_paths_read_what_the_fine_rules_read(path, monkeypatch):
     fine_only = fine_only.replace("?plain_type: TYPE | ", "?plain_type: ")
     monkeypatch.setattr(parser, "grammar", lambda: fine_only)
     monkeypatch.setattr(reader, "quick_readers", {})
-    monkeypatch.setattr(parser, "_cache_file", lambda text: False)
+    monkeypatch.setattr(table, "cache_file", lambda text: None)
     assert irtool.to_text(irtool.load(path), debug_info=True) == quick
 
 
@@ -67,7 +66,7 @@ def test_a_fault_in_a_repeated_line_is_reported_at_its_own():
 def test_the_grammar_has_only_the_known_conflicts(caplog):
     """lark shifts, and says nothing. That is right for these: a location or a `<...>` goes with what it follows."""
     with caplog.at_level(logging.WARNING, logger.name):
-        Lark(parser.grammar(), parser="lalr", lexer=StateLexer, start=parser._START_RULES, debug=True)
+        table.analysed(parser.grammar(), debug=True)
     conflicts = set(re.findall(r"for terminal (\w+).*\n.*\* <(\w+)", caplog.text))
     locations = {(terminal, rule) for terminal in ("LOC", "LOCATION") for rule in ("op", "attribute")}
     assert conflicts == {*locations, ("LESSTHAN", "dialect_type")}

@@ -1,19 +1,17 @@
-"""A lexer for lark that tries only the terminals which the parser's state can take, each compiled on first need."""
+"""A lexer that tries only the terminals which the parser's state can take, each compiled on first need."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
-from lark.lexer import Lexer, TerminalDef
-
-from irtool.limits import MAX_BRACKETS
 from irtool.syntax.parsed import Token
+from irtool.syntax.table import END, Table
 
 _SPACE = re.compile(r"[ \t\r\n]*+(?://[^\n]*+[ \t\r\n]*+)*+")
-_OPENERS = ("(", "[", "{", "<")
+_WORD_GOES_ON = re.compile(r"[\w$.]", re.ASCII)
 _WORDS = {
-    "$END": "the end of the input",
+    END: "the end of the input",
     "OP_START": "an op",
     "VALUE": "a value such as %0",
     "BLOCK": "a block label such as ^bb1",
@@ -33,88 +31,56 @@ _COVERED = {
 }
 
 
-class NoTokenError(Exception):
-    """Nothing that the parser could take stands at `offset`."""
-
-    def __init__(self, offset: int, parser: Any) -> None:
-        self.offset = offset
-        self.parser = parser
-
-
-class Span(NamedTuple):
-    """What the parser is given. lark's own TextSlice would count the lines before each."""
-
-    text: str
-    start: int
-    end: int
-
-
 class _Terminal:
-    def __init__(self, definition: TerminalDef) -> None:
-        self.name, self.pattern, self.priority = definition.name, definition.pattern, definition.priority
-        self.literal = self.pattern.value if self.pattern.type == "str" else ""
-        self.is_lines = self.name == "OP_LINES"
-        self.match: Any = self._first_match
-
-    def _first_match(self, text: str, start: int, end: int) -> re.Match[str] | None:
-        self.match = self.regex.match
-        return self.match(text, start, end)
+    def __init__(self, name: str, pattern: str, literal: str, first: str, precedence: Any) -> None:
+        self.name, self.pattern, self.literal, self.first, self.precedence = name, pattern, literal, first, precedence
+        self.is_word = name.endswith("_OP") or literal[-1:].isalnum()
 
     @cached_property
     def regex(self) -> re.Pattern[str]:
-        is_word = self.name.endswith("_OP") or self.literal[-1:].isalnum()
-        return re.compile(f"(?:{self.pattern.to_regexp()})" + (r"(?![\w$.])" if is_word else ""), re.ASCII)
-
-    @property
-    def precedence(self) -> tuple[int, bool, int, str]:
-        return -self.priority, not self.literal, -len(self.pattern.value), self.name
+        return re.compile(f"(?:{self.pattern})" + r"(?![\w$.])" * self.is_word, re.ASCII)
 
 
-class StateLexer(Lexer):
-    __future_interface__ = 2
-
+class Lexer:
     read_lines: Callable[[int, int], tuple[Any, int]]
     """Gives the ops of a run of lines, and where it ends."""
 
-    def __init__(self, configuration: Any) -> None:
-        self.terminals = {each.name: _Terminal(each) for each in configuration.terminals}
+    def __init__(self, table: Table) -> None:
+        self.states = table.states
+        self.terminals = {each[0]: _Terminal(*each) for each in table.terminals}
         self.candidates: dict[tuple[int, str], list[_Terminal]] = {}
         """By the parser's state and the next character."""
-        self.offset = 0
-        """Where the last token that the parser took began."""
 
-    def lex(self, lexer_state: Any, parser_state: Any) -> Iterator[Any]:
-        text, position, end = lexer_state.text
-        stack, known = parser_state.state_stack, self.candidates
-        skip: Any = _SPACE.match
-        while (start := skip(text, position, end).end()) < end:
-            if (candidates := known.get(key := (stack[-1], text[start]))) is None:
-                candidates = known[key] = self._candidates(parser_state.parse_conf.states[stack[-1]], text[start])
-            for terminal in candidates:
-                if found := terminal.match(text, start, end):
-                    content, position = self.read_lines(start, end) if terminal.is_lines else (found[0], found.end())
-                    if content or not terminal.is_lines:
-                        break
-            else:
-                raise NoTokenError(start, parser_state)
-            yield Token(terminal.name, content, start)
-            if terminal.name == "HEX_START":
-                # No regular expression scans a model's weights as quickly as `find`, and they are not copied.
-                position = text.find('"', position, end)
-                if position < 0:
-                    self.offset = start
-                    raise ValueError("this string has no closing quote")
-            self.offset = start
-            if len(stack) > MAX_BRACKETS and _depth(parser_state.value_stack) > MAX_BRACKETS:
-                raise ValueError(f"brackets nest deeper than the limit of {MAX_BRACKETS}")
+    def token(self, text: str, position: int, end: int, state: int) -> tuple[int, Token | None, int]:
+        """Where the next token starts, the token if the state can take any, and where it ends."""
+        start = _SPACE.match(text, position, end).end()  # type: ignore[union-attr]
+        if start == end:
+            return position, Token(END, "", position), end
+        if (candidates := self.candidates.get(key := (state, text[start]))) is None:
+            candidates = self.candidates[key] = self._candidates(self.states[state], text[start])
+        for terminal in candidates:
+            if literal := terminal.literal:
+                stop = start + len(literal)
+                if text.startswith(literal, start, end) and not (
+                    terminal.is_word and _WORD_GOES_ON.match(text, stop, end)
+                ):
+                    return start, Token(terminal.name, literal, start), stop
+            elif found := terminal.regex.match(text, start, end):
+                if terminal.name == "HEX_START":
+                    return start, Token(terminal.name, found[0], start), _closing_quote(text, start, end)
+                if terminal.name != "OP_LINES":
+                    return start, Token(terminal.name, found[0], start), found.end()
+                ops, stop = self.read_lines(start, end)
+                if ops:
+                    return start, Token(terminal.name, ops, start), stop
+        return start, None, start
 
     def _candidates(self, names: Iterable[str], first: str) -> list[_Terminal]:
         terminals = (self.terminals[name] for name in names if name in self.terminals)
-        return sorted((each for each in terminals if each.literal[:1] in ("", first)), key=lambda each: each.precedence)
+        return sorted((each for each in terminals if each.first in ("", first)), key=lambda each: each.precedence)
 
-    def expected(self, parser: Any) -> str:
-        """Words for what the parser could take next."""
-        names = [name for name in parser.parse_conf.states[parser.position] if _can_take(parser, name)]
+    def describe(self, names: Iterable[str]) -> str:
+        """Words for a choice of terminals."""
         words = {word for name in names if (word := self._word(name))}
         for general, covered in _COVERED.items():
             words -= covered if general in words else set()
@@ -126,18 +92,12 @@ class StateLexer(Lexer):
         return f"'{terminal.literal}'" if terminal and terminal.literal else _WORDS.get(name)
 
 
-def _depth(values: list[Any]) -> int:
-    return sum(isinstance(value, Token) and value.text in _OPENERS for value in values)
+class OpenStringError(Exception):
+    """Its argument is where the string starts."""
 
 
-def _can_take(parser: Any, terminal: str) -> bool:
-    """LALR merges lookaheads, so follow the reductions to see whether `terminal` is ever shifted."""
-    states, stack = parser.parse_conf.states, list(parser.state_stack)
-    while step := states[stack[-1]].get(terminal):
-        if isinstance(rule := step[1], int):
-            return True
-        del stack[len(stack) - len(rule.expansion) :]
-        stack.append(states[stack[-1]][rule.origin.name][1])
-        if stack[-1] == parser.parse_conf.end_state:
-            return terminal == "$END"
-    return False
+def _closing_quote(text: str, start: int, end: int) -> int:
+    """No regular expression scans a model's weights as quickly as `find`, and they are not copied."""
+    if (position := text.find('"', start + 1, end)) < 0:
+        raise OpenStringError(start)
+    return position

@@ -11,10 +11,9 @@ from irtool.ir import FunctionType, Location, Op, Terminator, Type, op_class
 
 
 class Token:
-    """A piece of the text. Lighter than lark's own, since lines are counted only for errors."""
+    """A piece of the text. Lines are counted only for errors."""
 
     __slots__ = ("start_pos", "text", "type")
-    line = column = end_line = end_column = end_pos = None  # lark copies these to its end-of-input token
 
     def __init__(self, type: str, text: str, start_pos: int) -> None:
         self.type = type

@@ -1,38 +1,39 @@
 """Text to IR, by one cached LALR parser."""
 
 import gc
-import os
 import re
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
-from zlib import crc32
-
-from lark import Lark, UnexpectedToken
 
 from irtool.errors import did_you_mean
 from irtool.ir import Attribute, Op, Source
 from irtool.ir.registry import load_dialect, op_class
 from irtool.progress import showing
 from irtool.syntax.assembler import Assembler
-from irtool.syntax.lexer import NoTokenError, Span, StateLexer
-from irtool.syntax.parsed import ParsedBlock, ParsedOp, Token
+from irtool.syntax.lalr import Automaton, NoParseError
+from irtool.syntax.lexer import OpenStringError
+from irtool.syntax.parsed import ParsedBlock, ParsedOp
 from irtool.syntax.reader import Reader
+from irtool.syntax.table import table_of
 
-_START_RULES = ["file", "op", "attribute", "fine_type", "fine_dictionary"]
 _WORD = re.compile(r'[%@^#!]?[\w$.]{1,40}|"[^"\n]{0,40}"?|.', re.DOTALL)
 _FEW_LINES = 50
 """Compiling a pattern for whole ops pays only in a file with more distinct lines."""
+_ONLY_SPACE = re.compile(r"(?:\s++|//.*+)*+")
 _extra_fragments: list[str] = []
 _lock = threading.RLock()
 
 
 def parse_module(source: Source) -> Op:
     """The module that `source` holds, or a new one around its ops. It is not yet verified."""
-    with _parsing(source) as parser, showing(lambda: f"parsing {parser.lexer.offset / (len(source.text) or 1):.0%}"):
+    with (
+        _parsing(source) as parser,
+        showing(lambda: f"parsing {parser.automaton.offset / (len(source.text) or 1):.0%}"),
+    ):
         ops = parser.parse("file")
         if [op.name for op in ops] != ["builtin.module"]:
             ops = [ParsedOp("builtin.module", 0, regions=[[ParsedBlock(ops=ops)]])]
@@ -65,36 +66,24 @@ def _built_in_grammar() -> str:
 
 
 class _Parser:
-    def __init__(self, text: str) -> None:
+    def __init__(self, grammar: str) -> None:
         self.reader = Reader()
-        self.lark = Lark(
-            text,
-            parser="lalr",
-            lexer=StateLexer,
-            transformer=self.reader,
-            start=_START_RULES,
-            cache=_cache_file(text),
-        )
-        self.lexer: StateLexer = self.lark.parser.lexer
+        self.automaton = Automaton(table_of(grammar), self.reader)
+        self.lexer = self.automaton.lexer
         self.lexer.read_lines = lambda start, end: self.reader.lines.read(start, end)
-        for rule in self.lark.rules:  # each reduction looks this up, and lark's own strings compare slowly
-            rule.origin.name = str(rule.origin.name)
 
     def parse(self, rule: str) -> Any:
-        text = self.reader.source.text
         try:
-            return self.lark.parse(Span(text, 0, len(text)), rule)
-        except NoTokenError as error:
-            offset, state = error.offset, error.parser
-        except UnexpectedToken as error:
-            token: Any = error.token
-            offset, state = token.start_pos if isinstance(token, Token) else len(text.rstrip()), error.state
+            return self.parse_within(0, len(self.reader.source.text), rule)
+        except NoParseError as error:
+            raise self.reader.fault(self._complaint(self.reader.source.text, error), error.offset) from None
+        except OpenStringError as error:
+            raise self.reader.fault("this string has no closing quote", error.args[0]) from None
         except ValueError as error:
-            raise self.reader.fault(str(error), self.lexer.offset) from None
-        raise self.reader.fault(self._complaint(text, offset, state), offset)
+            raise self.reader.fault(str(error), self.automaton.offset) from None
 
     def parse_within(self, start: int, end: int, rule: str) -> Any:
-        return self.lark.parse(Span(self.reader.source.text, start, end), rule)
+        return self.automaton.parse(self.reader.source.text, start, end, rule)
 
     def parse_line(self, start: int, end: int) -> ParsedOp | None:
         """The op that fills this part of the text, if one does."""
@@ -104,28 +93,29 @@ class _Parser:
             return self.reader.generic_line(found)
         try:
             return self.parse_within(start, end, "op")
-        except (NoTokenError, UnexpectedToken):
+        except (NoParseError, OpenStringError):
             return None
 
     @cached_property
     def _generic_op(self) -> re.Pattern[str]:
         names = "GENERIC_HEAD", "PROPERTIES", "DICTIONARY", "TYPE", "TYPE"
-        tokens = (self.lexer.terminals[name].pattern.to_regexp() for name in names)
+        tokens = (self.lexer.terminals[name].pattern for name in names)
         form = r"({})(?: ({}))?(?: ({}))? : \(((?:(?:{})(?:, (?!\))|(?=\))))*+)\) -> ({})"
         return re.compile(form.format(*tokens), re.ASCII)
 
     def types_in(self, text: str) -> list[str]:
         return self.lexer.terminals["TYPE"].regex.findall(text)
 
-    def _complaint(self, text: str, offset: int, state: Any) -> str:
-        word = found[0] if (found := _WORD.match(text, offset)) and not text[offset:].isspace() else None
-        if word and state.value_stack and getattr(state.value_stack[-1], "type", None) == "OP_START":
+    def _complaint(self, text: str, error: NoParseError) -> str:
+        offset = error.offset
+        word = found[0] if (found := _WORD.match(text, offset)) and not _ONLY_SPACE.fullmatch(text, offset) else None
+        if word and error.values and getattr(error.values[-1], "type", None) == "OP_START":
             if op_class(word):
                 return f"'{word}' has no custom form; write it as \"{word}\"(...)"
             known = load_dialect(word.partition(".")[0]).op_names()
             return f"expected an op's name, found '{word}'{did_you_mean(word, known)}"
         shown = "the end of the input" if word is None else f"'{word}'" if word.isprintable() else repr(word)
-        return f"expected {self.lexer.expected(state)}, found {shown}"
+        return f"expected {self.lexer.describe(self.automaton.acceptable(error))}, found {shown}"
 
 
 @cache
@@ -149,12 +139,3 @@ def _parsing(source: Source) -> Iterator[_Parser]:
         idle.append(parser)
         if collecting:
             gc.enable()
-
-
-def _cache_file(text: str) -> str | bool:
-    """The user's own folder, since the file is a pickle. Without one, the table is built each time."""
-    with suppress(OSError, RuntimeError):
-        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "irtool"
-        folder.mkdir(parents=True, exist_ok=True)
-        return str(folder / f"grammar-{crc32(text.encode()):08x}")
-    return False

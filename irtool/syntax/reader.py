@@ -8,8 +8,6 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any, Protocol
 
-from lark import Tree
-
 from irtool.errors import did_you_mean
 from irtool.ir import attributes, locations, types
 from irtool.ir.diagnostics import IRError
@@ -48,9 +46,6 @@ class Reader:
         self.blobs: dict[str, Blob] = {}
         self.seen: dict[str, Any] = {}
         self.lines = Lines(self)
-
-    def __default__(self, rule: str, children: Children, meta: None) -> Any:
-        return Tree(rule, children) if rule.startswith("_") else children
 
     def fault(self, message: str, offset: int) -> IRError:
         return IRError(message, Place(self.source, offset))
