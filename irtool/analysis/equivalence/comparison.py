@@ -33,7 +33,9 @@ def distance(a: Tensor, b: Tensor) -> Array:
         gaps = np.asarray(np.abs(x - y))
         if np.isfinite(gaps).all():
             return gaps
-        return np.where((x == y) | (np.isnan(x) & np.isnan(y)), 0, np.where(np.isnan(gaps), np.inf, gaps))
+        # C leaves open which parts of a complex number that is not finite are infinite, and which are NaN.
+        is_void = (lambda z: ~np.isfinite(z)) if x.dtype.kind == "c" else np.isnan
+        return np.where((x == y) | (is_void(x) & is_void(y)), 0, np.where(np.isnan(gaps), np.inf, gaps))
 
 
 def tensor_difference(expected: Tensor, actual: Tensor, spread: Array | float = 0.0) -> str | None:

@@ -121,9 +121,13 @@ class DisturbedRun(Run):
         self._visits[op] += 1
         known = self._exact.get((op, self._visits[op])) or [None] * len(operands)
         return [
-            Tensor.of(np.where(each[1], each[0], x.data), x.element) if each and each[0].shape == x.shape else x
+            self._with_either_zero(np.where(each[1], each[0], x.data), x) if each and each[0].shape == x.shape else x
             for x, each in zip(operands, known, strict=True)
         ]
+
+    def _with_either_zero(self, array: Array, like: Tensor) -> Tensor:
+        zeros = (self.noise(array.shape) * 0).astype(array.dtype)
+        return Tensor.of(np.where(array == 0, zeros, array), like.element)
 
     def disturbed(self, x: Tensor, sizes: Array | None = None, growth: float = 1) -> Tensor:
         if not (part := float_part(x.element)) or not x.is_concrete:

@@ -9,6 +9,7 @@ from irtool.ir import Constant, Op
 from irtool.semantics import Tensor
 from irtool.symbolic import NotKnown
 
+_QUOTIENTS = ("div", "divide", "floordiv", "truncatediv", "remainder", "mod", "floormod", "truncatemod")
 _PRODUCTS = ("matmul", "conv2d", "conv3d", "convolution", "transposeconv", "dot", "einsum", "fullyconnected")
 
 
@@ -18,6 +19,8 @@ def require_defined(op: Op, operands: Sequence[Tensor], results: Sequence[Tensor
         raise NotKnown("no quantized number stands for a NaN")
     if "fft" in name and not all(map(_is_finite, (*operands, *results))):
         raise NotKnown("each way to compute a Fourier transform spreads infinities differently")
+    if name in _QUOTIENTS and _divides_least_by_minus_one(*operands):
+        raise NotKnown("its quotient overflows")
     is_product = any(word in name for word in _PRODUCTS)
     # Whether the zeros of padding are multiplied by the weights is open, and so is how a normalization is grouped.
     if (is_product and "conv" in name) or "batchnorm" in name:
@@ -29,6 +32,12 @@ def require_defined(op: Op, operands: Sequence[Tensor], results: Sequence[Tensor
     is_infinite = "batchnorm" in name and any(_is_float(each) and np.isinf(each.data).any() for each in results)
     if (is_product or is_infinite) and _overflows(operands, results):
         raise NotKnown("what a sum of products that overflow comes to depends on their order")
+
+
+def _divides_least_by_minus_one(x: Tensor, y: Tensor) -> bool:
+    if not (x.is_concrete and y.is_concrete and x.element.dtype.kind == "i" and x.element.dtype.itemsize >= 4):
+        return False
+    return bool(((x.data == np.iinfo(x.element.dtype).min) & (y.data == -1)).any())
 
 
 def _overflows(operands: Sequence[Tensor], results: Sequence[Tensor]) -> bool:

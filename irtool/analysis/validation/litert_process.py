@@ -10,12 +10,19 @@ from typing import Any
 
 def answer(path: str, resolver: str, signature: str | None, arguments: dict[Any, Any], calls: int) -> list[Any]:
     """The results of each call: by name for a signature, and else by position, as `arguments` are."""
+    import numpy as np
     from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
     interpreter = Interpreter(path, experimental_op_resolver_type=OpResolverType[resolver])
     if signature is not None:
         runner = interpreter.get_signature_runner(signature)
         return [runner(**arguments) for _ in range(calls)]
+
+    def read(output: dict[str, Any]) -> Any:
+        """LiteRT hands out no tensor without elements."""
+        is_empty = 0 in output["shape"]
+        return np.empty(output["shape"], output["dtype"]) if is_empty else interpreter.get_tensor(output["index"])
+
     inputs = interpreter.get_input_details()
     for position, array in arguments.items():
         if tuple(inputs[position]["shape"]) != array.shape:
@@ -27,7 +34,7 @@ def answer(path: str, resolver: str, signature: str | None, arguments: dict[Any,
             interpreter.set_tensor(inputs[position]["index"], array)
         interpreter.invoke()
         outputs = interpreter.get_output_details()
-        answers.append(dict(enumerate(interpreter.get_tensor(each["index"]) for each in outputs)))
+        answers.append(dict(enumerate(map(read, outputs))))
     return answers
 
 

@@ -18,6 +18,8 @@ from irtool.rewrite import Rule
 from irtool.rewrite.driver import after_each_rewrite
 from irtool.rewrite.pipeline import Step, instrumented
 
+_ADVICE = "; --sample gives it inputs of your own"
+
 
 @contextmanager
 def validating(module: Op, samples: Mapping[Any, Any] | None = None, function: str | None = None) -> Iterator[None]:
@@ -133,7 +135,7 @@ class Validation:
                 found = difference(function, self.trials[key], ran)
         except (CannotCompareError, CannotRunError) as error:
             cause = error.diagnostics[0] if isinstance(error, IRError) else None
-            why = f"it runs on no input that was tried, since {cause.message}" if cause else str(error)
+            why = f"it runs on no input that was tried, since {cause.message}{_ADVICE}" if cause else str(error)
             location = cause.location if cause else function.location
             raise IRError(f"could not validate what the pass '{name}' does to {key}: {why}", location) from None
         if found:
