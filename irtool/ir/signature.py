@@ -71,10 +71,10 @@ class Signature:
     attributes: dict[str, Field] = field(init=False)  # by spelling
 
     def __post_init__(self) -> None:
-        self.operands, self.regions, self.successors, attributes = (
-            tuple(each for each in self.fields.values() if each.role is role)
+        self.operands, self.regions, self.successors, attributes = [
+            tuple([each for each in self.fields.values() if each.role is role])
             for role in (Role.OPERAND, Role.REGION, Role.SUCCESSOR, Role.ATTRIBUTE)
-        )
+        ]
         self.attributes = {each.spelling: each for each in attributes}
         self.positional = tuple(name for name, each in self.fields.items() if not each.keyword_only)
         self.required = tuple(name for name, each in self.fields.items() if each.default is REQUIRED)
@@ -106,7 +106,8 @@ def group_sizes(fields: Sequence[Field], count: int, noun: str, given: Sequence[
 
 def declared_fields(cls: type, roles: Mapping[type, Role]) -> dict[str, Field]:
     """The fields that `cls` itself annotates. `roles` tells which classes stand for what is no attribute."""
-    fields, keyword_only = {}, False
+    fields: dict[str, Field] = {}
+    keyword_only = False
     for name, annotation in inspect.get_annotations(cls, eval_str=True).items():
         if annotation is KW_ONLY:
             keyword_only = True

@@ -1,12 +1,12 @@
 """Passes: how one is declared, found by name, and given its options."""
 
 import inspect
+import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from importlib import import_module
-from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, TypeVar, get_args, get_origin
 
@@ -108,10 +108,12 @@ def register_pass(
 
 def announce_passes(package: str) -> None:
     """Note which module of `package` registers each pass, so that it is imported only when the pass is wanted."""
-    folder = Path(import_module(package).__path__[0])
-    for path in folder.rglob("*.py"):
-        module = ".".join([package, *path.relative_to(folder).with_suffix("").parts]).removesuffix(".__init__")
-        _homes.update(dict.fromkeys(_REGISTRATION.findall(path.read_text(encoding="utf-8")), module))
+    folder = import_module(package).__path__[0]
+    for within, _, files in os.walk(folder):
+        for file in (each for each in files if each.endswith(".py")):
+            with open(os.path.join(within, file), encoding="utf-8") as source:
+                module = ".".join([package, *within[len(folder) :].split(os.sep)[1:], file.removesuffix(".py")])
+                _homes.update(dict.fromkeys(_REGISTRATION.findall(source.read()), module.removesuffix(".__init__")))
 
 
 def pass_names() -> list[str]:

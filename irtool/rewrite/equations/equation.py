@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from inspect import get_annotations
 from typing import Any, TypeAlias, overload
 
@@ -89,6 +89,12 @@ class Form:
         )
 
 
+@cache
+def _dialects_of(cls: type) -> set[str]:
+    """An mhlo op is a stablehlo op too."""
+    return {vars(base).get("op_name", "").partition(".")[0] for base in cls.__mro__}
+
+
 def _is_folded(node: Node) -> bool:
     return not any(isinstance(each, Variable) and each._sort.binds is Binds.VALUE for each in parts(node))
 
@@ -122,8 +128,7 @@ class Equation:
 
     def forms_for(self, cls: type[Op]) -> list[Form]:
         if (found := self._by_class.get(cls)) is None:
-            own = {vars(base).get("op_name", "").partition(".")[0] for base in cls.__mro__}
-            dialects = [each for each in self.dialects if each in own] if self.dialects else [""]
+            dialects = [each for each in self.dialects if each in _dialects_of(cls)] if self.dialects else [""]
             forms = (form for dialect in dialects for form in self._forms_in(dialect))
             found = self._by_class[cls] = [form for form in forms if is_op(cls, form.source)]
         return found
