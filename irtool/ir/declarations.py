@@ -8,6 +8,9 @@ from irtool.errors import did_you_mean
 
 FieldNames = Annotated[str, "the names of an op's fields and results, with spaces between"]
 _NAME_LIST = ClassVar[FieldNames]  # type: ignore[valid-type]
+_METHODS = FunctionType, property, cached_property, classmethod, staticmethod
+_settings = {"op_name"}
+"""The names that some op class annotates."""
 _name_lists: dict[str, type] = {}
 """Each setting of the type `FieldNames`, with the class that brought it in."""
 
@@ -16,18 +19,13 @@ def check_traits(cls: type) -> None:
     """A setting that no base knows, but that nearly spells one of theirs, is a slip."""
     annotations = vars(cls).get("__annotations__", {})
     _name_lists.update((name, cls) for name, each in annotations.items() if each is _NAME_LIST)
-    for name, value in vars(cls).items():
-        if (
-            name[0] == "_"
-            or name in annotations
-            or isinstance(value, (FunctionType, property, cached_property, classmethod))
-        ):
-            continue
-        if not any(name in vars(base) or name in vars(base).get("__annotations__", ()) for base in cls.__mro__[1:]):
+    _settings.update(annotations)
+    for name in vars(cls).keys() - _settings:
+        if name[0] != "_" and not isinstance(vars(cls)[name], _METHODS) and not hasattr(super(cls, cls), name):
             from difflib import get_close_matches
 
             known = {each for base in cls.__mro__[1:] for each in (*vars(base), *vars(base).get("__annotations__", ()))}
-            if meant := get_close_matches(name, known, n=1, cutoff=0.8):
+            if meant := get_close_matches(name, known - {name}, n=1, cutoff=0.8):
                 raise TypeError(f"{cls.__name__} sets '{name}', which no op has; did you mean '{meant[0]}'?")
 
 
