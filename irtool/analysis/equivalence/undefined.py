@@ -15,8 +15,10 @@ _PRODUCTS = ("matmul", "conv2d", "conv3d", "convolution", "transposeconv", "dot"
 
 def require_defined(op: Op, operands: Sequence[Tensor], results: Sequence[Tensor]) -> None:
     name = plain_name(op)
-    if "quant" in name and operands and _is_float(operands[0]) and np.isnan(operands[0].data).any():
+    if "quant" in name and _has_nan(operands[0]):
         raise NotKnown("no quantized number stands for a NaN")
+    if name == "selectandscatter" and _has_nan(operands[0]):
+        raise NotKnown("which element it selects beside a NaN depends on the order of the comparisons")
     if "fft" in name and not all(map(_is_finite, (*operands, *results))):
         raise NotKnown("each way to compute a Fourier transform spreads infinities differently")
     if name in _QUOTIENTS and _divides_least_by_minus_one(*operands):
@@ -46,6 +48,10 @@ def _overflows(operands: Sequence[Tensor], results: Sequence[Tensor]) -> bool:
 
 def _is_float(x: Tensor) -> bool:
     return bool(float_part(x.element)) and x.is_concrete
+
+
+def _has_nan(x: Tensor) -> bool:
+    return _is_float(x) and bool(np.isnan(x.data).any())
 
 
 def _is_finite(x: Tensor) -> bool:
