@@ -245,6 +245,8 @@ class SubgraphReader:
             derived.sparsity, derived.buffer = sparsity_of(value.s_param), constants.stored_bytes(value)
         elif isinstance(value, Constant) and not derived.isVariable and tensor.buffer is not None:
             derived.buffer = _bytes_written(value, tensor.buffer)
+        elif isinstance(value, tfl.ExternalConst):
+            derived.externalBuffer = tensor.externalBuffer
         extras = tensor_extras(tensor, derived)
         if isinstance(value, tfl.ExternalConst):
             extras["external_id"] = IntegerAttr(tensor.externalBuffer)

@@ -150,7 +150,7 @@ class SubgraphWriter:
 
     def _state(self, value: Value) -> Any:
         """An operator overwrites its state, so a plain constant there becomes a variable of that operand's own."""
-        if value.type is none or not isinstance(value, Constant) or _is_variable(value):
+        if value.type is none or not isinstance(value, Constant) or self._is_variable(value):
             return self._tensor(value)
         if self.exporter.imitates_upstream:
             tensor = self._tensor(value)
@@ -163,7 +163,7 @@ class SubgraphWriter:
 
     def _add_stored(self, op: Any) -> None:
         tensor = self._add_tensor(op)
-        if _is_variable(op):
+        if self._is_variable(op):
             tensor.isVariable = True
             if self.exporter.imitates_upstream and isinstance(op.value, DenseElements):
                 tensor.buffer = bytes_of(op.value)
@@ -179,6 +179,12 @@ class SubgraphWriter:
             if not self.exporter.imitates_upstream and (twin := self._twin(tensor, self._extras[tensor].get("number"))):
                 self._tensors[op] = twin
                 del self.subgraph.tensors[-1]
+
+    def _is_variable(self, constant: Op) -> bool:
+        """The text of irtool 0.1 marks a quantized variable only among its extras."""
+        extras = extras_at(constant.location, "constant").get("tensor0") if self.exporter.is_first_format else None
+        was_one = isinstance(constant, tfl.QConst) and isinstance(extras, dict) and "is_variable" in extras
+        return was_one or constants.VARIABLE in constant.attributes
 
     def _twin(self, tensor: Any, number: object = None) -> Any:
         """An earlier constant that is the same in every field."""
@@ -261,13 +267,6 @@ def _keep_as_first_read(operator: operators.Operator, op: Op, extras: Extras) ->
     match extras.get("version"):
         case (IntegerAttr(version), _):
             operator.version = version
-
-
-def _is_variable(constant: Op) -> bool:
-    """Upstream's text, and that of irtool 0.1, marks only the variables that are not quantized."""
-    extras = extras_at(constant.location, "constant").get("tensor0")
-    was_one = isinstance(constant, tfl.QConst) and isinstance(extras, dict) and "is_variable" in extras
-    return was_one or constants.VARIABLE in constant.attributes
 
 
 def _zero_of(element: Any) -> int:

@@ -16,7 +16,7 @@ def tensor_extras(original: Any, derived: Any) -> Extras:
     ours, theirs = (each.quantization or schema.QuantizationParametersT() for each in (derived, original))
     data, kept = original.buffer, derived.buffer
     is_padded = kept is not None and data is not None and len(kept) < len(data) and np.may_share_memory(kept, data)
-    extras = differences(original, derived, ["quantization", "externalBuffer", *["buffer"] * is_padded])
+    extras = differences(original, derived, ["quantization", *["buffer"] * is_padded])
     if is_padded:
         extras["padding"] = attribute_of(data[len(kept) :])
     if "buffer" in extras:
