@@ -28,6 +28,11 @@ def extras_of(op: Op) -> Extras:
     return extras_at(op.location, op.op_name)
 
 
+def members(extras: Extras, key: str, *kinds: type) -> list[Any]:
+    """Those of `kinds` in a list. An edit of the text may have left anything there."""
+    return [each for each in held if isinstance(each, kinds)] if isinstance(held := extras.get(key), tuple) else []
+
+
 def update_extras(op: Op, **extras: Any) -> None:
     """An empty value takes the entry away."""
     if (held := extras_of(op)) or any(extras.values()):

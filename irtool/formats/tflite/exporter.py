@@ -7,7 +7,7 @@ from typing import Any
 import irtool.lazy_numpy as np
 from irtool.dialects import builtin, func, quant, tfl
 from irtool.errors import Error
-from irtool.formats.extras import Extras, extras_at, extras_of, is_from_model_file
+from irtool.formats.extras import Extras, extras_at, extras_of, is_from_model_file, members
 from irtool.formats.signatures import Ends, by_name, default_signatures, signatures_of
 from irtool.formats.tflite import constants, control_edges, layout, metadata, operators, upstream
 from irtool.formats.tflite.container import Attachments, is_too_large
@@ -159,7 +159,7 @@ class Exporter:
                     _maps(each.outputs, subgraph.outputs, subgraph),
                 )
                 self.model.signatureDefs.append(schema.SignatureDefT(inputs, outputs, to_bytes(each.key), number))
-        order = keys if isinstance(keys := self.extras.get("signature_keys"), tuple) else ()
+        order = members(self.extras, "signature_keys", str)
         self.model.signatureDefs.sort(key=lambda each: (*order, key := from_bytes(each.signatureKey)).index(key))
 
     def _add_header(self) -> None:
@@ -223,7 +223,7 @@ class Exporter:
 
     def _add_unnamed_metadata(self) -> None:
         model, numbers = self.model, []
-        for text in (each for each in self.extras.get("metadata_buffers", ()) if isinstance(each, str)):
+        for text in members(self.extras, "metadata_buffers", str):
             data = np.frombuffer(to_bytes(text), np.uint8)
             alike = (
                 number for number, each in enumerate(model.buffers) if each is not None and np.array_equal(each, data)

@@ -11,11 +11,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import irtool.lazy_numpy as np
-from irtool.formats.extras import Extras
+from irtool.formats.extras import Extras, members
 from irtool.formats.tflite.differences import attribute_of, differences, value_of
 from irtool.formats.tflite.linking import holders_of, number_tensors, parameters_of
 from irtool.formats.tflite.schema import listed, schema
 from irtool.ir import Array, DenseElements, IntegerAttr, i32
+from irtool.limits import MAX_LISTED_INTEGERS
 
 CodeKey = tuple[int, int, bytes]
 
@@ -80,7 +81,11 @@ def order_tensors(subgraph: Any, graph: Graph, extras: Extras) -> dict[Any, int]
     """Give the subgraph the tensors of its file in their order, if it is unchanged. Tells each one's number."""
     if extras.get("fingerprint") != graph.fingerprint:
         return None
-    tensors, wanted = graph.tensors + value_of(extras.get("unused_tensors", ())), _listed(extras.get("tensor_numbers"))
+    unused = map(value_of, members(extras, "unused_tensors", dict))
+    tensors, wanted = (
+        graph.tensors + [each for each in unused if isinstance(each, schema.TensorT)],
+        _listed(extras.get("tensor_numbers")),
+    )
     if len(wanted) != len(tensors) or set(wanted) != set(range(len(set(wanted)))):
         return None
     kept: dict[int, Any] = {}
@@ -88,8 +93,9 @@ def order_tensors(subgraph: Any, graph: Graph, extras: Extras) -> dict[Any, int]
         if differences(kept.setdefault(number, tensor), tensor, without=["name"]):
             return None
     subgraph.tensors = [kept[number] for number in range(len(kept))]
-    for number, field, held in value_of(extras.get("unused_parameters", ())):
-        setattr(kept[number].quantization.details, field.decode(), kept[held])
+    for number, field, held in _rows(extras, "unused_parameters", int, bytes, int):
+        if held in kept and (details := getattr(getattr(kept.get(number), "quantization", None), "details", None)):
+            setattr(details, field.decode(errors="replace"), kept[held])
     return dict(zip(tensors, wanted, strict=True))
 
 
@@ -118,7 +124,7 @@ def model_layout(model: Any, buffer_numbers: list[int]) -> Extras:
 def recorded_codes(extras: Extras) -> list[Any]:
     return [
         schema.OperatorCodeT(short, name or None, version, code)
-        for code, short, version, name in value_of(extras.get("operator_codes", ()))
+        for code, short, version, name in _rows(extras, "operator_codes", int, int, int, bytes)
     ]
 
 
@@ -155,8 +161,13 @@ class SharedData:
 def restore_buffers(model: Any, extras: Extras) -> bool:
     """Give each holder the buffer that it had, unless two that shared one now differ. Equal data must be one array."""
     holders, wanted = holders_of(model), _listed(extras.get("buffer_numbers"))
-    count, held = value_of(extras.get("buffer_count", IntegerAttr(0))), dict(value_of(extras.get("unused_buffers", ())))
-    if not count or len(wanted) != len(holders) or not all(0 <= each < count for each in (*wanted, *held)):
+    count, held = (
+        getattr(extras.get("buffer_count"), "value", 0),
+        dict(_rows(extras, "unused_buffers", int, np.ndarray)),
+    )
+    if not isinstance(count, int) or not 0 < count <= len(holders) + MAX_LISTED_INTEGERS:
+        return False
+    if len(wanted) != len(holders) or not all(0 <= each < count for each in (*wanted, *held)):
         return False
     if any(
         held.setdefault(number, each.buffer) is not each.buffer for number, each in zip(wanted, holders, strict=True)
@@ -182,6 +193,11 @@ def number_buffers(model: Any, *, as_upstream: bool, shared: bool) -> None:
         holder.buffer = numbers[id(data)] if data is not None else len(model.buffers) - 1 if has_own else 0
         if as_upstream and is_tensor and holder.isVariable:
             holder.buffer = 0
+
+
+def _rows(extras: Extras, key: str, *kinds: type) -> list[list[Any]]:
+    rows = (value_of(each) for each in members(extras, key, tuple))
+    return [row for row in rows if tuple(map(type, row)) == kinds]
 
 
 def _integers(values: list[int]) -> DenseElements:

@@ -8,7 +8,7 @@ from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.errors import Error
-from irtool.formats.extras import Extras
+from irtool.formats.extras import Extras, members
 from irtool.formats.tflite.layout import CodeKey
 from irtool.formats.tflite.linking import name_of
 from irtool.formats.tflite.schema import case_name, schema
@@ -40,7 +40,7 @@ def from_attribute(attribute: object, extras: Extras) -> Entries:
     if not isinstance(shown := {} if attribute is None else attribute, dict) or set(map(type, shown.values())) - {str}:
         raise Error("'tfl.metadata' must be a dictionary of strings")
     entries, remaining = [], dict(shown)
-    for each in extras.get("metadata", ()):
+    for each in members(extras, "metadata", str, tuple):
         match each:
             case (str(name), str(data)):
                 entries.append((name, data))

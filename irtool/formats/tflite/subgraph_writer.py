@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from irtool.analysis.names import tensor_name
 from irtool.dialects import quant, tfl
 from irtool.errors import Error
-from irtool.formats.extras import Extras, extras_at, extras_of
+from irtool.formats.extras import Extras, extras_at, extras_of, members
 from irtool.formats.tflite import constants, control_edges, opaque, operators
 from irtool.formats.tflite.differences import attribute_of, differences, restore, value_of
 from irtool.formats.tflite.linking import parameters_of
@@ -93,7 +93,7 @@ class SubgraphWriter:
             inputs.pop()
         states = () if extras.get("constant_state") else operators.STATE_OPERANDS.get(op.op_name, ())
         flat.inputs = [(self._state if at in states else self._tensor)(each) for at, each in enumerate(inputs)]
-        flat.intermediates = self._intermediates(op, extras.get("intermediates", ()))
+        flat.intermediates = self._intermediates(op, members(extras, "intermediates", dict))
         flat.outputs = [None if each.type is none else self._add_tensor(each) for each in op.results]
         is_outside = extras.get("options_outside") or self.settings.buffers_outside
         flat.largeCustomOptionsOffset = int(bool(is_outside) and flat.customOptions is not None)
