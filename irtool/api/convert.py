@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, nullcontext
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +15,7 @@ from irtool.errors import UsageError, counted
 from irtool.files import StrPath, replacing
 from irtool.formats import signatures
 from irtool.formats.extras import is_from_model_file, update_extras
-from irtool.ir import Constant, Op, Symbol, Terminator, clone
+from irtool.ir import Constant, Diagnostic, IRError, Op, Symbol, Terminator, clone
 
 if TYPE_CHECKING:
     from irtool.analysis.layer_errors import LayerError
@@ -77,7 +78,11 @@ def convert(
         from irtool.api.lowering import lower, prepare_foreign_ops
 
         prepare_foreign_ops(module, flex=allow_flex_ops)
-    with validation(module, validate, samples, function), for_output(module, output, run):
+    with (
+        _offering_flags(allow_custom_ops),
+        validation(module, validate, samples, function),
+        for_output(module, output, run),
+    ):
         if is_model:
             lower(module, run, custom=allow_custom_ops, flex=allow_flex_ops, quantize=quantize)
         if quantize:
@@ -96,6 +101,20 @@ def convert(
     else:
         formats.save(module, output)
     return errors
+
+
+@contextmanager
+def _offering_flags(is_given: bool) -> Iterator[None]:
+    try:
+        yield
+    except IRError as error:
+        if not is_given and any(
+            re.match(r"'(?!stablehlo|mhlo|chlo|tfl)\S+' has no TFLite operator", each.message)
+            for each in error.diagnostics
+        ):
+            advice = "--allow-flex-ops or --allow-custom-ops writes such ops, for a runtime that brings their kernels"
+            error.diagnostics.append(Diagnostic("note", advice))
+        raise
 
 
 def for_output(module: Op, output: StrPath, run: Callable[..., object]) -> AbstractContextManager[None]:

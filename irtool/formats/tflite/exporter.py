@@ -164,7 +164,8 @@ class Exporter:
 
     def _add_header(self) -> None:
         attributes = self.module.attributes
-        made_by = "" if is_from_model_file(self.module) else "MLIR Converted."
+        made_by = "MLIR Converted." if self.settings.as_upstream else "Converted by irtool."
+        made_by = "" if is_from_model_file(self.module) else made_by
         description, version = attributes.get("tfl.description", made_by), attributes.get("tfl.schema_version")
         if not isinstance(description, str):
             raise Error("'tfl.description' must be a string")
