@@ -16,7 +16,7 @@ _BINARY = """
 """.split()  # noqa: SIM905
 
 
-@rule(on=[tf.SelectV2, *(getattr(tf, name) for name in _BINARY)])
+@rule(on=[tf.SelectV2, *(getattr(tf, name) for name in _BINARY)], example=lambda x, y="?x1xf32": tf.Mul(x, y))
 def broadcast_beforehand(op: Op) -> Replacement:
     """op(x, y) -> op(broadcast_to(x, shape), broadcast_to(y, shape))"""
     if any(type.rank is None for type in (*op.operand_types, op.type)):
