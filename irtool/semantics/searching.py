@@ -117,7 +117,14 @@ def reduce_sorted_segments(combine: np.Ufunc, x: Tensor, ids: Tensor, count: Dim
     result = reduce_segments(combine, x, ids, rows if count is None else count)
     if count is not None or combine.identity is not None:
         return result
-    return derive(x.element, result.shape, lambda array: np.where(_populations(ids, array), array, 0), result)
+
+    def kernel(array: Array) -> Array:
+        extremes = np.zeros((rows, *array.shape[1:]), array.dtype)
+        filled, starts = np.unique(ids.data, return_index=True)
+        extremes[filled] = combine.reduceat(array, starts)
+        return extremes
+
+    return derive(x.element, result.shape, kernel, x)
 
 
 def average_segments(x: Tensor, ids: Tensor, count: Dim | None = None, root: bool = False) -> Tensor:

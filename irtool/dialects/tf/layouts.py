@@ -8,6 +8,7 @@ from irtool.dialects.permutation import Frame, Order, Permutable
 from irtool.dialects.tf.base import TFOp
 from irtool.dialects.tf.shaping import DataFormatVecPermute
 from irtool.ir import kinds
+from irtool.ir.declarations import FieldNames
 from irtool.semantics import ShapeError
 from irtool.semantics.checks import checks_shapes
 from irtool.semantics.window import Padding, Window
@@ -32,7 +33,7 @@ class HasDataFormat(TFOp, Permutable):
     layout_operands: ClassVar[tuple[int, ...]] = (0,)
     """The positions of the operands whose axes the data format names."""
     layout_results: ClassVar[tuple[int, ...]] = (0,)
-    format_vectors: ClassVar[str] = ""
+    format_vectors: ClassVar[FieldNames] = ""
     """The operands that have an entry for each axis of the data format, and need not be constants."""
 
     @property

@@ -9,9 +9,25 @@ from irtool.analysis.shapes.lattice import TensorList
 from irtool.dialects import tf, tfl
 from irtool.dialects.func import Func
 from irtool.dialects.tf_type import VariantType
-from irtool.ir import Op, TensorType, Type, Value, i64, place
+from irtool.ir import Op, TensorType, Value, i64, place
 from irtool.rewrite import can_retype, erase_dead_ops, ints, register_pass, splat
-from irtool.rules.build.tf import as_i32, as_type, cast, shape_of, size_along
+from irtool.rules.build.tf import (
+    Size,
+    as_i32,
+    as_scalar,
+    as_type,
+    cast,
+    expanded,
+    gathered,
+    joined,
+    padded,
+    product,
+    scalar_like,
+    shape_of,
+    size_along,
+    sizes_of,
+    vector,
+)
 from irtool.rules.build.tfl import constant
 
 _CARRIERS = (tfl.While, tfl.If, tfl.Yield, tf.WhileRegion, tf.IfRegion, tf.Yield, tf.Identity)
@@ -22,7 +38,7 @@ def lower_tensor_lists(module: Op) -> None:
     """Replace each tensor list with a tensor whose first axis runs over its members.
 
     Calls must have been inlined, and loops have regions. A function stays as it is unless the shape of the members
-    of each of its lists is known where that list is made.
+    of each of its lists is known where that list is made, or the list is only filled and stacked.
     """
     functions = [each for each in module.walk(Func) if any(map(_is_list, _values_within(each)))]
     facts = infer(module, named_shapes(module, {})) if functions else Facts()
@@ -64,13 +80,20 @@ def _writes_whole_rows(op: Op, facts: Facts) -> bool:
 
 
 def _lower(function: Func, lists: list[Value], facts: Facts) -> None:
-    stacks: dict[Op, Value | None] = {op: _zeros(op, facts) for op in lists if isinstance(op, _MAKERS)}
-    if None in stacks.values():
+    held: Any = {handle: facts[handle] for handle in lists}
+    sizes = {op: _first_sizes(op, facts) for op in lists if isinstance(op, _MAKERS)}
+    unsized = {op for op, each in sizes.items() if None in each}
+    growing = [handle for handle in lists if held[handle].origins & unsized]
+    if not all(isinstance(op, _OF_EQUAL_MEMBERS) for handle in growing for op in handle.uses):
         return
+    growths = {op for handle in growing for op in handle.uses if isinstance(op, tf.TensorListSetItem)}
     for handle in lists:
-        handle.type = _stacked_type(facts[handle])
+        handle.type = _stacked_type(held[handle])
     for op in function.walk():
-        if stacked := stacks.get(op) or (type(op) in _ON_STACKS and _ON_STACKS[type(op)](op)):
+        if op in sizes:
+            _substitute(op, [tf.Fill(vector([size or 0 for size in sizes[op]]), scalar_like(0, op))])
+        elif lower := _set_unsized_item if op in growths else _ON_STACKS.get(type(op)):
+            stacked = lower(op)
             _substitute(op, [stacked] if isinstance(stacked, Value) else stacked)
     erase_dead_ops(function)
 
@@ -91,22 +114,21 @@ def _stacked_type(held: Any) -> TensorType:
     return TensorType((length, *held.member.type.shape), held.member.element)
 
 
-def _zeros(op: Op, facts: Facts) -> Value | None:
-    """The stack that a new list stands for. A member's size is static, stated for the list, or an earlier value's."""
+def _first_sizes(op: Op, facts: Facts) -> list[Size | None]:
+    """Of the stack that a new list stands for. Each is static, an earlier value's, stated for the list, or None."""
     held: Any = facts[op]
     stated = op.operands[0]
-    sizes = [as_i32(op.operands[1]) if isinstance(op, tf.TensorListReserve) else constant(0)]
+    sizes: list[Size | None] = [as_i32(op.operands[1]) if isinstance(op, tf.TensorListReserve) else 0]
     for axis, dim in enumerate(held.member.shape):
         holders = ((x, shape.index(dim)) for x in _earlier_values(op) if dim in (shape := facts[x].shape or ()))
         if isinstance(dim, int):
-            sizes.append(constant(dim))
+            sizes.append(dim)
         elif holder := next(holders, None):
             sizes.append(size_along(*holder))
-        elif ints(stated) is None and stated.type.rank == 1:
-            sizes.append(as_i32(tf.GatherV2(stated, constant(axis), constant(0))))
         else:
-            return None
-    return tf.Fill(tf.Pack(sizes), constant(0, held.member.element)).typed(_stacked_type(held))
+            is_computed = ints(stated) is None and stated.type.rank == 1
+            sizes.append(as_i32(gathered(stated, constant(axis))) if is_computed else None)
+    return sizes
 
 
 def _earlier_values(op: Op) -> Iterator[Value]:
@@ -117,56 +139,61 @@ def _earlier_values(op: Op) -> Iterator[Value]:
         yield from (value for value in chain(op.parent.arguments, results) if value.type.rank)
 
 
-def _as_row(member: Value) -> Value:
-    return tf.ExpandDims(member, constant(0))
-
-
 def _along_first_axis(first: Value, others: int, stack: Value) -> Value:
-    return tf.Pack([first, *[constant(others)] * ((stack.type.rank or 1) - 1)])
+    return vector([first, *[others] * ((stack.type.rank or 1) - 1)])
 
 
-def _of_any_length(stack: Value) -> Type:
-    return stack.type.with_shape((None, *(stack.type.shape or ())[1:]))
-
-
-def _grown(stack: Value, length: Value) -> Value:
-    """`stack` with zeros at its end, if it is shorter than `length`."""
-    missing = tf.Sub(tf.Maximum(length, size_along(stack, 0)), size_along(stack, 0))
-    shape = tf.Pack([missing, *(size_along(stack, axis) for axis in range(1, stack.type.rank or 0))])
-    zeros = tf.Fill(shape, constant(0, stack.type.element)).typed(_of_any_length(stack))
-    return tf.ConcatV2([stack, zeros], constant(0)).typed(_of_any_length(stack))
+def _grown(stack: Value, *sizes: Size) -> Value:
+    """`stack` with zeros at the end of each of its first axes that is shorter than its size."""
+    pairs = enumerate(zip(sizes, sizes_of(stack), strict=False))
+    return padded(
+        stack,
+        {
+            axis: (0, tf.Sub(tf.Maximum(as_scalar(new), as_scalar(old)), as_scalar(old)))
+            for axis, (new, old) in pairs
+            if new != old
+        },
+    )
 
 
 def _first(stack: Value, count: Value) -> Value:
     return tf.Slice(stack, constant([0] * (stack.type.rank or 0)), _along_first_axis(count, -1, stack))
 
 
-def _set_item(op: Any) -> Value:
-    stack, index, member = op.operands
+def _set_item(op: Any, stack: Value | None = None, member: Value | None = None) -> Value:
+    stack, index, member = stack or op.input_handle, op.index, member or op.item
     if op.resize_if_index_out_of_bounds:
         stack = _grown(stack, tf.AddV2(index, constant(1)))
     elif stack.type.shape and stack.type.shape[0] == 1 and splat(index) == 0:
-        return _as_row(member)
-    return tf.XlaDynamicUpdateSlice(stack, _as_row(member), _along_first_axis(index, 0, stack))
+        return expanded(member, 0)
+    return tf.XlaDynamicUpdateSlice(stack, expanded(member, 0), _along_first_axis(index, 0, stack))
+
+
+def _set_unsized_item(op: Any) -> Value:
+    """The rows start empty and grow to the member's size. The reshape fails, as stacking would, if they are larger."""
+    stack = op.input_handle
+    open_sizes = zip(sizes_of(stack)[1:], sizes_of(op.item), strict=True)
+    stack = _grown(stack, stack.type.shape[0] or 0, *(old if isinstance(old, int) else new for old, new in open_sizes))
+    return _set_item(op, stack, tf.Reshape(op.item, vector(sizes_of(stack)[1:])).typed(op.item.type))
 
 
 def _scatter(op: Op) -> Value:
     stack, members, indices = op.operands
     stack = _grown(stack, tf.AddV2(tf.Max(indices, constant([0])), constant(1)))
-    return tf.TensorScatterUpdate(stack, tf.ExpandDims(indices, constant(-1)), members)
+    return tf.TensorScatterUpdate(stack, expanded(indices, -1), members)
 
 
 def _pop(op: Op) -> Sequence[Value]:
     stack = op.operands[0]
     last = tf.Sub(size_along(stack, 0), constant(1))
-    return _first(stack, last), tf.GatherV2(stack, last, constant(0))
+    return _first(stack, last), gathered(stack, last)
 
 
 def _concatenate(op: Op) -> Sequence[Value]:
     """The members joined along their first axis, and the length of each."""
-    stack = op.operands[0]
-    count, length, *rest = (size_along(stack, axis) for axis in range(stack.type.rank or 0))
-    return tf.Reshape(stack, tf.Pack([tf.Mul(count, length), *rest])), tf.Fill(tf.Pack([count]), cast(length, i64))
+    count, length, *rest = sizes_of(op.operands[0])
+    whole = tf.Reshape(op.operands[0], vector([product(count, length), *rest]))
+    return whole, tf.Fill(vector([count]), cast(as_scalar(length), i64))
 
 
 def _member_shape(op: Op) -> Value:
@@ -175,17 +202,19 @@ def _member_shape(op: Op) -> Value:
 
 _MAKERS = (tf.TensorListReserve, tf.EmptyTensorList)
 
+_OF_EQUAL_MEMBERS = (*_CARRIERS, tf.TensorListLength, tf.TensorListSetItem, tf.TensorListStack)
+"""What may use a list whose members have no known size: nothing that would let them differ."""
 _WRITTEN: dict[type, int] = {tf.TensorListPushBack: 1, tf.TensorListScatterIntoExistingList: 1, tf.TensorListSetItem: 2}
 """Which operand holds the new members."""
 _ON_STACKS: dict[type, Callable[[Op], Value | Sequence[Value]]] = {
     tf.TensorListConcatV2: _concatenate,
     tf.TensorListElementShape: _member_shape,
     tf.TensorListFromTensor: lambda op: op.operands[0],
-    tf.TensorListGather: lambda op: tf.GatherV2(op.operands[0], op.operands[1], constant(0)),
-    tf.TensorListGetItem: lambda op: tf.GatherV2(op.operands[0], op.operands[1], constant(0)),
+    tf.TensorListGather: lambda op: gathered(op.operands[0], op.operands[1]),
+    tf.TensorListGetItem: lambda op: gathered(op.operands[0], op.operands[1]),
     tf.TensorListLength: lambda op: size_along(op.operands[0], 0),
     tf.TensorListPopBack: _pop,
-    tf.TensorListPushBack: lambda op: tf.ConcatV2([op.operands[0], _as_row(op.operands[1])], constant(0)),
+    tf.TensorListPushBack: lambda op: joined([op.operands[0], expanded(op.operands[1], 0)], 0),
     tf.TensorListResize: lambda op: _first(_grown(*op.operands), op.operands[1]),
     tf.TensorListScatterIntoExistingList: _scatter,
     tf.TensorListSetItem: _set_item,

@@ -17,7 +17,7 @@ func.func @unset_members_are_zeros(%arg0: tensor<?x2xf32>) -> tensor<3x?x2xf32> 
 }
 
 // CHECK-LABEL: @write_past_the_end(
-// CHECK: tf.ConcatV2
+// CHECK: tf.Pad
 // CHECK: tf.XlaDynamicUpdateSlice
 func.func @write_past_the_end(%arg0: tensor<2xf32>) -> tensor<?x2xf32> {
   %cst = "tf.Const"() <{value = dense<-1> : tensor<i32>}> : () -> tensor<i32>
@@ -101,4 +101,17 @@ func.func @members_of_two_shapes(%arg0: tensor<2xf32>, %arg1: tensor<3xf32>) -> 
   %cst_4 = "tf.Const"() <{value = dense<-1> : tensor<i32>}> : () -> tensor<i32>
   %3 = "tf.TensorListGetItem"(%2, %cst_3, %cst_4) : (tensor<!tf_type.variant<tensor<*xf32>>>, tensor<i32>, tensor<i32>) -> tensor<?xf32>
   return %3 : tensor<?xf32>
+}
+
+// CHECK-LABEL: @members_of_a_computed_size(
+// CHECK-NOT: tf.TensorList
+func.func @members_of_a_computed_size(%x: tensor<?xi32>) -> tensor<2x?xi32> {
+  %open = "tf.Const"() {value = dense<-1> : tensor<i32>} : () -> tensor<i32>
+  %one = "tf.Const"() {value = dense<1> : tensor<i32>} : () -> tensor<i32>
+  %two = "tf.Const"() {value = dense<2> : tensor<i32>} : () -> tensor<i32>
+  %0 = "tf.TensorListReserve"(%open, %two) : (tensor<i32>, tensor<i32>) -> tensor<!tf_type.variant<tensor<*xi32>>>
+  %1:2 = "tf.Unique"(%x) : (tensor<?xi32>) -> (tensor<?xi32>, tensor<?xi32>)
+  %2 = "tf.TensorListSetItem"(%0, %one, %1#0) : (tensor<!tf_type.variant<tensor<*xi32>>>, tensor<i32>, tensor<?xi32>) -> tensor<!tf_type.variant<tensor<*xi32>>>
+  %3 = "tf.TensorListStack"(%2, %open) : (tensor<!tf_type.variant<tensor<*xi32>>>, tensor<i32>) -> tensor<2x?xi32>
+  return %3 : tensor<2x?xi32>
 }

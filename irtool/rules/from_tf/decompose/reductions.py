@@ -25,6 +25,7 @@ from irtool.rules.build.tf import (
     vector,
 )
 from irtool.rules.build.tfl import constant
+from irtool.rules.query import is_float
 
 _Rows = Annotated[Real, Like("2x3xf32")]
 
@@ -93,7 +94,7 @@ def _log_of_sum(x: Value, y: Value) -> Any:
 
 @rule(
     on=(tf.SegmentMean, tf.SegmentProd, tf.SegmentMax, tf.SegmentMin),
-    example=[lambda x: tf.SegmentMean(x, [0, 2]), lambda x: tf.SegmentProd(x, [1, 1])],
+    example=[lambda x: tf.SegmentMean(x, [0, 2]), lambda x: tf.SegmentMin(x, [0, 2])],
 )
 def sorted_segments(op: Op) -> Value | None:
     """segment_max(x, ids) -> unsorted_segment_max(x, ids, max(ids) + 1), where an empty segment gives 0"""
@@ -104,8 +105,14 @@ def sorted_segments(op: Op) -> Value | None:
     sizes = tf.UnsortedSegmentSum(tf.OnesLike(x), ids, count)
     if isinstance(op, tf.SegmentMean):
         return tf.Div(tf.UnsortedSegmentSum(x, ids, count), tf.Maximum(sizes, 1))
-    kind = tf.UnsortedSegmentMax if isinstance(op, tf.SegmentMax) else tf.UnsortedSegmentMin
-    return tf.SelectV2(tf.Greater(sizes, 0), kind(x, ids, count), 0)
+    kind, far = (
+        (tf.UnsortedSegmentMax, -math.inf) if isinstance(op, tf.SegmentMax) else (tf.UnsortedSegmentMin, math.inf)
+    )
+    extremes: Value = kind(x, ids, count)
+    if is_float(x):  # the unsorted op starts from a finite number
+        others = tf.UnsortedSegmentSum(cast(tf.NotEqual(x, far), i32), ids, count)
+        extremes = tf.SelectV2(tf.Greater(others, 0), extremes, far)
+    return tf.SelectV2(tf.Greater(sizes, 0), extremes, 0)
 
 
 @equation(
