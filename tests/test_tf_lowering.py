@@ -186,3 +186,33 @@ PROGRAMS = {
 def test_every_size_may_be_open(name, both):
     (right,), (result,) = both(PROGRAMS[name], rng.normal(0, 2, (2, 5, 6, 2)).astype(np.float32))
     np.testing.assert_allclose(result, right, rtol=1e-6, strict=True)
+
+
+def test_a_list_that_nothing_uses_is_no_output(tmp_path):
+    (tmp_path / "graph.pbtxt").write_text("""
+        node { name: "n" op: "Placeholder" attr { key: "dtype" value { type: DT_INT32 } } }
+        node { name: "y" op: "Neg" input: "n" attr { key: "T" value { type: DT_INT32 } } }
+        node { name: "list" op: "TensorListReserve" input: "n" input: "n"
+               attr { key: "element_dtype" value { type: DT_FLOAT } }
+               attr { key: "shape_type" value { type: DT_INT32 } } }""")
+    assert list(irtool.run(irtool.load(tmp_path / "graph.pbtxt"), {"n": np.int32(2)})) == ["y"]
+
+
+def test_the_spectrum_of_a_tone_and_its_cepstrum(both):
+    def features(x="?x1xf32"):
+        powers = tf.AudioSpectrogram(x, 12, 5, magnitude_squared=True)
+        return tf.Mfcc(powers, constant(8000), filterbank_channel_count=4, dct_coefficient_count=3)
+
+    for (result,) in both(features, np.sin(np.arange(16, dtype=np.float32))[:, None]):
+        np.testing.assert_allclose(result.ravel(), [1.290454, -0.202946, -1.374764], rtol=1e-4)
+
+
+def test_bicubic_resizing_and_a_reflected_shift(both):
+    def sample(x="?x3x4x1xf32"):
+        shifted = tf.ImageProjectiveTransformV3(
+            x, [[1.0, 0, 2.25, 0, 1, -1.5, 0, 0]], [1, 3], 0.0, "BILINEAR", "REFLECT"
+        )
+        return tf.ResizeBicubic(x, [1, 3], half_pixel_centers=True), shifted
+
+    for results in both(sample, IMAGE**2):
+        np.testing.assert_allclose(np.ravel(results), [16.90578, 30.25, 47.63798, 22.25, 29.0, 26.75], rtol=1e-5)

@@ -65,8 +65,9 @@ def _ends(nodes: Nodes) -> tuple[list[Output], list[Node]]:
     """The tensors that nothing uses, and the nodes without outputs on which nothing waits."""
     used = {source for node in nodes for source in nodes.sources(node)}
     ends = by_index(node for node in nodes if node not in used)
-    # Freezing leaves constants and placeholders behind that nothing uses, and `cond` its markers.
-    ends = [node for node in ends if node.op not in (*PLACEHOLDERS, "Const") and not _is_marker(node)] or ends
+    # Freezing leaves constants and placeholders behind that nothing uses, `map_fn` an empty list, and `cond` markers.
+    left_behind = (*PLACEHOLDERS, "Const", "TensorListReserve")
+    ends = [node for node in ends if node.op not in left_behind and not _is_marker(node)] or ends
     for node in ends:
         node.outputs = node.outputs or ([] if node.is_known else [TensorType(None, guessed_element(node))])
     outputs = [each for node in ends for each in _outputs_of(node, nodes)]
