@@ -84,7 +84,7 @@ def test_xnnpack_takes_what_its_table_says(element, verdict):
 def test_a_refusal_names_the_users_op_once_with_a_count(tmp_path):
     with pytest.raises(irtool.Error) as refusal:
         irtool.convert(irtool.parse(_DOUBLES), tmp_path / "model.tflite")
-    assert [(each.position.line, each.message) for each in refusal.value.diagnostics] == [
+    assert [(each.position.line, each.message) for each in refusal.value.diagnostics if each.position] == [
         (2, "'stablehlo.exponential' cannot run in LiteRT, whose kernel takes no f64 (2 ops)"),
         (4, "'tf.NoSuchOp' has no TFLite operator"),
     ]

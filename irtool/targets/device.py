@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from irtool.dialects import tfl
 from irtool.ir import Op
 from irtool.limits import MAX_RANK
+from irtool.targets import litert
 from irtool.targets.kernel import Forms, Kernel, is_constant
 
 
@@ -32,7 +33,8 @@ class Device:
             faults = (*self.kernels[op.op_name].faults(op), *self.forms.faults(op))
             reasons = [f"its kernel {fault.reason}" for fault in faults]
         else:
-            reasons = [f"{self.name} has no kernel for it" if isinstance(op, tfl.TFLOp) else "it is no TFLite op"]
+            is_tflite = isinstance(op, tfl.TFLOp) or op.op_name in litert.KERNELS
+            reasons = [f"{self.name} has no kernel for it" if is_tflite else "it is no TFLite op"]
         if rank > self.greatest_rank:
             reasons.append(f"it has a tensor of rank {rank}, and {self.name} takes at most {self.greatest_rank}")
         return reasons

@@ -161,7 +161,7 @@ class Kernel:
             if name in _members(self.constants) and not is_constant(value):
                 yield Fault(Limit.FORM, f"needs '{name}' to be constant")
         if self.broadcast_rank is not None:
-            rank = max(each.rank or 0 for each in op.operand_types)
+            rank = max(1 if each.rank is None else each.rank for each in op.operand_types)  # it may be no scalar
             if rank > self.broadcast_rank and len(set(map(shape_source, op.operands))) > 1:
                 yield Fault(Limit.BROADCAST, f"does not broadcast at rank {rank}")
 

@@ -5,6 +5,7 @@
 
 from irtool.dialects import tfl
 from irtool.dialects.quant import is_quantized
+from irtool.ir import Op
 from irtool.rewrite import ints
 from irtool.targets.device import Device
 from irtool.targets.kernel import Forms, Kernel, by_name, is_constant
@@ -46,6 +47,21 @@ _KERNELS = {
 form = Forms()
 
 
+@form("takes no empty tensor")
+def is_empty(op: tfl.Elementwise | tfl.KeepsShape | tfl.PRelu | tfl.Reshape | tfl.Transpose | tfl.Pad) -> bool:
+    return 0 in (op.type.shape or ())
+
+
+@form("gives no scalar")
+def gives_scalar(op: tfl.Reshape) -> bool:
+    return op.type.rank == 0
+
+
+@form("takes only the composite odml.scaled_dot_product_attention")
+def is_other_composite(op: Op) -> bool:
+    return op.op_name == "stablehlo.composite" and getattr(op, "name", "") != "odml.scaled_dot_product_attention"
+
+
 @form("needs a beta of 1")
 def is_tempered(op: tfl.Softmax) -> bool:
     return op.beta != 1
@@ -74,7 +90,7 @@ def changes_signedness(op: tfl.Quantize) -> bool:
 
 XNNPACK = Device(
     "XNNPACK",
-    by_name(_KERNELS, "tfl."),
+    by_name(_KERNELS, "tfl.") | {"stablehlo.composite": Kernel()},
     form,
     custom_codes=("Convolution2DTransposeBias",),
     greatest_rank=6,

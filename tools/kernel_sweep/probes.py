@@ -268,3 +268,11 @@ probe("stablehlo.shift_left", lambda t: hlo.ShiftLeft(t.x(), t.x(low=0, high=8))
 probe("stablehlo.scatter", partial(_scatter, None), _RANKED)
 probe("stablehlo.gather", _gather, _RANKED)
 probe("stablehlo.pad", lambda t: hlo.Pad(t.x(), t.x(()), (1,) * t.rank, (-1,) * t.rank, (1,) * t.rank))
+
+# Values on which a kernel goes its own way
+_FAR = [1 << 32, -(1 << 32) + 1]
+each("OneHot", lambda kind, t: kind(t.given([*_FAR, 1], i64), c(3), t.x(()), t.x(()), -1), 2, "far")
+each("DynamicUpdateSlice", lambda kind, t: kind(t.x(), t.x((1, 1)), t.given(_FAR, i64)), 2, "far")
+each("FloorDiv FloorMod", lambda kind, t: kind(t.given([2.5, 1], f32), t.given([0.1, 0], f32)), 1, "tenths")
+each("Range", lambda kind, t: tfl.Floor(kind(*(t.given(each, f32) for each in (0, 15, 0.1)))), 1, "tenths")
+each("StridedSlice", lambda kind, t: _strided(kind, t, 2, begin_mask=1, shrink_axis_mask=1), 2, "masked")

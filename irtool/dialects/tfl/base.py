@@ -23,6 +23,7 @@ from irtool.ir import (
     op_class,
     shapes_compatible,
 )
+from irtool.ir.declarations import FieldNames
 from irtool.semantics import Tensor, TensorOp
 from irtool.semantics.checks import verify_broadcast
 from irtool.semantics.elementwise import clamp, elementwise
@@ -36,8 +37,8 @@ def _quantized(width: int, signed: bool) -> Constraint:
     )
 
 
-qi2, qi4, qi8, qi16, qi32 = (_quantized(width, signed=True) for width in (2, 4, 8, 16, 32))
-qui4, qui8, qui16 = (_quantized(width, signed=False) for width in (4, 8, 16))
+qi8, qi16, qi32 = (_quantized(width, signed=True) for width in (8, 16, 32))
+qui8 = _quantized(8, signed=False)
 q8 = qi8 | qui8
 
 
@@ -76,7 +77,7 @@ class Activation(StrEnum):
 class TFLOp(TensorOp, Quantizable, effects=Effects.NONE):
     """It is valid for any element type and rank that its meaning takes. `targets.litert` tells which of them run."""
 
-    same_element: ClassVar[str] = ""
+    same_element: ClassVar[FieldNames] = ""
     """The names of the operands and results that must be stored alike: `"input output"`."""
 
     on_stored_values: ClassVar[bool] = False

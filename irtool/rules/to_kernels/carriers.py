@@ -240,7 +240,7 @@ def cast_indices(op: Op) -> Sequence[Value] | None:
     """Axes, sizes and indices get a type that the kernel takes, whether it reads them or gives them."""
     if not litert.exceeds(op, litert.Limit.INDEX) or isinstance(op, tfl.Cast | tfl.Quantize):
         return None
-    kernel, clamps = litert.KERNELS[op.op_name], isinstance(op, tfl.StridedSlice | tfl.DynamicUpdateSlice)
+    kernel, clamps = litert.KERNELS[op.op_name], isinstance(op, tfl.StridedSlice | tfl.DynamicUpdateSlice | tfl.OneHot)
 
     def wanted(name: str, value: Value) -> Type:
         element, allowed = value.type.element, (kernel.allowed(name) or "").split()
@@ -258,7 +258,7 @@ def cast_indices(op: Op) -> Sequence[Value] | None:
 
 
 def _as_index(x: Value, element: Type, clamps: bool) -> Value:
-    """Where the op clamps an index, one that is too great must stay so."""
+    """Where the op has an answer for an index that is out of range, it must stay out of range."""
     if clamps and x.type.element is not element and not lies_within(integer_bounds(x), range_of(element)):
         (least, greatest), own = range_of(element), x.type.element
         if (array := contents(x)) is not None:

@@ -73,8 +73,8 @@ def broadcast_beforehand(op: tfl.Atan2) -> Op | None:
 
 @rule(example=lambda x, y: tfl.FloorDiv(x, y))
 def floor_quotient(op: tfl.FloorDiv) -> Value | None:
-    """x // y -> floor(x / y), in f64, or where a float y may be 0"""
-    is_needed = forms.may_divide_by_zero(op) or op.type.element is f64
+    """x // y -> floor(x / y), for floats"""
+    is_needed = forms.floors_wider_quotient(op) or op.type.element is f64
     return tfl.Floor(tfl.Div(op.lhs, op.rhs).typed(op.type)) if is_needed else None
 
 
@@ -152,6 +152,23 @@ def drop_empty_ellipsis(op: tfl.StridedSlice) -> Value | None:
 def add_offset(op: tfl.StridedSlice) -> Value | None:
     """x[begin : +length] -> x[begin : begin + length]"""
     return replace(op, end=folded(tfl.Add(op.begin, op.end)), offset=False) if forms.has_unsafe_offset(op) else None
+
+
+@rule(example=lambda x: tfl.StridedSlice(x, [1, 0], [2, 2], [1, 1], 1, 1, 0, 0, 1, False))
+def unmask_shrunk_axes(op: tfl.StridedSlice) -> Value | None:
+    """An axis that is shrunk takes its index from `begin`, whatever the masks say."""
+    if not forms.masks_shrunk_axis(op):
+        return None
+    return replace(op, begin_mask=op.begin_mask & ~op.shrink_axis_mask, end_mask=op.end_mask & ~op.shrink_axis_mask)
+
+
+@rule(example=lambda limit="f32": tfl.Range(-0.5, tfl.Minimum(tfl.Abs(limit), 9), 0.3))
+def scale_whole_steps(op: tfl.Range) -> Value | None:
+    """range(start, limit, step) -> start + range(0, (limit - start) / step, 1) * step"""
+    if not forms.accumulates_rounding(op) or op.type.element is not f32:
+        return None
+    count = folded(tfl.Div(folded(tfl.Sub(op.limit, op.start)), op.delta))
+    return tfl.Add(tfl.Mul(tfl.Range(constant(0, f32), count, constant(1, f32)).typed(op.type), op.delta), op.start)
 
 
 @rule(example=lambda x="3x2xf32": tfl.SegmentSum(x, [1, 1, 3]))

@@ -39,6 +39,10 @@ _LISTED_IN_ANY_MIX = by_name(
     },
     "tfl.",
 )
+_OTHERS = {
+    "tfl.cast": {"output": f"{KERNELS['tfl.cast'].others['output']} {_ALSO_LISTED['tfl.cast']}"},
+    "tfl.one_hot": {"indices": "i32 i64", "depth": "i32"},
+}
 _BROADCAST_RANKS = by_name(
     {
         "add sub mul div": 6,
@@ -55,7 +59,7 @@ def _as_defined(name: str, kernel: Kernel) -> Kernel:
     return replace(
         kernel,
         elements=f"{kernel.elements} {listed}" if listed else kernel.elements,
-        others={"output": f"{kernel.others['output']} {listed}"} if name == "tfl.cast" else kernel.others,
+        others=_OTHERS.get(name, kernel.others),
         mixes="*" if name in _LISTED_IN_ANY_MIX else kernel.mixes,
         ranks=range(7) if name == "tfl.slice" else kernel.ranks,
         delegated_rank=Kernel.delegated_rank,

@@ -5,11 +5,13 @@ from itertools import pairwise
 import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.quant import UniformType
-from irtool.ir import Constant, FloatType, Op, Value, none
+from irtool.ir import Constant, FloatType, IntegerType, Op, Value, none
 from irtool.rewrite import contents, ints, splat
 from irtool.targets.kernel import Forms, Limit
 
 form = Forms()
+_EXACT_STEPS = 8
+"""Sums of eighths are exact in f32 up to two million."""
 _NEED_ELEMENTS = {
     *("tfl.softmax", "tfl.log_softmax", "tfl.reverse_v2", "tfl.reverse_sequence", "tfl.dilate"),
     *("tfl.gather_nd", "tfl.batch_matmul", "stablehlo.gather", "stablehlo.pad"),
@@ -38,7 +40,7 @@ def has_many_coordinates(op: tfl.SparseToDense) -> bool:
 
 
 @form("fails where a float divisor is 0")
-def may_divide_by_zero(op: tfl.FloorDiv | tfl.FloorMod) -> bool:
+def may_divide_by_zero(op: tfl.FloorMod) -> bool:
     return isinstance(op.type.element, FloatType) and not _is_never_zero(op.rhs)
 
 
@@ -53,6 +55,30 @@ def _is_never_zero(value: Value) -> bool:
 def reads_open_shape(op: tfl.ReadVariable) -> bool:
     """It copies the value into a result of the old shape. The default delegate does so even without a rank."""
     return op.type.static_shape is None
+
+
+@form("divides floats in f64, so its floor may be one less")
+def floors_wider_quotient(op: tfl.FloorDiv) -> bool:
+    if not isinstance(op.type.element, FloatType):
+        return False
+    divisors = contents(op.rhs)
+    return divisors is None or not (abs(np.frexp(divisors.astype(np.float64))[0]) == 0.5).all()
+
+
+@form("adds a float step again and again, and so drifts")
+def accumulates_rounding(op: tfl.Range) -> bool:
+    return isinstance(op.type.element, FloatType) and not (_has_few_digits(op.start) and _has_few_digits(op.delta))
+
+
+def _has_few_digits(value: Value) -> bool:
+    if isinstance(value, tfl.Cast):
+        return isinstance(value.input.type.element, IntegerType)
+    return (number := splat(value)) is not None and number * _EXACT_STEPS % 1 == 0
+
+
+@form("takes index 0 of an axis that is both shrunk and masked")
+def masks_shrunk_axis(op: tfl.StridedSlice) -> bool:
+    return bool(op.shrink_axis_mask & op.begin_mask & ~op.new_axis_mask & ~op.ellipsis_mask)
 
 
 @form("needs an axis to move elements along")

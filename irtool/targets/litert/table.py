@@ -137,7 +137,7 @@ _MOVEMENT = {
     "embedding_lookup": Kernel(
         f"{_TO_8_BYTES} c128", {"lookup": "i32"}, "qi2,f32 qi4,f32 qui4,f32 qi8,f32 qui8,f32 qi4,qi8"
     ),
-    "one_hot": Kernel(f"f32 i1 i8 i32 i64 ui8 {_Q8}", {"indices": _INDEX, "depth": "i32"}),
+    "one_hot": Kernel(f"f32 i1 i8 i32 i64 ui8 {_Q8}", {"indices depth": "i32"}),  # of an i64 it reads the low half
     "scatter_nd": Kernel("f32 i1 i8 i32 i64 ui8", {"indices shape": "i32"}),
     "sparse_to_dense": Kernel(f"f32 i8 i32 i64 ui8 {_Q8}", {"sparse_indices output_shape": _INDEX}, ranks=range(2)),
     "matrix_diag matrix_set_diag": Kernel(_COMMON),

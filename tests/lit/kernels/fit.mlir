@@ -73,3 +73,11 @@ func.func @doubles_are_not_narrowed(%x: tensor<4xf64>) -> tensor<4xf64> {
   %0 = "tfl.exp"(%x) : (tensor<4xf64>) -> tensor<4xf64>
   return %0 : tensor<4xf64>
 }
+
+// CHECK-LABEL: @unranked_operands_may_differ(
+// CHECK-COUNT-2: "tfl.broadcast_to"
+// CHECK-NEXT:    "tfl.atan2"
+func.func @unranked_operands_may_differ(%y: tensor<*xf32>, %x: tensor<*xf32>) -> tensor<*xf32> {
+  %0 = "tfl.atan2"(%y, %x) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+  return %0 : tensor<*xf32>
+}
