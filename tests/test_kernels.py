@@ -139,3 +139,19 @@ def test_a_branch_that_is_not_taken_need_not_fit(tmp_path, resolver):
         model.set_tensor(x, np.float32(given))
         model.invoke()
         assert model.get_tensor(model.get_output_details()[0]["index"]).tolist() == right
+
+
+def test_a_model_keeps_its_own_faults_when_a_pass_changes_it(command, samples):
+    (
+        samples / "sum.mlir"
+    ).write_text("""func.func @main(%x: tensor<2xui8>, %y: tensor<2xf32>) -> (tensor<2xui8>, tensor<2xf32>) {
+      %0 = tfl.add %x, %x {fused_activation_function = "NONE"} : tensor<2xui8>
+      %1 = tfl.add %y, %y {fused_activation_function = "NONE"} : tensor<2xf32>
+      %2 = "tfl.relu"(%1) : (tensor<2xf32>) -> tensor<2xf32>
+      return %0, %2 : tensor<2xui8>, tensor<2xf32>
+    }""")
+    irtool.save(irtool.load("sum.mlir"), "given.tflite")
+    for source, casts in (("given.tflite", 0), ("sum.mlir", 2)):
+        assert command("opt", source, "-tfl-optimize", "-o", "fused.tflite").status == 0
+        model = irtool.load("fused.tflite")
+        assert (len(model.walk(tfl.Relu)), len(model.walk(tfl.Cast))) == (0, casts)

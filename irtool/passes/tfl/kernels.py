@@ -1,5 +1,9 @@
 """The passes that hold a program to what LiteRT's kernels can do."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
 from irtool.dialects import tfl
 from irtool.dialects.func import Func
 from irtool.ir import IRError, Op
@@ -40,8 +44,21 @@ def runtime_verify(root: Op, *, strict: bool = False) -> bool:
     return False
 
 
+_is_spared: ContextVar[Callable[[Op], bool]] = ContextVar("is_spared", default=lambda op: False)
+
+
+@contextmanager
+def sparing(is_spared: Callable[[Op], bool]) -> Iterator[None]:
+    """Meanwhile the passes here leave such ops as they are, whatever their faults."""
+    token = _is_spared.set(is_spared)
+    try:
+        yield
+    finally:
+        _is_spared.reset(token)
+
+
 def _has_fault(op: Op) -> bool:
-    return op.op_name in litert.KERNELS and not litert.runs(op)
+    return op.op_name in litert.KERNELS and not litert.runs(op) and not _is_spared.get()(op)
 
 
 def _lacks_element(op: Op) -> bool:
@@ -50,10 +67,11 @@ def _lacks_element(op: Op) -> bool:
 
 _BEFORE_CARRYING = by_others.boolean_arithmetic, by_others.boolean_reduction, by_others.fill_with_zeros
 _FITTING = RuleSet(
-    RuleSet(fold, forms, carriers.cast_indices, where=_has_fault),
+    RuleSet(fold, forms, carriers.cast_indices),
     RuleSet(_BEFORE_CARRYING, carriers.carry, carriers.multiply_in_widest_type, where=_lacks_element),
     RuleSet(by_others, complex_parts, wide_integers, doubles, by_stablehlo, where=_lacks_element),
     RuleSet(ranks, where=lambda op: litert.exceeds(op, Limit.RANK) and ranks.can_be_reshaped(op)),
+    where=_has_fault,
 )
 
 
@@ -70,7 +88,7 @@ def fit_kernels(function: Func) -> bool:
 @register_pass("tfl-fall-back-to-float", rounds=True)
 def fall_back_to_float(function: Func) -> bool:
     """Compute on floats each quantized op that LiteRT would refuse or get wrong."""
-    return apply_rules(function, dequantized, hoist=False, erase_dead=False)
+    return apply_rules(function, RuleSet(dequantized, where=_has_fault), hoist=False, erase_dead=False)
 
 
 @register_pass("tfl-avoid-kernel-quirks")

@@ -11,6 +11,7 @@ from irtool.dialects import tfl
 from irtool.dialects.quant import is_quantized
 from irtool.ir import IRError, Op, Type, none
 from irtool.ir.locations import Location
+from irtool.passes.tfl.kernels import sparing
 from irtool.targets import litert
 from irtool.targets.kernel import spell_element
 
@@ -38,7 +39,7 @@ def made_runnable(module: Op, run: Callable[..., object]) -> Iterator[None]:
     """Stands around the passes that lead to a .tflite file. `run` runs its arguments as passes on `module`.
 
     Afterwards it fits each op to its kernel, and raises an error for those that none fits. A model from a .tflite file
-    whose ops are still the same is left as it is.
+    keeps the faults that it came with.
     """
     is_model, given = "tfl.schema_version" in module.attributes, module.walk()[1:]
     origins = _origins(given, is_model)
@@ -46,11 +47,16 @@ def made_runnable(module: Op, run: Callable[..., object]) -> Iterator[None]:
     yield
     if is_model and before == [(op, op.operands, op.result_types) for op in module.walk()[1:]]:
         return
-    if faulty := _faulty(module):
+
+    def is_exempt(op: Op) -> bool:
+        return id(op.location) in origins and origins[id(op.location)].is_exempt
+
+    if faulty := [op for op in _faulty(module) if not is_exempt(op)]:
         has_quantized = any(is_quantized(type) for op in faulty for type in op.operand_types)
-        run(_FIT, *["tfl-fall-back-to-float", _FIT] * has_quantized)
+        with sparing(is_exempt):
+            run(_FIT, *["tfl-fall-back-to-float", _FIT] * has_quantized)
+        _refuse([op for op in _faulty(module) if not is_exempt(op)], origins)
     run("tfl-avoid-kernel-quirks")
-    _refuse(_faulty(module) if faulty else [], origins)
 
 
 def _faulty(module: Op) -> list[Op]:
@@ -75,8 +81,7 @@ def _refuse(ops: Sequence[Op], origins: dict[int, _Origin]) -> None:
     causes: dict[_Origin, str] = {}
     for op in ops:
         origin = origins.get(id(op.location)) or _Origin.of(op, is_exempt=False)
-        if not origin.is_exempt:
-            causes.setdefault(origin, _cause(op, origin))
+        causes.setdefault(origin, _cause(op, origin))
     places = defaultdict[str, list[Location]](list)
     for origin, cause in causes.items():
         places[cause].append(origin.location)
