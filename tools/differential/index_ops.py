@@ -127,6 +127,13 @@ def _bincount(draw: Draw) -> Use:
     return Use(bins, draw.given(draw.integer(1, 7)), _numbers(draw, draw.choice(bins.dims, (0,))))
 
 
+@both("DenseBincount")
+def _dense_bincount(draw: Draw) -> Use:
+    bins, is_binary = draw.tensor(draw.shape(1, 2), i32, 0, 5), draw.flag()
+    weights = draw.tensor((0,) if is_binary or draw.flag() else bins.dims)
+    return Use(bins, draw.given(draw.integer(1, 7)), weights, binary_output=is_binary)
+
+
 @both("", "hashtable_lookup")
 def _hashtable_lookup(draw: Draw) -> Use:
     keys = np.sort(draw.rng.permutation(8)[: draw.integer(1, 6)])

@@ -245,6 +245,7 @@ def reduction(*elements: Type, min_size: int = 0) -> Generator:
     return generate
 
 
+generates("tf", "EuclideanNorm")(reduction(f32, f64))
 generates("tf", "Sum Prod Mean Max Min")(reduction(*WIDE, *SIGNED, ui8))
 generates("tf", "All Any")(reduction(i1))
 generates("tfl", "sum reduce_prod mean reduce_max reduce_min")(reduction(f32, i32, i64, min_size=1))

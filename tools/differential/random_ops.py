@@ -1,4 +1,4 @@
-"""Generators for the ops that draw random numbers. Only their results' shapes are compared."""
+"""Generators for the ops that draw random numbers. Of those whose meaning draws none, only the shapes are compared."""
 
 from irtool.ir import f32, i32, i64, ui64
 from tools.differential.generators import Draw, Use, both, fixed
@@ -35,4 +35,5 @@ def _categorical(draw: Draw) -> Use:
     return Use(draw.tensor(draw.shape(2, 2)), draw.given(draw.integer(1, 4)), *seed, results=[i64])
 
 
+both("StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg")(lambda draw: Use(draw.awkward([2], i64)))
 both("RandomShuffle")(lambda draw: Use(draw.tensor(draw.shape())))

@@ -1,7 +1,7 @@
-"""Rules that gain nothing, and only give the text that upstream gives."""
+"""What gains nothing, and only gives the lowering the text that upstream's has."""
 
 from irtool.dialects import tf, tfl
-from irtool.ir import Elements, Value, i32, ui32
+from irtool.ir import Elements, Op, Value, i32, insert_before, none, ui32
 from irtool.rewrite import rule
 from irtool.rules.build.tf import cast, transposed
 from irtool.rules.from_tf.query import are_distinct
@@ -37,3 +37,8 @@ def add_at_distinct_indices(op: tf.TensorScatterAdd) -> Value | None:
         return None
     present = tf.GatherNd(x, indices, bad_indices_policy="").typed(updates.type)
     return tf.TensorScatterUpdate(x, indices, tf.Add(updates, present), bad_indices_policy="")
+
+
+def absent_ahead_of(op: Op) -> Value:
+    """An absent operand that comes before the other new ops, not in the order of the operands."""
+    return insert_before(op, tfl.NoValue().typed(none))

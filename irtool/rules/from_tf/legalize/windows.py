@@ -3,11 +3,12 @@
 from typing import Any
 
 from irtool.dialects import tf, tfl
-from irtool.ir import Op, Value, insert_before, none, shapes_compatible
+from irtool.ir import Op, Value, shapes_compatible
 from irtool.rewrite import rule
 from irtool.rules.build.tf import as_i32, transposed
 from irtool.rules.from_tf.decompose.layouts import in_channels_last
 from irtool.rules.from_tf.legalize.convolutions import dilation_fields, stride_fields, window_fields
+from irtool.rules.from_tf.spelling import absent_ahead_of
 
 
 @rule(
@@ -61,8 +62,7 @@ def transposed_convolution_3d(op: tf.Conv3DBackpropInputV2) -> Value | None:
     fields = window_fields(op, stride_fields(op.strides, "dhw"), dilation_fields(op.dilations, "dhw"))
     if fields is None or _is_grouped(op, filter):
         return None
-    bias = insert_before(op, tfl.NoValue().typed(none).at(op.location))  # upstream's order: before the sizes' cast
-    return tfl.Conv3DTranspose(as_i32(sizes), filter, x, bias, **fields)
+    return tfl.Conv3DTranspose(as_i32(sizes), filter, x, absent_ahead_of(op), **fields)
 
 
 def _is_grouped(op: Op, filter: Value) -> bool:
