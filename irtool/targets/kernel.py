@@ -83,7 +83,7 @@ def name_of(element: Type) -> str:
             return str(element.storage)
         case CalibratedType():
             return name_of(element.expressed)
-        case ComplexType():
+        case ComplexType() if not element.dtype.hasobject:
             return f"c{8 * element.dtype.itemsize}"
     return str(element).removeprefix("!tf_type.")
 

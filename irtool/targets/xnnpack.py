@@ -31,13 +31,13 @@ _KERNELS = {
     "split": Kernel(f"f32 {_Q8}", {"split_dim": "i32"}, constants="split_dim"),
     "concatenation": Kernel(_MOVED, clamps=""),
     "pad": Kernel(_MOVED, {"padding": "i32"}, ranks=_RANKED, constants="padding"),
-    "fully_connected": Kernel(f"f32 {_Q8}", mixes=f"{_WEIGHTS} f32,qi4,f32 f32,qi2,f32"),
+    "fully_connected": Kernel(f"f32 {_Q8}", mixes=f"{_WEIGHTS} f32,qi4,f32"),
     "conv_2d": Kernel(f"f32 {_Q8}", mixes="f32,qi8,f32", constants="filter bias"),
     "depthwise_conv_2d": Kernel(f"f32 {_Q8}", constants="filter bias"),
     "transpose_conv": Kernel(
         f"f32 {_Q8}", {"output_shape": "i32"}, "qi8,f32,f32", constants="output_shape filter bias"
     ),
-    "batch_matmul": Kernel("f32", mixes="f32,qi8,f32"),
+    "batch_matmul": Kernel("f32 qi8", mixes="f32,qi8,f32"),
     "average_pool_2d": Kernel("f32"),
     "resize_bilinear": Kernel(f"f32 {_Q8}", {"size": "i32"}, constants="size"),
     "quantize": Kernel(f"f32 {_Q8}", {"output": _Q8}),
@@ -79,8 +79,8 @@ def is_no_plain_slice(op: tfl.StridedSlice) -> bool:
 
 
 @form("needs quantized weights to be constant")
-def computes_quantized_weights(op: tfl.FullyConnected) -> bool:
-    return is_quantized(op.filter.type) and not (is_constant(op.filter) and is_constant(op.bias))
+def computes_quantized_weights(op: tfl.FullyConnected | tfl.BatchMatMul) -> bool:
+    return is_quantized(op.operands[1].type) and not all(map(is_constant, op.operands[1:]))
 
 
 @form("keeps the signedness of a quantized input")

@@ -218,6 +218,21 @@ for _name, _layer in _LAYERS.items():
     each(_name, lambda kind, t, layer=_layer: layer(kind, t, t.bias), _RANKED if _name == "FullyConnected" else 4)
     each(_name, lambda kind, t, layer=_layer: layer(kind, t, lambda _: tfl.NoValue()), 4, "no_bias")
     activations(_name, lambda kind, t, layer=_layer: layer(kind, t, t.bias), 4)
+    for _bits in (2, 4, 8):
+        each(_name, lambda kind, t, f=_layer, bits=_bits: f(kind, t.with_weights(bits), t.bias), 4, f"qi{_bits}")
+for _bits in (2, 4, 8):
+    each(
+        "BatchMatMul",
+        lambda kind, t, bits=_bits: kind(t.x(), t.with_weights(bits).weights((4, 4))),
+        range(2, 6),
+        f"qi{_bits}",
+    )
+    each(
+        "EmbeddingLookup",
+        lambda kind, t, bits=_bits: t.giving(kind(t.given([1, 0]), t.with_weights(bits).weights((2, 4))), t.element),
+        2,
+        f"qi{_bits}",
+    )
 each("BatchMatMul", lambda kind, t: kind(t.x(), t.x(), adj_y=True), _MATRICES)
 each(
     "BatchMatMul",

@@ -77,14 +77,14 @@ def _failure(model: bytes, resolver: str, trial: Trial, expected: list[Tensor] |
         results = _run(model, resolver, [each.data for each in trial.arguments])
     except (RuntimeError, ValueError) as error:
         return " ".join(str(error).split())[:160]
-    return _difference(results, expected)
+    return _difference(results, expected, trial.is_hybrid)
 
 
-def _difference(results: list[np.ndarray], expected: list[Tensor] | None) -> str:
+def _difference(results: list[np.ndarray], expected: list[Tensor] | None, is_hybrid: bool = False) -> str:
     for got, wanted in zip(results, expected or (), strict=False):
         if (got.shape, got.dtype) != (wanted.data.shape, wanted.data.dtype):
             return f"gives {got.dtype}{list(got.shape)}, not {wanted.data.dtype}{list(wanted.data.shape)}"
-        if not (same := np.asarray(_agree(got, wanted.data, wanted.element))).all():
+        if not (same := np.asarray(_agree(got, wanted.data, wanted.element, is_hybrid))).all():
             return f"gives {got[~same][0]}, not {wanted.data[~same][0]}"
     return ""
 
@@ -104,12 +104,13 @@ def _run(model: bytes, resolver: str, arguments: list[np.ndarray]) -> list[np.nd
     ]
 
 
-def _agree(got: np.ndarray, wanted: np.ndarray, element: Type) -> np.ndarray:
+def _agree(got: np.ndarray, wanted: np.ndarray, element: Type, is_hybrid: bool) -> np.ndarray:
+    """Hybrid kernels quantize their input to 8 bits, and each in its own way."""
     if isinstance(element, UniformType):
         return abs(got.astype(int) - wanted.astype(int)) <= 2 ** (element.width - 7)
     if (precision := getattr(getattr(element, "part", element), "precision", None)) is None:
         return got == wanted
-    tolerance = 2.0 ** (precision // 3 - precision)
+    tolerance = 2.0 ** (-5 if is_hybrid else precision // 3 - precision)
     got, wanted = got.astype(np.complex128), wanted.astype(np.complex128)
     size = min(abs(wanted[np.isfinite(wanted)]).max(initial=1), 64)
     # The kernels clamp infinities.

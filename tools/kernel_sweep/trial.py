@@ -75,7 +75,7 @@ class Trial:
         self.shape = tuple(0 if axis == case.empty_axis else size for axis, size in enumerate(sizes))
         self.random = np.random.default_rng(zlib.crc32(repr(case).encode()))
         self.arguments: list[Tensor] = []
-        self._block = Block()
+        self._block, self._weights = Block(), None
         op = probe(self)
         if not op.is_typed:
             op.typed(*(each.type for each in op.evaluate_locally()))
@@ -130,7 +130,18 @@ class Trial:
         type = TensorType(tuple(shape), element)
         return tfl.QConst(type, DenseElements(type.with_element(IntegerType(element.width)), numbers)).typed(type)
 
+    @property
+    def is_hybrid(self) -> bool:
+        return self._weights is not None and not isinstance(self.element, UniformType)
+
+    def with_weights(self, width: int) -> "Trial":
+        """From now on weights are quantized to `width` bits, whatever the activations are."""
+        self._weights = quantized(width, True, 2.0 ** (1 - width))
+        return self
+
     def weights(self, shape: Sequence[int]) -> Value:
+        if self._weights:
+            return self.stored(shape, self._weights)
         if not isinstance(self.element, UniformType):
             return self.stored(shape)
         return self.stored(shape, quantized(8, self.element.signed, 1 / 128, 0 if self.element.signed else 128))
@@ -138,8 +149,9 @@ class Trial:
     def bias(self, size: int) -> Value:
         if not isinstance(self.element, UniformType):
             return self.stored([size])
+        step = self._weights.scales[0] if self._weights else 1 / 128
         return self.stored(
-            [size], quantized(64 if self.element.width == 16 else 32, True, self.element.scales[0] / 128)
+            [size], quantized(64 if self.element.width == 16 else 32, True, self.element.scales[0] * step)
         )
 
     def alternate(self, start: int) -> tuple[int, ...]:

@@ -112,6 +112,12 @@ def has_hybrid_batches(op: tfl.BatchMatMul) -> bool:
     return _is_hybrid(op) and (op.type.rank is None or op.type.rank > 3)
 
 
+@form("needs a scale for each channel of the weights that it multiplies floats with", Limit.QUANTIZATION)
+def has_hybrid_weights_of_one_scale(op: tfl.DepthwiseConv2D) -> bool:
+    grid, shape = _grid(op.filter), op.filter.type.shape
+    return bool(grid and shape and _is_hybrid(op) and len(grid.scales) != shape[-1])
+
+
 @form("miscomputes a time-major layer with quantized weights", Limit.QUANTIZATION)
 def is_hybrid_and_time_major(op: tfl.BidirectionalSequenceRNN) -> bool:
     return op.time_major and any(map(is_quantized, op.operand_types))

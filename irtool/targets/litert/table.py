@@ -21,9 +21,9 @@ _STORED = f"qi2 qi4 qui4 {_Q}"
 _TO_8 = range(9)
 _XNNPACK_RANK = 6
 
-_HYBRID = "f32,qi8,f32 f32,qi4,f32 f32,qi2,f32"
-_NARROW_WEIGHTS = "qi8,qi4,qi8 qi8,qi2,qi8 qi16,qi8,qi16"
-_ALL_WEIGHTS = f"{_HYBRID} {_NARROW_WEIGHTS} qi16,qi4,qi16 qi16,qi2,qi16"
+_DEPTHWISE_WEIGHTS = "f32,qi8,f32 qi8,qi4,qi8 qi16,qi8,qi16"
+_CONV_WEIGHTS = f"{_DEPTHWISE_WEIGHTS} f32,qi4,f32 qi16,qi4,qi16"
+_DENSE_WEIGHTS = f"{_CONV_WEIGHTS} f32,qi2,f32 qi8,qi2,qi8 qi16,qi2,qi16"
 _KEYS = "i32 i64 string"
 
 
@@ -146,12 +146,12 @@ _MOVEMENT = {
 _LAYERS = {
     "fully_connected": Kernel(
         f"f32 {_Q}",
-        mixes=f"{_ALL_WEIGHTS} f32,qui8,f32 f32,qui4,f32 qui8,qui8,qi16 qui8,qui8,qi16,qui8",
+        mixes=f"{_DENSE_WEIGHTS} f32,qui8,f32 f32,qui4,f32 qui8,qui8,qi16 qui8,qui8,qi16,qui8",
         delegated_rank=_XNNPACK_RANK,
     ),
-    "conv_2d": Kernel(f"f32 {_Q8}", mixes=_ALL_WEIGHTS, ranks=range(4, 5)),
-    "depthwise_conv_2d": Kernel(f"f32 {_Q8}", mixes=f"{_HYBRID} {_NARROW_WEIGHTS}", ranks=range(4, 5)),
-    "transpose_conv": Kernel(f"f32 {_Q8}", {"output_shape": "i32"}, "qi8,f32,f32 qi8,qi16,qi16 qi4,qi8,qi8"),
+    "conv_2d": Kernel(f"f32 {_Q8}", mixes=_CONV_WEIGHTS, ranks=range(4, 5)),
+    "depthwise_conv_2d": Kernel(f"f32 {_Q8}", mixes=_DEPTHWISE_WEIGHTS, ranks=range(4, 5)),
+    "transpose_conv": Kernel(f"f32 {_Q8}", {"output_shape": "i32"}, "qi8,f32,f32 qi8,qi16,qi16"),
     "conv_3d": Kernel("f32"),
     "conv_3d_transpose": Kernel("f32", {"output_shape": "i32"}),
     "batch_matmul": Kernel("f32 qi8 qi16", mixes="f32,qi8,f32 qi16,qi8,qi16 qi8,qi8,i32 i8,i8,i32", ranks=range(2, 6)),
