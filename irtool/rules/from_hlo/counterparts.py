@@ -2,7 +2,7 @@
 
 import irtool.lazy_numpy as np
 from irtool.dialects import hlo, tf
-from irtool.ir import DenseElements, TensorType, Value, i16
+from irtool.ir import DenseElements, TensorType, Value, f32, i16
 from irtool.rewrite import rule
 from irtool.rules.build.tf import joined, size_along
 from irtool.rules.from_hlo.building import (
@@ -17,6 +17,7 @@ from irtool.rules.from_hlo.building import (
     with_unit_axes,
 )
 from irtool.rules.query import is_determined
+from irtool.targets import litert
 
 
 @rule(example=lambda x="f32": hlo.Add(x, 1.0))
@@ -80,6 +81,8 @@ def take_slice(op: hlo.Slice) -> Value:
 def pad(op: hlo.Pad) -> Value | None:
     """pad(x) -> PadV2(x), with a reshape for interior padding and a slice for negative edges"""
     steps = [gap + 1 for gap in op.interior_padding]
+    if max(steps, default=1) > 1 and op.type.element is not f32 and litert.runs(op):
+        return None  # LiteRT has the op itself, and no faster kernels for the steps
     if any(step > 1 and not size for step, size in zip(steps, shape(op.operand), strict=True)):
         return None  # an empty axis would have no last element to cut the gap from
     edges = after_spreading(list(zip(op.edge_padding_low, op.edge_padding_high, strict=True)), steps)

@@ -102,6 +102,8 @@ def applied(op: Op, operands: Sequence[Value]) -> Value | None:
         case hlo.Compare():
             if op.compare_type is hlo.ComparisonType.TOTALORDER and isinstance(x.type.element, FloatType):
                 operands = [bits.total_order(each) for each in operands]
+            elif x.type.element is i1 and op.comparison_direction not in ("EQ", "NE"):
+                operands = [cast(each, i32) for each in operands]
             return getattr(tf, _COMPARISONS[op.comparison_direction])(*operands)
         case hlo.ReducePrecision():
             return bits.with_precision(x, op.exponent_bits, op.mantissa_bits)
@@ -111,7 +113,11 @@ def applied(op: Op, operands: Sequence[Value]) -> Value | None:
         case hlo.Real() | hlo.Imag() if isinstance(x.type.element, FloatType):
             return x if isinstance(op, hlo.Real) else tf.ZerosLike(x)
         case hlo.Divide() | hlo.Remainder() if isinstance(x.type.element, IntegerType):
-            return functions.integer_division(tf.Div if isinstance(op, hlo.Divide) else tf.Mod, *operands)
+            return functions.integer_division(*operands, remainder=isinstance(op, hlo.Remainder))
+        case hlo.Negate() if x.type.element.dtype.kind == "u":
+            return tf.Sub(0, x)
+        case hlo.And() | hlo.Or() if x.type.element is ui64:
+            return cast(getattr(tf, _entry(_ON_NUMBERS, op))(*(cast(each, i64) for each in operands)), ui64)
         case hlo.Power() if x.type.element.dtype.kind == "i":
             return functions.integer_power(*operands)
     formula: Callable[..., Value | None] | None = _entry(_FORMULAS, op)

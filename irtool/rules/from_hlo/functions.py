@@ -5,18 +5,27 @@ from collections.abc import Callable
 
 import irtool.lazy_numpy as np
 from irtool.dialects import chlo, hlo, tf
-from irtool.ir import Value
+from irtool.ir import Value, i32, i64
 from irtool.rules.build.tf import cast, scalar_like
 from irtool.rules.query import is_float, numbers, scalar
 
 
-def integer_division(kind: type[tf.Div | tf.Mod], x: Value, y: Value) -> Value:
+def integer_division(x: Value, y: Value, *, remainder: bool) -> Value:
     """LiteRT stops at a divisor of 0. XLA gives all ones and leaves all of `x`, and JAX's code counts on going on."""
+    divide = _remainder if remainder else tf.Div
     if _is_never_zero(y):
-        return kind(x, y)
+        return divide(x, y)
     is_zero = tf.Equal(y, 0)
-    fallback = x if kind is tf.Mod else tf.const(~np.zeros((), x.type.element.dtype), x.type.element)
-    return tf.SelectV2(is_zero, fallback, kind(x, tf.SelectV2(is_zero, scalar_like(1, y), y)))
+    fallback = x if remainder else tf.const(~np.zeros((), x.type.element.dtype), x.type.element)
+    return tf.SelectV2(is_zero, fallback, divide(x, tf.SelectV2(is_zero, scalar_like(1, y), y)))
+
+
+def _remainder(x: Value, y: Value) -> Value:
+    """tf.Mod takes only i32 and i64."""
+    if x.type.element.dtype.kind == "u":
+        return tf.FloorMod(x, y)
+    element = i64 if x.type.element is i64 else i32
+    return cast(tf.Mod(cast(x, element), cast(y, element)), x.type.element)
 
 
 def _is_never_zero(y: Value) -> bool:

@@ -62,9 +62,7 @@ def dynamic_update_slice(op: hlo.DynamicUpdateSlice) -> Value:
         return op.update
     if op.update.type.size == 0:
         return op.operand
-    if (starts := _packed(op.start_indices)).type.element is i64:
-        starts = cast(_clamped(starts, as_scalar((1 << 31) - 1)), i32)
-    return tf.XlaDynamicUpdateSlice(op.operand, op.update, starts)
+    return tf.XlaDynamicUpdateSlice(op.operand, op.update, _packed(op.start_indices))
 
 
 @rule(

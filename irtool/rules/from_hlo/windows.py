@@ -63,6 +63,8 @@ def running_total(op: hlo.ReduceWindow) -> Value | None:
     if shape(op.inputs[0])[axis] != size or np.any(edges) or sorted(reach) != [0, size - 1]:
         return None
     kind = tf.Cumsum if isinstance(op.applied(), hlo.Add) else tf.Cumprod
+    if kind is tf.Cumprod and litert.runs(op) and not _overlaps_much(op):
+        return None  # LiteRT has no Cumprod, and a loop costs more than so short a window
     return kind(op.inputs[0], indices(axis), exclusive=False, reverse=reach[0] == 0)
 
 
