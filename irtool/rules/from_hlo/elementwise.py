@@ -18,6 +18,8 @@ from irtool.ir import (
     clone,
     i1,
     i32,
+    i64,
+    ui64,
 )
 from irtool.rewrite import rule
 from irtool.rules.build.hlo import body, broadcast

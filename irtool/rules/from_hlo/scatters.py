@@ -4,12 +4,13 @@ It needs index vectors of i32 or i64 along the last axis, no batching axes, and 
 """
 
 import dataclasses
+import math
 from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.dialects import hlo, tf
-from irtool.dialects.hlo.bodies import combiner
 from irtool.ir import (
+    Array,
     Commutative,
     ComplexType,
     Op,
@@ -23,7 +24,7 @@ from irtool.ir import (
 )
 from irtool.rewrite import rule
 from irtool.rules.build.hlo import body, compare
-from irtool.rules.build.tf import as_scalar, cast, joined, reshaped, sizes_of
+from irtool.rules.build.tf import cast, joined, reshaped, sizes_of
 from irtool.rules.from_hlo.building import (
     broadcast_to,
     counting,
@@ -34,10 +35,12 @@ from irtool.rules.from_hlo.building import (
     transposed,
     with_unit_axes,
 )
-from irtool.rules.from_hlo.comparators import every_combination, only_compares, ordered_values
+from irtool.rules.from_hlo.elementwise import body_applied
 from irtool.rules.from_hlo.indexing import as_index
 from irtool.rules.hlo.query import constant_pattern
 
+_MOST_TAPS = 256
+"""Each position in a window of select_and_scatter takes a few ops of its own."""
 _KERNEL_OPS = (hlo.Add, hlo.Multiply, hlo.Maximum, hlo.Minimum)
 _ON_BOOLEANS: dict[type, type] = {hlo.And: hlo.Minimum, hlo.Or: hlo.Maximum}
 
@@ -122,31 +125,27 @@ def scatter(op: hlo.Scatter) -> Value | None:
         x, s, 0, body(lambda a, b: compare(a, "GE", b), [i32] * 2), body(hlo.Add, [i32] * 2), (1, 2)
     )
 )
-def scatter_to_extremes(op: hlo.SelectAndScatter) -> Value | None:
-    """select_and_scatter(x, s) -> a scatter of s to the ArgMax or ArgMin of each window of x"""
+def scatter_to_selected(op: hlo.SelectAndScatter) -> Value | None:
+    """select_and_scatter(x, s) -> a scatter of s to the places that the windows of x keep, tap by tap"""
     ones = (1,) * len(shape(op))
     extent, strides = op.window_dimensions or ones, op.window_strides or ones
     edges = op.padding or ((0, 0),) * len(ones)
     moving = [axis for axis in range(len(ones)) if (extent[axis], strides[axis], *edges[axis]) != (1, 1, 0, 0)]
     still = [axis for axis in range(len(ones)) if axis not in moving]
     sizes, counts = (list[Any](shape(x)[axis] for axis in moving) for x in (op.operand, op.source))
-    if not all(sizes + counts) or (choice := _choice(op)) is None:
+    if not all(sizes + counts) or math.prod(extent) > _MOST_TAPS:
         return None
-    # A place in the padding stands for the nearest one within, which the window has too.
     table = np.zeros((1, 1), np.int64)
     for axis, size, count in zip(moving, sizes, counts, strict=True):
-        along = np.arange(count)[:, None] * strides[axis] + np.arange(extent[axis]) - edges[axis][0]
-        if along[0, -1] < 0 or along[-1, 0] >= size:
-            return None
-        table = (table[:, None, :, None] * size + np.clip(along, 0, size - 1)[:, None]).reshape(len(table) * count, -1)
-    extreme, order = choice
-    table, x = table[:, ::order], regrouped(op.operand, [still, moving])
-    source = regrouped(cast(op.source, op.type.element), [still, moving])
-    candidates = tf.GatherV2(cast(x, i32) if x.type.element is i1 else x, tf.const(table, i32), indices(1))
-    tap = extreme(candidates, as_scalar(2)).typed(source.type.with_element(i32))
-    places = tf.GatherV2(
-        tf.const(table.ravel(), i32), tf.AddV2(tap, tf.const(np.arange(len(table)) * table.shape[1], i32)), indices(0)
-    )
+        along = np.arange(extent[axis])[:, None] + np.arange(count) * strides[axis] - edges[axis][0]
+        earlier, along = table[:, None, :, None], along[:, None]
+        table = np.where((earlier >= 0) & (along >= 0) & (along < size), earlier * size + along, -1)
+        table = table.reshape(len(earlier) * len(along), -1)
+    x, source = regrouped(op.operand, [still, moving]), regrouped(cast(op.source, op.type.element), [still, moving])
+    if (places := _chosen(op.select, x, table)) is None:
+        return None
+    if len(shape(places)) == 1:
+        places = broadcast_to(places, sizes_of(source))
     numbers = hlo.ScatterDimensions((), (1,), (0,), (0,), (1,), 2)
     initial = broadcast_to(cast(op.init_value, op.type.element), sizes_of(x))
     scattered = hlo.Scatter([initial], places, [source], clone_region(op.scatter), numbers).typed(initial.type)
@@ -154,13 +153,22 @@ def scatter_to_extremes(op: hlo.SelectAndScatter) -> Value | None:
     return relayout(reshaped(scattered, [every[axis] for axis in still + moving]), still + moving, range(len(ones)))
 
 
-def _choice(op: hlo.SelectAndScatter) -> tuple[Any, int] | None:
-    """ArgMax or ArgMin, and 1 if the first of equals is chosen or -1 if the last."""
-    if not only_compares(op) or not (keeps := combiner(op.select, 2, 1)):
-        return None
-    a, b = every_combination([ordered_values(op.operand.type.element)] * 2)
-    known = {(tf.ArgMax, 1): a >= b, (tf.ArgMax, -1): a > b, (tf.ArgMin, 1): a <= b, (tf.ArgMin, -1): a < b}
-    return next((choice for choice, expected in known.items() if (keeps(a, b)[0] == expected).all()), None)
+def _chosen(select: Region, x: Value, table: Array) -> Value | None:
+    """The place in each row of `x` that each window keeps. `table` has a row for each tap, with -1 in the padding."""
+    best: Value | None = None
+    places: Value | None = None
+    for tap, before in zip(table, np.logical_or.accumulate(table >= 0).cumsum(0) > 1, strict=True):
+        candidate, place = tf.GatherV2(x, tf.const(np.maximum(tap, 0), i32), indices(1)), tf.const(tap, i32)
+        if best is None or places is None:
+            best, places = candidate, place
+            continue
+        if (verdict := body_applied(select, [best, candidate])) is None or len(shape(verdict[0])) != 2:
+            return None
+        keeps = verdict[0] if before.all() else tf.LogicalAnd(verdict[0], tf.const(before, i1))
+        keeps = keeps if (tap >= 0).all() else tf.LogicalOr(keeps, tf.const(tap < 0, i1))
+        best = tf.SelectV2(keeps, best, candidate).typed(candidate.type)
+        places = tf.SelectV2(keeps, places, place).typed(candidate.type.with_element(i32))
+    return places
 
 
 def _plain_indices(starts: Value, numbers: hlo.ScatterDimensions) -> tuple[Value, hlo.ScatterDimensions]:
