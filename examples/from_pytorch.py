@@ -2,8 +2,8 @@
 
     python examples/from_pytorch.py OUTPUT_FOLDER
 
-It needs litert-torch, which writes the StableHLO, and `irtool` on the PATH, from any environment. The weights are
-seeded random numbers.
+It needs litert-torch 0.10, which writes the StableHLO, and `irtool` on the PATH, from any environment. The weights
+are seeded random numbers.
 """
 
 import subprocess
@@ -13,6 +13,8 @@ from pathlib import Path
 import numpy as np
 import torch
 from ai_edge_litert.interpreter import Interpreter
+from litert_torch import fx_infra
+from litert_torch._convert.fx_passes import BuildAtenCompositePass
 from litert_torch.backend.export import exported_program_to_mlir
 
 
@@ -30,7 +32,8 @@ def main(folder):
 
     torch.manual_seed(0)
     module, tokens = encoder(), torch.arange(12, dtype=torch.int32).reshape(1, 12)
-    program.write_bytes(exported_program_to_mlir(torch.export.export(module, (tokens,))).module_bytecode)
+    marked = fx_infra.run_passes(torch.export.export(module, (tokens,)), [BuildAtenCompositePass()])
+    program.write_bytes(exported_program_to_mlir(marked).module_bytecode)
     subprocess.run(["irtool", "convert", program, "-o", model, "--validate"], check=True)
 
     interpreter = Interpreter(str(model))

@@ -58,7 +58,7 @@ def lower_composites(function: Func, *, call_others: bool = False) -> None:
 
 @register_pass("stablehlo-trust-marks", defines=True)
 def trust_marks(function: Func) -> None:
-    """Replace what PyTorch's exporter marks as an embedding lookup or a resize with the tfl op that the mark names."""
+    """Replace what PyTorch's exporter marks as a lookup, a resize or a tanh GELU with the tfl op that it names."""
     apply_rules(function, RuleSet(lower_marked, where=is_spelled_loosely), hoist=False)
 
 

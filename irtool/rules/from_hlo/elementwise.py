@@ -1,6 +1,5 @@
 """Elementwise ops. tf's broadcast their operands, so the broadcasts that hlo spells out are dropped on the way."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -21,12 +20,13 @@ from irtool.ir import (
     i64,
     ui64,
 )
-from irtool.rewrite import rule
+from irtool.ir.elements import compact
+from irtool.rewrite import contents, rule
 from irtool.rules.build.hlo import body, broadcast
 from irtool.rules.build.tf import cast, shape_of
 from irtool.rules.from_hlo import bits, functions, special
 from irtool.rules.from_hlo.building import aligned, shape
-from irtool.rules.hlo.query import Broadcasting, constant_pattern, uniform
+from irtool.rules.hlo.query import Broadcasting
 from irtool.rules.query import without_leading_ones
 from irtool.semantics import Tensor
 
@@ -165,21 +165,18 @@ def elementwise(op: hlo.Elementwise) -> Value | None:
     axes = tuple(range(rank - len(shape(result)), rank))
     if op.type.static_shape is not None:
         return result if result.type is op.type else hlo.BroadcastInDim(result, axes)
-    sized = next(each for each in op.operands if isinstance(each, hlo.DynamicBroadcastInDim) and each.type.rank == rank)
-    return hlo.DynamicBroadcastInDim(result, sized.output_dimensions, axes)
+    sized = [each for each in op.operands if isinstance(each, hlo.DynamicBroadcastInDim) and each.type.rank == rank]
+    return hlo.DynamicBroadcastInDim(result, sized[0].output_dimensions, axes) if sized else applied(op, op.operands)
 
 
 def _before_broadcasting(value: Value) -> Value:
-    if not isinstance(value, Broadcasting | Constant) or value.type.rank == 0:
-        return value
-    is_small = isinstance(value, Broadcasting) and math.prod(size or 1 for size in shape(value.operand)) < 1 << 20
-    if (is_small or uniform(value) is not None) and (pattern := constant_pattern(value)) is not None:
-        return tf.const(np.reshape(pattern, without_leading_ones(pattern.shape)), value.type.element)  # type: ignore[arg-type]
-    return (
-        aligned(value.operand, value.broadcast_dimensions, len(shape(value)))
-        if isinstance(value, Broadcasting)
-        else value
-    )
+    x, axes = value, list(range(rank := len(shape(value))))
+    while isinstance(x, Broadcasting):
+        x, axes = x.operand, [axes[axis] for axis in x.broadcast_dimensions]
+    if (pattern := contents(x)) is None or not rank or (x is value and compact(pattern).size > 1):
+        return aligned(x, axes, rank) if x is not value else value
+    spread = np.expand_dims(compact(pattern).transpose(np.argsort(axes)), [n for n in range(rank) if n not in axes])
+    return tf.const(spread.reshape(without_leading_ones(spread.shape)), value.type.element)  # type: ignore[arg-type]
 
 
 @rule(example=lambda p="3xi1", x="2x1xf32": chlo.BroadcastSelect(p, x, 1.0))

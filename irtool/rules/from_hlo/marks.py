@@ -20,8 +20,10 @@ _LOOKUP = "odml.embedding_lookup"
 
 
 def is_spelled_loosely(op: Op) -> bool:
-    """Whether `op` marks a lookup or a resize, whose ops differ from PyTorch's for some indices or an infinity."""
-    return _label(op).get("name") in (_LOOKUP, *RESIZES)
+    """Whether `op` marks what the exporter spells otherwise than PyTorch computes it, as docs/exporting.md lists."""
+    label = _label(op)
+    is_tanh_gelu = label.get("name") == "aten.gelu.default" and label.get("attr") == {"approximate": "tanh"}
+    return is_tanh_gelu or label.get("name") in (_LOOKUP, *RESIZES)
 
 
 def _is_mark(value: Value) -> bool:
@@ -66,7 +68,7 @@ def lower_marked(op: hlo.CustomCall) -> Value | None:
     )
     for variant in _variants(name, attributes):
         lowered = lower_composite(hlo.Composite(inputs, name, SymbolRef(name), variant).typed(op.type))
-        if isinstance(lowered, Op) and (name == _LOOKUP or _agrees(lowered, ops, inputs)):
+        if isinstance(lowered, Op) and (name == _LOOKUP or _agrees(lowered, ops, inputs, is_spelled_loosely(op))):
             return lowered
     return None
 
@@ -91,12 +93,12 @@ def _variants(name: str, attributes: dict[str, Any]) -> Iterator[dict[str, Any]]
         yield attributes
 
 
-def _agrees(lowered: Op, ops: list[Op], inputs: list[Value]) -> bool:
+def _agrees(lowered: Op, ops: list[Op], inputs: list[Value], roughly: bool) -> bool:
     rng, own = np.random.default_rng(0), computation(lowered, inputs.__contains__, _MOST_OPS)
     given = {x: Tensor.of(rng.uniform(-8, 8, [size or 1 for size in shape(x)]), x.type.element) for x in inputs}
     try:
         expected, actual = run(ops, dict(given)), run(own[1] if own else [], given)
     except (NotKnown, ShapeError):
         return False
-    tolerance = 0.1 if expected.itemsize < 4 else 0.01  # a resize's places are rounded
+    tolerance = 0.1 if expected.itemsize < 4 else 0.01 if roughly else 1e-5
     return expected.shape == actual.shape and bool(np.allclose(actual, expected, 0, tolerance))
