@@ -29,6 +29,7 @@ from irtool.rules.from_hlo import (
 from irtool.rules.from_hlo.composites import call_decomposition, lower_composite
 from irtool.rules.from_hlo.marks import drop_mark, is_spelled_loosely, lower_marked
 from irtool.rules.hlo.query import fault_of, has_quantized, is_shape_assertion
+from irtool.rules.spelling import widen_indices
 
 _FLATTEN = ["composite-lowering=call-others=true", "inline=default-pipeline=", "stablehlo-trust-marks"]
 _LOWER = ["stablehlo-lower-marks", "stablehlo-simplify", "cse", "stablehlo-recognize-kernels", "tf-legalize-hlo"]
@@ -84,9 +85,8 @@ def legalize_hlo(function: Func) -> None:
     if any(isinstance(op, _DYNAMIC) for op in function.walk()):
         known = dynamic.known_operands(function)
         apply_rules(function, _lowerings(each.given(known=known) for each in RuleSet(dynamic)), hoist=False)
-    apply_rules(
-        function, [_lowerings([convolutions, windows, counterparts]), control_flow], hoist=False, erase_dead=False
-    )
+    windowed = _lowerings(RuleSet(convolutions, windows, review=widen_indices))
+    apply_rules(function, [windowed, _lowerings(counterparts), control_flow], hoist=False, erase_dead=False)
 
 
 @register_pass("tf-recognize-exported-idioms")

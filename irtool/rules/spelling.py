@@ -1,9 +1,13 @@
 """What exists only so that the printed text is upstream's. None of it changes what a program computes, or its cost."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from irtool.dialects import arith, tfl
 from irtool.dialects.quant import is_quantized
-from irtool.ir import Array, Commutative, Constant, Elements, Op, Type, Value
+from irtool.ir import Array, Commutative, Constant, DenseElements, Elements, Op, Type, Value, i64, place
 from irtool.rewrite import rule
+from irtool.rewrite.driver import pending_ops
 from irtool.rules.build.tfl import constant, pseudo_constant
 
 
@@ -37,3 +41,18 @@ def is_respelled(operand: Value) -> bool:
 def weights_after(folded: Array, values: Array, element: Type) -> Value:
     """The weights or the bias that an op before them, with the constant `folded`, has gone into."""
     return (pseudo_constant if folded.size == 1 else constant)(values, element)
+
+
+def widen_indices(_: Op, new: Op) -> None:
+    """A review. Upstream's lowering of StableHLO gives a transpose its order, and a reshape its shape, as i64."""
+    if new.op_name in ("tf.Transpose", "tf.Reshape") and isinstance(old := new.operands[1], Constant):
+        kind: Any = type(old) if new.op_name == "tf.Transpose" else arith.Constant
+        new.set_operand(1, kind(DenseElements.of(old.contents, i64)) if old.contents is not None else old)
+
+
+def place_first(values: Sequence[Value], op: Op) -> None:
+    """Put the ops that `values` need before `op`, in this order, ahead of the rest of its lowering."""
+    assert op.parent
+    for new in list(pending_ops(values)):
+        widen_indices(op, new)
+    place(values, op.parent, op, op.location)

@@ -5,10 +5,9 @@ from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.dialects import tf
-from irtool.ir import Shape, Type, Value, i32, i64
-from irtool.rules.build.tf import Size, as_scalar, product, sizes_of, up_to, vector
-from irtool.rules.build.tf import reshaped as reshaped_to
-from irtool.rules.build.tfl import constant, shape_operand
+from irtool.ir import Shape, Type, Value, i32
+from irtool.rules.build.tf import Size, as_scalar, product, reshaped, sizes_of, sliced, transposed, up_to, vector
+from irtool.rules.build.tfl import shape_operand
 from irtool.rules.query import is_determined
 
 Edges = Sequence[Sequence[Any]]
@@ -22,19 +21,9 @@ def indices(values: Any) -> Value:
     return tf.const(np.array(values, np.int64))
 
 
-def transposed(x: Value, order: Sequence[int]) -> Value:
-    return x if list(order) == sorted(order) else tf.Transpose(x, indices(order))
-
-
 def relayout(x: Value, source: Sequence[Any], target: Sequence[Any]) -> Value:
     """From one order of labelled axes to another."""
     return transposed(x, [source.index(label) for label in target])
-
-
-def reshaped(x: Value, target: Sequence[int | None]) -> Value:
-    """`target` must be determined."""
-    type = x.type.with_shape(target)
-    return x if type is x.type else tf.Reshape(x, constant(shape_operand(target), i64)).typed(type)
 
 
 def with_unit_axes(x: Value, axes: Sequence[int]) -> Value:
@@ -42,7 +31,7 @@ def with_unit_axes(x: Value, axes: Sequence[int]) -> Value:
     target = list(shape(x))
     for axis in axes:
         target.insert(axis, 1)
-    if is_determined(tuple(target)):
+    if axes and is_determined(tuple(target)):
         return reshaped(x, target)
     for axis in axes:
         x = tf.ExpandDims(x, indices(axis))
@@ -51,8 +40,10 @@ def with_unit_axes(x: Value, axes: Sequence[int]) -> Value:
 
 def without_axes(x: Value, axes: Sequence[int]) -> Value:
     """`x` without `axes`, which are of size 1."""
+    if not axes:
+        return x
     kept = tuple(size for axis, size in enumerate(shape(x)) if axis not in axes)
-    return reshaped(x, kept) if not axes or is_determined(kept) else tf.Squeeze(x, tuple(axes))
+    return reshaped(x, kept) if is_determined(kept) else tf.Squeeze(x, tuple(axes))
 
 
 def with_rank(x: Value, rank: int) -> Value:
@@ -75,7 +66,7 @@ def regrouped(x: Value, groups: Sequence[Sequence[int]]) -> Value:
     sizes, moved = sizes_of(x), transposed(x, [axis for group in groups for axis in group])
     if all(len(group) == 1 for group in groups):
         return moved
-    return reshaped_to(moved, [product(*(sizes[axis] for axis in group)) for group in groups])
+    return reshaped(moved, [product(*(sizes[axis] for axis in group)) for group in groups])
 
 
 def broadcast_to(x: Value, sizes: Sequence[Size]) -> Value:
@@ -98,20 +89,9 @@ def counting(size: Size, axis: int, rank: int) -> Value:
     return aligned(up_to(size), [axis], rank)
 
 
-def sliced(x: Value, axis: int, start: int, count: int, step: int = 1) -> Value:
+def span(x: Value, axis: int, start: int, count: int, step: int = 1) -> Value:
     """`count` elements along `axis`."""
-    if count == shape(x)[axis]:
-        return x
-
-    def along(value: int, idle: int) -> list[int]:
-        return [value if each == axis else idle for each in range(len(shape(x)))]
-
-    type = x.type.with_shape(count if each == axis else size for each, size in enumerate(shape(x)))
-    if step == 1 or count == 1:
-        return tf.Slice(x, indices(along(start, 0)), indices(shape_operand(type.shape or ()))).typed(type)
-    others = sum(1 << each for each in range(len(shape(x))) if each != axis)
-    bounds = along(start, 0), along(start + (count - 1) * step + 1, 0), along(step, 1)
-    return tf.StridedSlice(x, *map(indices, bounds), begin_mask=others, end_mask=others).typed(type)
+    return x if count == shape(x)[axis] else sliced(x, axis, start, start + (count - 1) * step + 1, step)
 
 
 def sizes_from(x: Value, factors: Sequence[int], offsets: Sequence[int], element: Type = i32) -> Value:

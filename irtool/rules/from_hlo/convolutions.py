@@ -6,25 +6,25 @@ from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.dialects import hlo, tf
-from irtool.ir import Op, TensorType, Value, editing, f32, i32, place
+from irtool.ir import Op, TensorType, Value, editing, f32, i32
 from irtool.rewrite import rule
-from irtool.rules.build.tf import cast, joined, scalar_like
+from irtool.rules.build.tf import cast, joined, reshaped, scalar_like
 from irtool.rules.from_hlo.building import (
     after_spreading,
     cropped,
     indices,
     padded,
     relayout,
-    reshaped,
     shape,
     sizes_from,
-    sliced,
+    span,
     spread,
     with_rank,
     with_unit_axes,
 )
 from irtool.rules.from_hlo.products import widened_operands
 from irtool.rules.hlo.query import constant_pattern, dims, implicit_padding, is_sound
+from irtool.rules.spelling import place_first
 from irtool.semantics.window import Padding, Window
 
 _ONE_AXIS = hlo.ConvDimensions("b0f", "0io", "b0f")
@@ -150,8 +150,7 @@ def _transposed(conv: _Convolution, op: hlo.Convolution) -> Value | None:
     y.typed(conv.x.type.with_shape(result))
     if not is_sound(y):
         return None
-    assert op.parent
-    place(operands[:0:-1], op.parent, op, op.location)  # upstream's order: the input, the filter, then the sizes
+    place_first(operands[:0:-1], op)  # the input, the filter, then the sizes
     return padded(y, np.negative(_on_all_axes(cuts)).tolist())
 
 
@@ -165,7 +164,7 @@ def convolve_after_padding(op: hlo.DynamicConv) -> Value | None:
     # The batch and the channels take their edges from an added row of zeros.
     rows = [int(label) if label.isdigit() else len(layout) - 2 for label in layout]
     table = tf.GatherV2(tf.Pad(reshaped(op.d_padding, (len(layout) - 2, 2)), [[0, 1], [0, 0]]), rows, indices(0))
-    low, high = (with_rank(sliced(table, 1, side, 1), 1) for side in (0, 1))
+    low, high = (with_rank(span(table, 1, side, 1), 1) for side in (0, 1))
     gaps = tf.const([[*op.window.input_dilations, 1][row] - 1 for row in rows], table.type.element)
     grown = x.type.with_shape(None if label.isdigit() else size for label, size in zip(layout, shape(x), strict=True))
     x = hlo.DynamicPad(x, scalar_like(0, x), low, high, gaps).typed(grown)
@@ -193,7 +192,7 @@ def convolve_small_integers(op: hlo.Convolution) -> Value | None:
     for start in range(0, channels, step):
         count, axes = min(step, channels - start), (layouts.input.index("f"), layouts.kernel.index("i"))
         lhs, rhs = (
-            each if count == channels else sliced(each, axis, start, count)
+            each if count == channels else span(each, axis, start, count)
             for each, axis in zip((x, kernel), axes, strict=True)
         )
         part = cast(cast(editing.replace(op, lhs=lhs, rhs=rhs).typed(op.type.with_element(f32)), i32), op.type.element)
@@ -212,7 +211,7 @@ def convolve_groups_apart(op: hlo.Convolution) -> Value | None:
     if any(shape(x)[axis] is None for x, axis in sides):
         return None
     parts = [
-        [sliced(x, axis, n * (size := (shape(x)[axis] or 0) // count), size) for n in range(count)] for x, axis in sides
+        [span(x, axis, n * (size := (shape(x)[axis] or 0) // count), size) for n in range(count)] for x, axis in sides
     ]
     along = layouts.output.index("f")
     type = op.type.with_shape(

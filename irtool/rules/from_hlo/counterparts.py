@@ -4,18 +4,8 @@ import irtool.lazy_numpy as np
 from irtool.dialects import hlo, tf
 from irtool.ir import DenseElements, TensorType, Value, f32, i16
 from irtool.rewrite import rule
-from irtool.rules.build.tf import joined, size_along
-from irtool.rules.from_hlo.building import (
-    after_spreading,
-    aligned,
-    indices,
-    padded,
-    reshaped,
-    shape,
-    spread,
-    transposed,
-    with_unit_axes,
-)
+from irtool.rules.build.tf import joined, reshaped, size_along, transposed
+from irtool.rules.from_hlo.building import after_spreading, aligned, indices, padded, shape, spread, with_unit_axes
 from irtool.rules.query import is_determined
 from irtool.targets import litert
 

@@ -14,7 +14,7 @@ from irtool.dialects.hlo.bodies import applied_by
 from irtool.ir import BlockArgument, Op, Value, i32
 from irtool.rewrite import rule
 from irtool.rules.build.hlo import shape_with
-from irtool.rules.build.tf import cast
+from irtool.rules.build.tf import cast, reshaped
 from irtool.rules.build.tfl import shape_operand
 from irtool.rules.from_hlo.building import (
     after_spreading,
@@ -22,7 +22,6 @@ from irtool.rules.from_hlo.building import (
     counting,
     indices,
     padded,
-    reshaped,
     shape,
     spread,
     with_unit_axes,

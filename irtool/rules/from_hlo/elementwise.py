@@ -172,7 +172,8 @@ def elementwise(op: hlo.Elementwise) -> Value | None:
 def _before_broadcasting(value: Value) -> Value:
     x, axes = value, list(range(rank := len(shape(value))))
     while isinstance(x, Broadcasting):
-        x, axes = x.operand, [axes[axis] for axis in x.broadcast_dimensions]
+        axes = [axes[axis] for axis in x.broadcast_dimensions]
+        x = x.operand
     if (pattern := contents(x)) is None or not rank or (x is value and compact(pattern).size > 1):
         return aligned(x, axes, rank) if x is not value else value
     spread = np.expand_dims(compact(pattern).transpose(np.argsort(axes)), [n for n in range(rank) if n not in axes])

@@ -3,8 +3,8 @@
 from irtool.dialects import hlo, tf
 from irtool.ir import ComplexType, Value, i32
 from irtool.rewrite import rule
-from irtool.rules.build.tf import as_type, joined
-from irtool.rules.from_hlo.building import shape, sliced, transposed
+from irtool.rules.build.tf import as_type, joined, transposed
+from irtool.rules.from_hlo.building import shape, span
 from irtool.rules.query import last_two_swapped
 
 _MOST_UNKNOWNS = 128
@@ -32,11 +32,11 @@ def substitute(op: hlo.TriangularSolve) -> Value | None:
     a, b = transposed(op.a, swap) if flips else op.a, op.b if op.left_side else transposed(op.b, swap)
     is_lower, solved = op.lower != flips, list[Value]()
     for row in range(count)[:: 1 if is_lower else -1]:
-        factors, x = sliced(a, rows, row, 1), sliced(b, rows, row, 1)
+        factors, x = span(a, rows, row, 1), span(b, rows, row, 1)
         if solved:
-            known = sliced(factors, columns, *((0, row) if is_lower else (row + 1, count - row - 1)))
+            known = span(factors, columns, *((0, row) if is_lower else (row + 1, count - row - 1)))
             x = tf.Sub(x, tf.BatchMatMulV3(known, solved[0], adj_x=False, adj_y=False))
-        x = x if op.unit_diagonal else tf.Div(x, sliced(factors, columns, row, 1))
+        x = x if op.unit_diagonal else tf.Div(x, span(factors, columns, row, 1))
         solved = [joined([*solved, x] if is_lower else [x, *solved], rows)]
         assert solved[0].type.rank == rank  # which also types it now, so that nothing recurses along the rows
     return as_type(solved[0] if op.left_side else transposed(solved[0], swap), op.type)

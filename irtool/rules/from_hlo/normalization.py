@@ -7,8 +7,8 @@ from irtool.dialects import hlo, tf
 from irtool.ir import Value
 from irtool.rewrite import rule
 from irtool.rules.build.hlo import reshape
-from irtool.rules.build.tf import scalar_like
-from irtool.rules.from_hlo.building import aligned, indices, reshaped, shape, without_axes
+from irtool.rules.build.tf import reshaped, scalar_like
+from irtool.rules.from_hlo.building import aligned, indices, shape, without_axes
 from irtool.rules.hlo.query import uniform
 from irtool.rules.query import is_determined
 

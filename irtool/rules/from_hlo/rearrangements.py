@@ -7,7 +7,7 @@ import irtool.lazy_numpy as np
 from irtool.dialects import tf
 from irtool.ir import Array, Value, i32
 from irtool.rewrite import contents, ints, rule, splat
-from irtool.rules.from_hlo.building import relayout, shape, sliced
+from irtool.rules.from_hlo.building import relayout, shape, span
 from irtool.rules.query import is_float, used_once
 from irtool.semantics import Tensor
 
@@ -77,7 +77,7 @@ def gather_in_order(op: tf.GatherV2) -> Value | None:
     x, axis, taken = step
     steps = set(np.diff(taken).tolist()) or {1}
     if len(steps) == 1 and min(steps) > 0 and len(taken) and 0 <= taken[0] <= taken[-1] < (shape(x)[axis] or 0):
-        return sliced(x, axis, int(taken[0]), len(taken), *steps)
+        return span(x, axis, int(taken[0]), len(taken), *steps)
     return _mirrored(x, axis, taken)
 
 

@@ -10,7 +10,7 @@ from irtool.ir import FloatType, Type, Value, i1, i32
 from irtool.rewrite import rule
 from irtool.rules.build.hlo import body, compare
 from irtool.rules.build.tf import cast, joined, sizes_of
-from irtool.rules.from_hlo.building import broadcast_to, indices, regrouped, shape, sliced, without_axes
+from irtool.rules.from_hlo.building import broadcast_to, indices, regrouped, shape, span, without_axes
 from irtool.rules.from_hlo.comparators import every_combination, only_compares, ordered_values
 from irtool.rules.from_hlo.elementwise import body_applied, counterpart
 from irtool.rules.hlo.query import constant_pattern, counts_along
@@ -111,11 +111,11 @@ def reduce_in_pairs(op: hlo.Reduce) -> Sequence[Value] | None:
     groups = [*([axis] for axis in kept), sorted(op.dimensions)]
     rows = [regrouped(x, groups) for x in in_body_types(op, op.inputs)]
     while count > 1:
-        pairs = combined(op, [sliced(x, last, start, count // 2, 2) for start in (0, 1) for x in rows])
+        pairs = combined(op, [span(x, last, start, count // 2, 2) for start in (0, 1) for x in rows])
         if pairs is None:
             return None
         rows = [
-            joined([new, *[sliced(x, last, count - 1, 1)] * (count % 2)], last)
+            joined([new, *[span(x, last, count - 1, 1)] * (count % 2)], last)
             for new, x in zip(pairs, rows, strict=True)
         ]
         count = shape(rows[0])[last] or 0

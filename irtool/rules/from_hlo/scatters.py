@@ -24,17 +24,8 @@ from irtool.ir import (
 )
 from irtool.rewrite import rule
 from irtool.rules.build.hlo import body, compare
-from irtool.rules.build.tf import cast, joined, reshaped, sizes_of
-from irtool.rules.from_hlo.building import (
-    broadcast_to,
-    counting,
-    indices,
-    regrouped,
-    relayout,
-    shape,
-    transposed,
-    with_unit_axes,
-)
+from irtool.rules.build.tf import cast, joined, reshaped, sizes_of, transposed
+from irtool.rules.from_hlo.building import broadcast_to, counting, indices, regrouped, relayout, shape, with_unit_axes
 from irtool.rules.from_hlo.elementwise import body_applied
 from irtool.rules.from_hlo.indexing import as_index
 from irtool.rules.hlo.query import constant_pattern

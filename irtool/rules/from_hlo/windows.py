@@ -15,7 +15,7 @@ from irtool.rules.from_hlo.building import (
     padded,
     relayout,
     shape,
-    sliced,
+    span,
     spread,
     with_rank,
     with_unit_axes,
@@ -159,7 +159,7 @@ def _fold_along(
     gap = op.window.dilations[axis]
 
     def taps(values: list[Value], tap: int) -> list[Value]:
-        return [sliced(x, axis, tap * gap, count, stride) for x in values]
+        return [span(x, axis, tap * gap, count, stride) for x in values]
 
     if extent == 1:
         return taps(inputs, 0)
