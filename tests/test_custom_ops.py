@@ -86,6 +86,12 @@ def test_a_detector_ends_as_in_litert(samples, litert, options):
         np.testing.assert_allclose(ours, [theirs] * 2, 1e-5, 1e-6)
 
 
+def test_validation_does_not_read_the_slots_that_a_detector_leaves_unset(samples):
+    irtool.convert(detector(RNG.uniform(0.3, 0.7, (40, 4))), "model.tflite", validate=True)
+    with pytest.raises(irtool.Error, match="leaves some results unset"):
+        irtool.convert(detector(RNG.uniform(0.3, 0.7, (40, 4)), max_detections=41), "model.tflite", validate=True)
+
+
 def test_a_detector_is_quantized_up_to_its_last_op(samples, litert):
     inputs = RNG.standard_normal((2, 6, 40, 4), np.float32)
     irtool.convert(

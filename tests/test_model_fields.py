@@ -167,6 +167,18 @@ def test_every_field_comes_back(model, change):
         assert dump.dump(read("again.tflite")) == dump.dump(read("model.tflite"))
 
 
+def test_a_field_of_a_newer_schema_is_not_lost_in_silence(model):
+    class NewerMetadata(schema.MetadataT):
+        def Pack(self, builder):
+            builder.StartObject(3)
+            builder.PrependInt32Slot(2, 5, 0)
+            return builder.EndObject()
+
+    model.metadata.append(NewerMetadata())
+    with pytest.raises(irtool.Error, match="table Metadata is newer"):
+        irtool.save(irtool.load(written(model)), "again.tflite")
+
+
 def test_regions_keep_their_subgraphs(samples):
     module = irtool.parse("""
     func.func @main(%x: tensor<4xf32>, %zero: tensor<f32>) -> (tensor<f32>, tensor<f32>) {

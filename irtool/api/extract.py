@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from irtool.analysis.names import find_value, tensor_name, value_names
-from irtool.analysis.symbols import argument_names, entry_function, references_in
+from irtool.analysis.symbols import DEFAULT_SIGNATURE, argument_names, entry_function, references_in
 from irtool.api.opt import opt
 from irtool.dialects import builtin
 from irtool.dialects.func import Func, dictionaries
 from irtool.errors import Error
 from irtool.formats.extras import is_from_model_file
-from irtool.formats.signatures import DEFAULT_KEY, Ends, Signature, named_after, set_signatures, signatures_of
+from irtool.formats.signatures import Ends, Signature, named_after, set_signatures, signatures_of
 from irtool.ir import (
     UNIT,
     Block,
@@ -78,7 +78,7 @@ def extract(module: Op, inputs: Sequence[str] = (), outputs: Sequence[str] = (),
 
 def _carry_signature(part: Func, whole: Func, starts: Sequence[Value], ends: Sequence[Value]) -> None:
     """The inputs and outputs that the whole has too keep their names, and the others are named after their tensors."""
-    known = next(iter(signatures_of(whole)), Signature(DEFAULT_KEY, (), ()))
+    known = next(iter(signatures_of(whole)), Signature(DEFAULT_SIGNATURE, (), ()))
 
     def paths(named: Ends, theirs: Sequence[Value], ours: Sequence[Value]) -> Any:
         names = {

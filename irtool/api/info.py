@@ -74,7 +74,7 @@ def info(path: StrPath) -> Info:
     from irtool.formats.tflite.layout import code_key
     from irtool.formats.tflite.schema import case_name
 
-    model, attachments = container.read_model(path)
+    model, attachments, _ = container.read_model(path)
     linking.link(model)
     entries = [
         Entry(

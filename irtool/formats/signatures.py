@@ -9,14 +9,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from irtool.analysis.names import result_names
-from irtool.analysis.symbols import argument_names, references_in
+from irtool.analysis.symbols import DEFAULT_SIGNATURE, EXPORTED_NAMES, argument_names, references_in
 from irtool.dialects.func import Func, dictionaries
 from irtool.errors import Error, did_you_mean
 from irtool.formats.extras import extras_of, is_from_model_file, update_extras
 from irtool.ir import UNIT, IntegerAttr, Op
 
-DEFAULT_KEY = "serving_default"
-_KEYS, _PATH = "tf_saved_model.exported_names", "tf_saved_model.index_path"
+_PATH = "tf_saved_model.index_path"
 Ends = tuple[tuple[str, int | str], ...]
 """Names, each with a position among the arguments or results, or else with the name of some other tensor."""
 
@@ -43,7 +42,7 @@ def set_signatures(function: Func, signatures: Sequence[Signature]) -> None:
         return dictionaries([each | paths.get(position, {}) for position, each in enumerate(others)])
 
     type, first = function.function_type, signatures[0]
-    function.attributes[_KEYS] = tuple(each.key for each in signatures)
+    function.attributes[EXPORTED_NAMES] = tuple(each.key for each in signatures)
     function.arg_attrs = with_paths(function.arg_attrs or [{}] * len(type.inputs), first.inputs)
     function.res_attrs = with_paths(function.res_attrs or [{}] * len(type.results), first.outputs)
     stated = _stated(function)
@@ -58,8 +57,10 @@ def default_signatures(module: Op) -> dict[Func, Signature]:
     called = {each.name for each in references_in(module)}
     entries = [each for each in functions if each.is_public and each.sym_name not in called]
     names = {each.sym_name for each in entries}
-    default = None if DEFAULT_KEY in names else "main" if len(entries) > 1 else next(iter(names), None)
-    return {each: named_after(each, DEFAULT_KEY if each.sym_name == default else each.sym_name) for each in entries}
+    default = None if DEFAULT_SIGNATURE in names else "main" if len(entries) > 1 else next(iter(names), None)
+    return {
+        each: named_after(each, DEFAULT_SIGNATURE if each.sym_name == default else each.sym_name) for each in entries
+    }
 
 
 def add_default_signatures(module: Op) -> None:
@@ -147,7 +148,7 @@ def _stated(function: Func) -> list[Signature]:
         paths = enumerate(each.get(_PATH) for each in attributes or ())
         return tuple((str(path[0]), position) for position, path in paths if isinstance(path, tuple) and path)
 
-    keys, module = function.attributes.get(_KEYS), function.parent_op
+    keys, module = function.attributes.get(EXPORTED_NAMES), function.parent_op
     stated = [
         Signature(str(key), ends(function.arg_attrs), ends(function.res_attrs))
         for key in (keys if isinstance(keys, tuple) else ())

@@ -17,10 +17,12 @@ from irtool.analysis.equivalence.rounding import DisturbedRun
 from irtool.analysis.equivalence.runs import Run
 from irtool.analysis.equivalence.tolerance import Tolerance
 from irtool.analysis.equivalence.trials import describe
-from irtool.analysis.interpreter import CannotRunError
+from irtool.analysis.interpreter import CannotRunError, interpret
 from irtool.analysis.validation.samples import UserSamples
+from irtool.dialects import tfl
 from irtool.dialects.func import Func
 from irtool.dialects.quant import UniformType
+from irtool.dialects.tfl.custom import DETECTION, TRANSPOSE_BIAS, detector_of
 from irtool.errors import counted
 from irtool.ir import UNKNOWN, Array, Constant, Diagnostic, FloatType, IntegerType, IRError, Op, Value, report
 from irtool.progress import showing
@@ -29,7 +31,6 @@ from irtool.semantics.tensor import spell
 
 _KERNELS = {"AUTO": "its default delegate", "BUILTIN_WITHOUT_DEFAULT_DELEGATES": "its builtin kernels"}
 _BEYOND_THE_KERNELS = ("infinite", "special", "NaN", "larger", "huge", "minute")
-_ONLY_DELEGATED = "Convolution2DTransposeBias"
 _SECONDS = 300
 _VAST = 1e6
 """Past this, as when an extreme integer is cast, fast kernels such as that of sin give up."""
@@ -50,7 +51,7 @@ def check_in_litert(
         for entry, signature in _entries(module)
         for trial in _trials(entry, given, source)
     ]
-    needs_delegate = any(getattr(op, "custom_code", None) == _ONLY_DELEGATED for op in module.walk())
+    needs_delegate = any(op.custom_code == TRANSPOSE_BIAS for op in module.walk(tfl.Custom))
     tried = ["AUTO"] if needs_delegate else list(_KERNELS)
     jobs = [(call, kernels) for kernels in tried for call in calls]
     with showing("running the model in LiteRT"):
@@ -85,6 +86,9 @@ def _trials(function: Func, given: UserSamples, source: Op | None) -> list[Trial
         if not event.is_random:
             message = f"could not validate {function.reference} in LiteRT: irtool cannot run '{event.op.op_name}'"
             raise IRError(message, event.op.location)
+    if not (trials := [each for each in trials if not _leaves_slots_unset(function, each)]):
+        why = "on each input tried, its detector leaves some results unset; give one with more objects as a --sample"
+        raise IRError(f"could not validate {function.reference} in LiteRT: {why}", function.location)
     usual = [
         trial
         for trial in trials
@@ -94,6 +98,20 @@ def _trials(function: Func, given: UserSamples, source: Op | None) -> list[Trial
         next((each for each in source.walk(Func) if each.sym_name == function.sym_name), None) if source else None
     )
     return [trial for trial in usual if not (original and _fails(original, trial))] or trials[:1]
+
+
+def _leaves_slots_unset(function: Func, trial: Trial) -> bool:
+    """Past the boxes that it has found, LiteRT's detector gives whatever its memory held."""
+    detectors = [op for op in function.walk(tfl.Custom) if op.custom_code == DETECTION and op.meaning]
+    found: dict[Value, Tensor] = {}
+    if detectors:
+        wanted = {op.results[3] for op in detectors}
+        interpret(
+            function, trial.arguments, lambda value, tensor: found.update({value: tensor} if value in wanted else {})
+        )
+    return any(
+        found[op.results[3]].item() < detector_of(op).max_detections for op in detectors if op.results[3] in found
+    )
 
 
 def _fails(original: Func, trial: Trial) -> bool:

@@ -39,14 +39,18 @@ class Custom(TFLOp, name="tfl.custom", results="*output", effects=Effects.WRITES
         return Effects.NONE if self._is_known else Effects.WRITES
 
 
-def _detect(op: Custom, operands: Sequence[Tensor]) -> Sequence[Tensor]:
+def detector_of(op: Custom) -> Detector:
     with needing_extra("tflite", "the options of custom ops"):
         from flatbuffers import flexbuffers
     try:
         options = dict(flexbuffers.Loads(op.custom_option.data))
     except (struct.error, ValueError, TypeError, LookupError, OverflowError, RecursionError):
         raise ShapeError("needs a FlexBuffer map as its options") from None
-    return Detector.of(options)(*map(_real, operands))
+    return Detector.of(options)
+
+
+def _detect(op: Custom, operands: Sequence[Tensor]) -> Sequence[Tensor]:
+    return detector_of(op)(*map(_real, operands))
 
 
 def _real(x: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """TFLite's flatbuffers, through the schema classes that LiteRT ships."""
 
 from irtool.files import StrPath, replacing
+from irtool.formats.extras import update_extras
 from irtool.formats.tflite.container import read_model, write_model
 from irtool.formats.tflite.exporter import export_module
 from irtool.formats.tflite.importer import import_model
@@ -11,7 +12,9 @@ __all__ = ["Settings", "read", "write"]
 
 
 def read(path: StrPath) -> Op:
-    return import_model(*read_model(path))
+    model, attachments, newer_table = read_model(path)
+    update_extras(module := import_model(model, attachments), newer_table=newer_table)
+    return module
 
 
 def write(module: Op, path: StrPath, settings: Settings | None = None) -> None:

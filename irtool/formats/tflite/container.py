@@ -6,7 +6,7 @@ import struct
 import zipfile
 import zlib
 from collections.abc import Iterable
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import irtool.lazy_numpy as np
 from irtool.errors import Error
@@ -14,6 +14,7 @@ from irtool.files import StrPath
 from irtool.formats.tflite.linking import name_of
 from irtool.formats.tflite.metadata import OUTSIDE
 from irtool.formats.tflite.schema import flatbuffers, schema
+from irtool.formats.tflite.unknown_fields import table_with_unknown_field
 from irtool.ir import Array
 from irtool.limits import MAX_ATTACHED_BYTES
 
@@ -23,11 +24,18 @@ _MOST_INLINE_BYTES = 2**31 - 2**27  # a flatbuffer holds 2 GB, and the tables ne
 Attachments = dict[str, bytes]
 
 
-def read_model(path: StrPath) -> tuple[Any, Attachments]:
-    """The model, whose buffers are views of the mapped file, and the files attached to it."""
+class ModelFile(NamedTuple):
+    model: Any
+    """Its buffers are views of the mapped file."""
+    attachments: Attachments
+    newer_table: str | None
+    """One that has a field which the installed schema lacks."""
+
+
+def read_model(path: StrPath) -> ModelFile:
     with open(path, "rb") as file:
         data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if file.peek(1) else b""
-        return unpack_model(data), _attachments(file)
+        return ModelFile(model := unpack_model(data), _attachments(file), table_with_unknown_field(model, data))
 
 
 def unpack_model(data: Any) -> Any:

@@ -27,6 +27,9 @@ def export_module(module: Op, settings: Settings) -> tuple[Any, Attachments]:
     """The model, with arrays of bytes for its buffers, and the files to attach to it."""
     if not isinstance(module, builtin.Module):
         raise module.error("is no module, so it cannot be written as a model")
+    if table := extras_of(module).get("newer_table"):
+        advice = "upgrade ai-edge-litert, and read the .tflite file again"
+        raise Error(f"a field of its table {table} is newer than the installed schema, and would be lost; {advice}")
     if faults := [op.error("has no TFLite operator") for op in module.walk()[1:] if not is_exportable(op)]:
         raise IRError.of_all(faults)
     return Exporter(module, settings).model, attachments_of(module)

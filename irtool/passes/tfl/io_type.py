@@ -17,21 +17,30 @@ def set_io_type(module: Op, io_type: str, function: str | None = None) -> None:
     called = {reference.name for reference in references_in(module)}
     entries = [each for each in module.walk(Func) if each.is_public and each.sym_name not in called]
     entries = [entry_function(module, function)] if function else entries
-    unchanged, count = [], 0
-    for entry in entries:
-        for position, argument in enumerate(entry.arguments):
-            if _holds_reals(argument) and (count := count + 1) and not _set_argument(argument, io_type):
-                unchanged.append(f"input {position} of {entry.reference} stays {argument.type.element}")
-        end = entry.body.blocks[-1].terminator
-        for position, result in enumerate(end.operands):
-            if _holds_reals(result) and (count := count + 1) and not _set_result(end, position, io_type):
-                unchanged.append(f"output {position} of {entry.reference} stays {result.type.element}")
-        entry.update_type()
-    if len(unchanged) == count and io_type != "float":
+    ends = [outcome for entry in entries for outcome in _set_ends(entry, io_type)]
+    unchanged = [f"{name} stays {element}" for name, element, is_set in ends if not is_set]
+    if len(unchanged) == len(ends) and io_type != "float":
         raise Error(f"--io-type {io_type} needs a model that computes in 8 bits at its ends; add --quantize int8")
     for message in unchanged:
         report(Diagnostic("warning", f"{message}, since no op of 8 bits is at that end"))
     verify(module)
+
+
+def _set_ends(entry: Func, io_type: str) -> list[tuple[str, Type, bool]]:
+    """For each end that holds real numbers: its name, the type that it had, and whether it is now as wanted."""
+    end = entry.body.blocks[-1].terminator
+    outcomes = [
+        (f"input {position} of {entry.reference}", each.type.element, _set_argument(each, io_type))
+        for position, each in enumerate(entry.arguments)
+        if _holds_reals(each)
+    ]
+    outcomes += [
+        (f"output {position} of {entry.reference}", each.type.element, _set_result(end, position, io_type))
+        for position, each in enumerate(end.operands)
+        if _holds_reals(each)
+    ]
+    entry.update_type()
+    return outcomes
 
 
 def _holds_reals(value: Value) -> bool:
