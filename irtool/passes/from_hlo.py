@@ -27,12 +27,12 @@ from irtool.rules.from_hlo import (
     windows,
 )
 from irtool.rules.from_hlo.composites import call_decomposition, lower_composite
-from irtool.rules.from_hlo.marks import drop_mark, is_spelled_loosely, lower_marked
+from irtool.rules.from_hlo.marks import follow_mark
 from irtool.rules.hlo.query import fault_of, has_quantized, is_shape_assertion
 from irtool.rules.spelling import widen_indices
 
 _FLATTEN = ["composite-lowering=call-others=true", "inline=default-pipeline=", "stablehlo-trust-marks"]
-_LOWER = ["stablehlo-lower-marks", "stablehlo-simplify", "cse", "stablehlo-recognize-kernels", "tf-legalize-hlo"]
+_LOWER = ["stablehlo-simplify", "cse", "stablehlo-recognize-kernels", "tf-legalize-hlo"]
 _TIDY = ["stablehlo-drop-shape-assertions", "canonicalize", "cse", "tf-recognize-exported-idioms"]
 
 _READ_THEIR_OPERANDS = RuleSet(
@@ -60,14 +60,7 @@ def lower_composites(function: Func, *, call_others: bool = False) -> None:
 @register_pass("stablehlo-trust-marks", defines=True)
 def trust_marks(function: Func) -> None:
     """Replace what PyTorch's exporter marks as a lookup, a resize or a tanh GELU with the tfl op that it names."""
-    apply_rules(function, RuleSet(lower_marked, where=is_spelled_loosely), hoist=False)
-
-
-@register_pass("stablehlo-lower-marks")
-def lower_marks(function: Func) -> None:
-    """Remove PyTorch's `mark_tensor` calls. What lies between those of a known name is lowered as a composite."""
-    apply_rules(function, lower_marked, hoist=False)
-    apply_rules(function, drop_mark, hoist=False)
+    apply_rules(function, follow_mark, hoist=False)
 
 
 @register_pass("stablehlo-recognize-kernels")

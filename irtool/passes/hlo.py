@@ -11,7 +11,7 @@ from irtool.rules.hlo.smuggle import wrap_in_custom_call
 
 @register_pass("stablehlo-simplify")
 def simplify_hlo(root: Op) -> None:
-    """Fold constants, merge broadcasts, and remove barriers, shardings and the ops that change nothing."""
+    """Fold constants, merge broadcasts, and remove marks, barriers, shardings and the ops that change nothing."""
     apply_rules(root, [simplify, products, custom_calls], hoist=False)
 
 

@@ -11,7 +11,7 @@ from irtool.rewrite import rule
 from irtool.rules.build.tfl import constant, transpose
 from irtool.rules.from_hlo.building import shape
 from irtool.rules.hlo.query import dims, implicit_padding, is_sound
-from irtool.rules.query import is_float
+from irtool.rules.query import is_float, must_stay_exact
 from irtool.semantics import ShapeError
 from irtool.semantics.window import Padding, Window
 from irtool.symbolic import Dim, ceil_div
@@ -135,6 +135,8 @@ def _average_pool(op: hlo.Composite, x: Value) -> Op:
         ]
         places = Window(strides, edges).output(sizes, extent)
         divisors = np.outer(*map(_overlaps, counted, places, extent, strides))[None, :, :, None]
+    if must_stay_exact(op):
+        raise _Unfit
     correction = constant(extent[0] * extent[1] / divisors, x.type.element)
     return tfl.Mul(pooled, correction, fused_activation_function=tfl.Activation.NONE)
 

@@ -1,4 +1,4 @@
-"""The custom calls and the shardings that JAX writes for what ordinary ops can say."""
+"""The custom calls and the shardings that exporters write for what ordinary ops can say."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,14 @@ from irtool.dialects import chlo, hlo, sdy
 from irtool.ir import Op, Value, clone_region, insert_before, op_class
 from irtool.rewrite import rule
 
-_ANNOTATIONS = {"Sharding", "LayoutConstraint", "annotate_device_placement", "MoveToHost", "MoveToDevice"}
+_ANNOTATIONS = {
+    "mark_tensor",
+    "Sharding",
+    "LayoutConstraint",
+    "annotate_device_placement",
+    "MoveToHost",
+    "MoveToDevice",
+}
 
 _SHARDED = """
 sdy.mesh @mesh = <["a"=2]>
@@ -31,7 +38,7 @@ func.func private @greater(%a: !f, %b: !f, %i: !i, %j: !i) -> tensor<i1> {
 
 @rule(example=lambda x: hlo.CustomCall([x], "Sharding").typed(x.type))
 def drop_annotation(op: hlo.CustomCall) -> Sequence[Value] | None:
-    """custom_call @Sharding(x) -> x, and likewise for the others that only tell where x lies"""
+    """custom_call @Sharding(x) -> x, and likewise for mark_tensor and the others that only tell about x"""
     return op.inputs if op.call_target_name in _ANNOTATIONS and len(op.inputs) == len(op.results) else None
 
 

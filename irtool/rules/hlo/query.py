@@ -86,12 +86,16 @@ def computation(root: Value, is_input: Callable[[Value], bool], limit: int) -> t
 
 def run(ops: Sequence[Op], known: dict[Value, Tensor]) -> Array:
     """The last op's result, given the inputs. Raises NotKnown if an op cannot be run."""
+    last_user = {operand: op for op in ops for operand in op.operands}
     for op in ops:
         if not isinstance(op, TensorOp):
             raise NotKnown(f"'{op.op_name}' has no rule")
         results = op.evaluate([known[operand] for operand in op.operands])
         known.update(zip(op.results, results, strict=True))
         last = results[0].data  # computed now, so that nothing recurses along the chain
+        for operand in op.operands:
+            if last_user[operand] is op:
+                known.pop(operand, None)
     return last
 
 

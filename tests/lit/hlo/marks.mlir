@@ -1,4 +1,4 @@
-// RUN: irtool opt %s --pass stablehlo-trust-marks --pass stablehlo-lower-marks --pass stablehlo-drop-shape-assertions --validate 2>&1 | FileCheck %s
+// RUN: irtool opt %s --pass stablehlo-trust-marks --pass stablehlo-simplify --pass stablehlo-drop-shape-assertions --validate 2>&1 | FileCheck %s
 
 // CHECK: warning: dropped 2 shape assertions
 
@@ -18,10 +18,10 @@ func.func @lookup(%ids: !i, %table: !table) -> !row {
   return %3 : !row
 }
 
-// CHECK-LABEL: @a_false_mark_and_a_garbled_one_just_go(
+// CHECK-LABEL: @other_marks_and_garbled_ones_just_go(
 // CHECK-NEXT: stablehlo.tanh %arg0
 // CHECK-NEXT: return
-func.func @a_false_mark_and_a_garbled_one_just_go(%x: !x) -> !x {
+func.func @other_marks_and_garbled_ones_just_go(%x: !x) -> !x {
   %0 = stablehlo.custom_call @mark_tensor(%x) {backend_config = "{\"name\": \"aten.gelu.default\", \"pos\": 0, \"id\": \"b\", \"is_input\": true}"} : (!x) -> !x
   %1 = stablehlo.tanh %0 : !x
   %2 = stablehlo.custom_call @mark_tensor(%1) {backend_config = "{\"name\": \"aten.gelu.default\", \"pos\": 0, \"id\": \"b\", \"is_input\": false}"} : (!x) -> !x
