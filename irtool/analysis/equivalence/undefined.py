@@ -19,6 +19,8 @@ def require_defined(op: Op, operands: Sequence[Tensor], results: Sequence[Tensor
         raise NotKnown("no quantized number stands for a NaN")
     if name == "selectandscatter" and _has_nan(operands[0]):
         raise NotKnown("which element it selects beside a NaN depends on the order of the comparisons")
+    if (name == "topk" or (name == "sort" and _compares_bits(op))) and any(map(_has_idle_sign, operands)):
+        raise NotKnown("runtimes differ in whether the sign of a zero or of a NaN decides its order")
     if "fft" in name and not all(map(_is_finite, (*operands, *results))):
         raise NotKnown("each way to compute a Fourier transform spreads infinities differently")
     if name in _QUOTIENTS and _divides_least_by_minus_one(*operands):
@@ -40,6 +42,16 @@ def _divides_least_by_minus_one(x: Tensor, y: Tensor) -> bool:
     if not (x.is_concrete and y.is_concrete and x.element.dtype.kind == "i" and x.element.dtype.itemsize >= 4):
         return False
     return bool(((x.data == np.iinfo(x.element.dtype).min) & (y.data == -1)).any())
+
+
+def _compares_bits(op: Op) -> bool:
+    return any(getattr(each, "compare_type", None) == "TOTALORDER" for each in op.walk())
+
+
+def _has_idle_sign(x: Tensor) -> bool:
+    if not _is_float(x) or x.data.dtype.kind == "c":
+        return False
+    return bool((np.signbit(x.data) & ((x.data == 0) | np.isnan(x.data))).any())
 
 
 def _overflows(operands: Sequence[Tensor], results: Sequence[Tensor]) -> bool:
