@@ -67,7 +67,7 @@ _BY_ELEMENT = _rows(
         "where": {"*": 2, "i1": 1},
     }
 )
-_DATA_OPERAND = _rows({"fill split transpose_conv": 1, "sparse_to_dense": 2})
+_DATA_OPERAND = _rows({"fill select split transpose_conv": 1, "sparse_to_dense": 2})
 _FROM_RANK = _rows(
     {"pad padv2 strided_slice": {5: 4}, "slice": {5: 5}, "select": {5: 3, 6: 1}, "transpose": {5: 4, 6: 6, 7: 8}}
 )
