@@ -82,6 +82,8 @@ def command(
     """
     steps = parse_steps(passes)
     formats.check_writable(output)
+    if function and not (inputs or sample_files):
+        raise click.UsageError("--function serves only --input and --sample; passes run on every function")
     dump = start_debugging(**printing)
     if not formats.is_text(output) and not dump and any(each or type(each) is int for each in printing.values()):
         raise click.UsageError("the --mlir-print-* and --mlir-elide-* flags need text as the output")
