@@ -35,11 +35,13 @@ class Automaton:
         table, states, values = self.table.states, [first], list[Any]()
         while True:
             start, token, position = self.lexer.token(text, position, end, states[-1])
-            while (step := token and table[states[-1]].get(token.type)) is not None and step < 0:
+            if token is None:
+                raise NoParseError(start, states, values, last)
+            while (step := table[states[-1]].get(token.type)) is not None and step < 0:
                 self._reduce(~step, states, values)
-                if states[-1] == last and token and token.type == END:
+                if states[-1] == last and token.type == END:
                     return values[-1]
-            if token is None or step is None:
+            if step is None:
                 raise NoParseError(start, states, values, last)
             states.append(step)
             values.append(convert(token) if (convert := self.converters[token.type]) else token)

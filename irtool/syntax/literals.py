@@ -126,7 +126,7 @@ def element_of(type: Type) -> Type:
 def _fit(value: int, type: IntegerType | IndexType) -> int:
     """A signless integer may be written unsigned, and reads as signed."""
     span = 1 << type.width
-    low = 0 if type.signedness == "u" else -span // 2
+    low = 0 if type.signedness == "u" else -(span // 2)
     if not low <= value < (span // 2 if type.signedness == "s" else span):
         raise ValueError(f"{value} is out of range for {type}")
     return bool(value) if type is i1 else (value - low) % span + low

@@ -128,7 +128,8 @@ class Equation:
 
     def forms_for(self, cls: type[Op]) -> list[Form]:
         if (found := self._by_class.get(cls)) is None:
-            dialects = [each for each in self.dialects if each in _dialects_of(cls)] if self.dialects else [""]
+            own = _dialects_of(cls)  # type: ignore[arg-type]
+            dialects = [each for each in self.dialects if each in own] if self.dialects else [""]
             forms = (form for dialect in dialects for form in self._forms_in(dialect))
             found = self._by_class[cls] = [form for form in forms if is_op(cls, form.source)]
         return found
