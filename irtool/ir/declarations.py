@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar
 from irtool.errors import did_you_mean
 
 FieldNames = Annotated[str, "the names of an op's fields and results, with spaces between"]
-_NAME_LIST = ClassVar[FieldNames]  # type: ignore[valid-type]
+_NAME_LIST = ClassVar[FieldNames]
 _METHODS = FunctionType, property, cached_property, classmethod, staticmethod
 _settings = {"op_name"}
 """The names that some op class annotates."""
