@@ -26,12 +26,12 @@ from irtool.rules.from_hlo import (
     sorting,
     windows,
 )
-from irtool.rules.from_hlo.composites import call_decomposition, lower_composite
+from irtool.rules.from_hlo.composites import call_decomposition, is_worth_keeping, lower_composite
 from irtool.rules.from_hlo.marks import follow_mark
 from irtool.rules.hlo.query import fault_of, has_quantized, is_shape_assertion
 from irtool.rules.spelling import widen_indices
 
-_FLATTEN = ["composite-lowering=call-others=true", "inline=default-pipeline=", "stablehlo-trust-marks"]
+_FLATTEN = ["inline=default-pipeline=", "stablehlo-trust-marks"]
 _LOWER = ["stablehlo-simplify", "cse", "stablehlo-recognize-kernels", "tf-legalize-hlo"]
 _TIDY = ["stablehlo-drop-shape-assertions", "canonicalize", "cse", "tf-recognize-exported-idioms"]
 
@@ -43,18 +43,30 @@ _DYNAMIC = tuple(kind for each in RuleSet(dynamic) for kind in each.kinds)
 
 
 @register_pass("stablehlo-to-tf", is_pipeline=True)
-def stablehlo_to_tf(module: Module) -> None:
-    """Lower a StableHLO program to the tf and tfl ops from which `tf-to-tfl` goes on."""
-    run_steps(module, [*_FLATTEN, *_LOWER, *_TIDY])
+def stablehlo_to_tf(module: Module, *, keep_composites: bool = True) -> None:
+    """Lower a StableHLO program to the tf and tfl ops from which `tf-to-tfl` goes on.
+
+    `keep-composites` is `keep-named` of `stablehlo-call-decompositions`; turn it off to quantize the model.
+    """
+    composites = ["composite-lowering", f"stablehlo-call-decompositions=keep-named={keep_composites}"]
+    run_steps(module, [*composites, *_FLATTEN, *_LOWER, *_TIDY])
 
 
 @register_pass("composite-lowering")
-def lower_composites(function: Func, *, call_others: bool = False) -> None:
-    """Replace composites of known names with tfl ops.
+def lower_composites(function: Func) -> None:
+    """Replace composites of known names with tfl ops. One stays if its attributes or types have no such form."""
+    apply_rules(function, lower_composite, hoist=False)
 
-    One stays if its attributes or types have no such form. With `call-others`, it becomes a call of its decomposition.
+
+@register_pass("stablehlo-call-decompositions")
+def call_decompositions(function: Func, *, keep_named: bool = False) -> None:
+    """Replace composites with calls of their decompositions.
+
+    With `keep-named`, those of static shapes stay whose names are not irtool's or chlo's, for delegates to find.
     """
-    apply_rules(function, [lower_composite, *[call_decomposition] * call_others], hoist=False)
+    apply_rules(
+        function, RuleSet(call_decomposition, where=lambda op: not (keep_named and is_worth_keeping(op))), hoist=False
+    )
 
 
 @register_pass("stablehlo-trust-marks", defines=True)

@@ -11,7 +11,7 @@ from irtool.rewrite import rule
 from irtool.rules.build.tfl import constant, transpose
 from irtool.rules.from_hlo.building import shape
 from irtool.rules.hlo.query import dims, implicit_padding, is_sound
-from irtool.rules.query import is_float, must_stay_exact
+from irtool.rules.query import is_float, is_static, must_stay_exact
 from irtool.semantics import ShapeError
 from irtool.semantics.window import Padding, Window
 from irtool.symbolic import Dim, ceil_div
@@ -30,6 +30,12 @@ func.func private @gelu(%x: tensor<3xf32>) -> tensor<3xf32> {
   %0 = "tfl.gelu"(%x) : (tensor<3xf32>) -> tensor<3xf32>
   return %0 : tensor<3xf32>
 }"""
+
+
+def is_worth_keeping(op: hlo.Composite) -> bool:
+    """Whether a delegate may know `op` by its name, and LiteRT can otherwise run its decomposition in its place."""
+    is_builtin = op.name in _LOWERINGS or op.name.startswith(("chlo.", "mhlo."))
+    return not is_builtin and all(map(is_static, (*op.operands, *op.results)))
 
 
 @rule(example=_GELU)

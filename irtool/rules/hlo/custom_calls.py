@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from irtool.dialects import chlo, hlo, sdy
 from irtool.ir import Op, Value, clone_region, insert_before, op_class
 from irtool.rewrite import rule
+from irtool.rules.build.tf import sliced
 
 _ANNOTATIONS = {
     "mark_tensor",
@@ -67,14 +68,14 @@ def call_by_name(op: hlo.CustomCall) -> Op | None:
 @rule(example=_APPROXIMATION)
 def exact_top_k(op: hlo.CustomCall) -> Sequence[Value] | None:
     """custom_call @ApproxTopK(x, i) -> the first k of sort(x, i), which is as good an approximation as any"""
-    if op.call_target_name != "ApproxTopK" or len(op.inputs) != 4 or len(op.results) != 2:
+    if op.call_target_name != "ApproxTopK" or len(op.inputs) < 4 or len(op.results) != 2:
         return None
-    axis, sizes = op.setting("reduction_dim"), op.results[0].type.static_shape
-    if op.setting("aggregate_to_topk") is False or not isinstance(axis, int) or sizes is None:
+    axis, sizes = op.setting("reduction_dim"), op.results[0].type.shape
+    if op.setting("aggregate_to_topk") is False or not isinstance(axis, int) or not sizes or not sizes[axis]:
         return None
     comparator = clone_region(op.computation)
     end = comparator.entry.terminator
     insert_before(end, hlo.Return(end.operands))
     end.erase()
     ordered = hlo.Sort(op.inputs[:2], comparator, axis, is_stable=True).typed(*op.operand_types[:2])
-    return [hlo.Slice(x, (0,) * len(sizes), sizes, (1,) * len(sizes)) for x in ordered.results]
+    return [sliced(x, axis, 0, sizes[axis]) for x in ordered.results]
