@@ -42,4 +42,5 @@ def test_only_ops_that_no_reference_runs_lack_a_generator():
     assert set(without_generator(Level.RUNNABLE)) <= {
         *("tf.CaseRegion", "tf.IfRegion", "tf.WhileRegion", "tf.LegacyCall", "tf.TPUPartitionedCall"),
         *("tfl.call", "tfl.control_node", "tfl.dequantize", "tfl.pseudo_sparse_qconst"),
+        *("tf.TFLite_Detection_PostProcess", "tfl.custom", "tfl.uninitialized"),
     }

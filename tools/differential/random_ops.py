@@ -36,4 +36,5 @@ def _categorical(draw: Draw) -> Use:
 
 
 both("StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg")(lambda draw: Use(draw.awkward([2], i64)))
+both("StatelessRandomGetAlg")(lambda draw: Use())
 both("RandomShuffle")(lambda draw: Use(draw.tensor(draw.shape())))

@@ -128,7 +128,47 @@ def _lite_table(draw: Draw) -> Use:
     return Program(build, fixed(keys, string), draw.tensor([count], i64), fixed(wanted, string), draw.tensor([1], i64))
 
 
+@both("LookupTableExportV2")
+def _exported_table(draw: Draw) -> Use:
+    """One entry, since the order of several is not specified."""
+    name = _unique_name(draw)
+
+    def build(keys: Value, values: Value) -> list[Op]:
+        table = tf.MutableHashTableV2(shared_name=name, key_dtype=i64, value_dtype=f32)
+        fill = tf.LookupTableInsertV2(table.typed(TensorType((), ResourceType())), keys, values)
+        return [fill, tf.LookupTableExportV2(table).typed(TensorType((None,), i64), TensorType((None,), f32))]
+
+    return Program(build, draw.tensor([1], i64), draw.tensor([1]))
+
+
 # Lists
+
+
+@both("""TensorArrayV3 TensorArrayWriteV3 TensorArrayScatterV3 TensorArraySplitV3 TensorArrayReadV3 TensorArrayGatherV3
+    TensorArrayConcatV3 TensorArraySizeV3 TensorArrayCloseV3""")
+def _tensor_array(draw: Draw) -> Use:
+    """Fills two of three members at once and then the last, and reads them in every way."""
+    flow, any_shape, splits = TensorType((), f32), TensorType(None, f32), "Split" in draw.op_name
+
+    def build(rows: Value, last: Value, index: Value) -> list[Op]:
+        array = tf.TensorArrayV3(tf.const(2, i32), dtype=f32, dynamic_size=True, clear_after_read=False)
+        handle, empty = array.typed(TensorType((2,), ResourceType()), flow).results
+        if splits:
+            filled = tf.TensorArraySplitV3(handle, rows, tf.const([2, 2], i64), empty).typed(flow)
+        else:
+            filled = tf.TensorArrayScatterV3(handle, tf.const([1, 0], i32), rows, empty).typed(flow)
+        full = tf.TensorArrayWriteV3(handle, tf.const(2, i32), last, filled).typed(flow)
+        return [
+            tf.TensorArrayReadV3(handle, index, full).typed(any_shape),
+            tf.TensorArrayGatherV3(handle, tf.const([2, 0], i32), full).typed(any_shape),
+            tf.TensorArrayConcatV3(handle, full).typed(any_shape, TensorType((None,), i64)),
+            tf.TensorArraySizeV3(handle, full).typed(TensorType((), i32)),
+            tf.TensorArrayCloseV3(handle),
+        ]
+
+    shape = draw.shape(0, 2)
+    rows = draw.tensor((4, *shape) if splits else (2, 2, *shape))
+    return Program(build, rows, draw.tensor((2, *shape)), draw.given(draw.integer(0, 2)))
 
 
 @both("""EmptyTensorList TensorListReserve TensorListFromTensor TensorListSetItem TensorListPushBack TensorListPopBack
