@@ -10,6 +10,7 @@ from irtool.rewrite import RuleSet, apply_rules, erase_dead_ops, fold, register_
 from irtool.rewrite.rules import Rules
 from irtool.rules.from_hlo import (
     activations,
+    channels,
     control_flow,
     convolutions,
     counterparts,
@@ -71,7 +72,7 @@ def call_decompositions(function: Func, *, keep_named: bool = False) -> None:
 
 @register_pass("stablehlo-trust-marks", defines=True)
 def trust_marks(function: Func) -> None:
-    """Replace what PyTorch's exporter marks as a lookup, a resize or a tanh GELU with the tfl op that it names."""
+    """Replace what PyTorch's exporter marks with the tfl op that it names, where the marked ops differ from it."""
     apply_rules(function, follow_mark, hoist=False)
 
 
@@ -96,8 +97,8 @@ def legalize_hlo(function: Func) -> None:
 
 @register_pass("tf-recognize-exported-idioms")
 def recognize_idioms(function: Func) -> None:
-    """Make one op of the slices that pad by reflection, the gathers that resize, and JAX's floor division."""
-    apply_rules(function, [fold, idioms, rearrangements])
+    """Make one op of the mirror pads, resizes, pixel shuffles, PReLUs and floor divisions that exporters spell out."""
+    apply_rules(function, [fold, idioms, rearrangements, channels])
 
 
 def _lowerings(*rules: Rules) -> RuleSet:

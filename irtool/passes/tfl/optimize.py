@@ -24,6 +24,7 @@ from irtool.rules.tfl import (
     padding,
     reductions,
     reshapes,
+    shuffles,
 )
 from irtool.rules.tfl.runnable import keep_runnable
 
@@ -31,7 +32,7 @@ from irtool.rules.tfl.runnable import keep_runnable
 _RULES = RuleSet(
     *(activations, reductions, clamps, affine, padding, fully_connected, matmul, arithmetic),
     *(RuleSet(algebra, dialect="tfl"), casts.undo_widening, logic, indexing, broadcasts, reshapes, motion, loops),
-    narrowing,
+    *(narrowing, shuffles),
 )
 
 

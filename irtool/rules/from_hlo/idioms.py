@@ -1,5 +1,6 @@
-"""The formulas that JAX writes for what one or two tf ops do. They are matched once the broadcasts are gone."""
+"""The formulas that exporters write for what one or two ops do. They are matched once the broadcasts are gone."""
 
+from irtool.dialects import tfl
 from irtool.dialects.tf import (
     AddV2,
     Div,
@@ -10,14 +11,18 @@ from irtool.dialects.tf import (
     Maximum,
     Minimum,
     Mod,
+    Mul,
     NotEqual,
     Relu,
     SelectV2,
     Sign,
     Sub,
 )
+from irtool.ir import Value
 from irtool.rewrite import equation
-from irtool.rewrite.equations import Float, Scalar, Sides, Signed
+from irtool.rewrite.equations import Float, Scalar, Sides, Signed, computed, where
+from irtool.rules.build.tf import reshaped
+from irtool.rules.query import is_finite, scalar
 
 
 @equation
@@ -53,3 +58,23 @@ def keep_nan(x: Float, rest: Float) -> Sides:
     """As in softplus. The sum is NaN already where x is."""
     total = AddV2(Relu(x), rest)
     return SelectV2(NotEqual(x, x), x, total), total
+
+
+def _prelu(x: Value, slopes: Value) -> Value | None:
+    """tfl.prelu takes slopes in the rank of one example."""
+    if (slope := scalar(slopes, beside=x)) is not None:
+        return tfl.LeakyRelu(x, slope)
+    sizes = x.type.shape or ()
+    if not 1 < len(sizes) <= 4 or slopes.type.static_shape != sizes[-1:]:
+        return None
+    return tfl.PRelu(x, reshaped(slopes, (*[1] * (len(sizes) - 2), sizes[-1])))
+
+
+@equation(
+    example=[
+        lambda x: Sub(Relu(x), Mul(Relu(Mul(x, -1)), [0.5, -2, 0])),
+        lambda x: Sub(Relu(x), Mul(Relu(Mul(x, -1)), 0.25)),
+    ]
+)
+def parametric_relu(x: Float, slopes: Float) -> Sides:
+    return Sub(Relu(x), Mul(Relu(Mul(x, -1)), slopes)), computed(_prelu, x, slopes), where(is_finite, slopes)

@@ -39,11 +39,14 @@ def _marked(x: Value, is_input: bool) -> Value:
 
 @rule(example=lambda x: _marked(tfl.Gelu(_marked(x, True), True), False))
 def follow_mark(op: hlo.CustomCall) -> Value | None:
-    """What lies between the marks of a lookup, a resize or a tanh GELU -> that op"""
+    """What lies between the marks of a lookup, a resize, a tanh GELU or an average with ceil_mode -> that op"""
     label = _label(op)
     name, settings = str(label.get("name")), label.get("attr") or {}
+    if not isinstance(settings, dict):
+        return None
     is_tanh_gelu = name == "aten.gelu.default" and settings == {"approximate": "tanh"}
-    if not (is_tanh_gelu or name in ("odml.embedding_lookup", *RESIZES)) or not isinstance(settings, dict):
+    is_overhanging = name == "aten.avg_pool2d.default" and settings.get("ceil_mode") is True
+    if not (is_tanh_gelu or is_overhanging or name in ("odml.embedding_lookup", *RESIZES)):
         return None
     if label.get("is_input", True) or label.get("pos") != 0 or len(op.results) != 1:
         return None

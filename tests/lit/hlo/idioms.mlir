@@ -51,3 +51,21 @@ func.func @a_comparator_that_computes_stays(%x: !x) -> !x {
   }) : (!x) -> !x
   return %0 : !x
 }
+
+// CHECK-LABEL: @pixel_shuffle(
+// CHECK-NEXT: "tf.DepthToSpace"(%arg0)
+func.func @pixel_shuffle(%x: tensor<1x2x2x4xf32>) -> tensor<1x4x4x1xf32> {
+  %0 = stablehlo.reshape %x : (tensor<1x2x2x4xf32>) -> tensor<2x2x2x2xf32>
+  %1 = stablehlo.transpose %0, dims = [0, 2, 1, 3] : (tensor<2x2x2x2xf32>) -> tensor<2x2x2x2xf32>
+  %2 = stablehlo.reshape %1 : (tensor<2x2x2x2xf32>) -> tensor<1x4x4x1xf32>
+  return %2 : tensor<1x4x4x1xf32>
+}
+
+// CHECK-LABEL: @another_order_of_pixels_stays(
+// CHECK-NOT: tf.DepthToSpace
+func.func @another_order_of_pixels_stays(%x: tensor<1x2x2x4xf32>) -> tensor<1x4x4x1xf32> {
+  %0 = stablehlo.reshape %x : (tensor<1x2x2x4xf32>) -> tensor<2x2x2x2xf32>
+  %1 = stablehlo.transpose %0, dims = [0, 3, 1, 2] : (tensor<2x2x2x2xf32>) -> tensor<2x2x2x2xf32>
+  %2 = stablehlo.reshape %1 : (tensor<2x2x2x2xf32>) -> tensor<1x4x4x1xf32>
+  return %2 : tensor<1x4x4x1xf32>
+}
