@@ -32,9 +32,8 @@ func.func @functions_on_all_numbers(%arg0: tensor<?x4xf32>) -> (tensor<?x4xf32>,
 }
 
 // CHECK-LABEL: @softplus_does_not_overflow(
-// CHECK: tf.Minimum
+// CHECK: tf.Neg
 // CHECK-NEXT: tf.Exp
-// CHECK: tf.Maximum
 func.func @softplus_does_not_overflow(%arg0: tensor<8xf32>) -> tensor<8xf32> {
   %cst = "tf.Const"() <{value = dense<500.0> : tensor<f32>}> : () -> tensor<f32>
   %0 = "tf.Mul"(%arg0, %cst) : (tensor<8xf32>, tensor<f32>) -> tensor<8xf32>

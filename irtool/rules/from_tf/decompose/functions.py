@@ -33,8 +33,10 @@ def expm1(x: Single) -> Sides:
 
 @equation
 def softplus(x: Single) -> Sides:
-    """From 20 on it rounds to x, and up to there exp(x) is finite."""
-    return tf.Softplus(x), tf.Maximum(x, tf.Log1p(tf.Exp(tf.Minimum(x, 20))))
+    """It is relu(x) + log(1 + e) for e = exp(-|x|). The fraction for e / log(1 + e) is fitted, to within 1e-5."""
+    e = tf.Exp(tf.Neg(tf.Abs(x)))
+    ratio = tf.Sub(tf.AddV2(tf.Mul(e, 0.3035832), 1.4795437), tf.Div(1.1734194, tf.AddV2(e, 2.447)))
+    return tf.Softplus(x), tf.AddV2(tf.Relu(x), tf.Div(e, ratio))
 
 
 @equation
