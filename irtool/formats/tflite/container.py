@@ -20,6 +20,7 @@ from irtool.limits import MAX_ATTACHED_BYTES
 
 _IDENTIFIER = b"TFL3"
 _ALIGNMENT = 16
+_LENGTH = struct.Struct("<I")
 _MOST_INLINE_BYTES = 2**31 - 2**27  # a flatbuffer holds 2 GB, and the tables need some of it
 Attachments = dict[str, bytes]
 
@@ -66,11 +67,20 @@ def _attachments(file: BinaryIO) -> Attachments:
         raise Error(f"the archive at the end of the model is corrupt: {error}") from None
 
 
-class _AlignedBuffer(schema.BufferT):
+class _TrailingBuffer(schema.BufferT):
+    """Its vector follows the tables in the file, so that the builder never holds a copy of it."""
+
+    distance = 0
+    """From the end of the tables to the vector's length."""
+
     def Pack(self, builder: Any) -> int:
-        if self.data is not None:
-            builder.Prep(_ALIGNMENT, len(self.data))
-        return int(super().Pack(builder))
+        if self.data is None:
+            return int(super().Pack(builder))
+        schema.BufferStart(builder)
+        schema.BufferAddData(builder, -self.distance)  # a builder counts backwards from its end
+        schema.BufferAddOffset(builder, self.offset)
+        schema.BufferAddSize(builder, self.size)
+        return int(schema.BufferEnd(builder))
 
 
 def is_too_large(contents: Iterable[Array]) -> bool:
@@ -81,7 +91,7 @@ def is_too_large(contents: Iterable[Array]) -> bool:
 def write_model(model: Any, attachments: Attachments, file: BinaryIO) -> None:
     """`model.buffers` holds arrays of bytes, or None. They go after the flatbuffer if its metadata says so."""
     moving, inline = any(name_of(each) == OUTSIDE for each in model.metadata), {each.buffer for each in model.metadata}
-    model.buffers = list(map(_AlignedBuffer, model.buffers))
+    model.buffers = list(map(_TrailingBuffer, model.buffers))
     outside = []
     for number, buffer in enumerate(model.buffers):
         if moving and number not in inline and buffer.data is not None:
@@ -91,14 +101,23 @@ def write_model(model: Any, attachments: Attachments, file: BinaryIO) -> None:
         if operator.largeCustomOptionsOffset:
             outside.append((operator, "largeCustomOptionsOffset", data := operator.customOptions))
             operator.customOptions, operator.largeCustomOptionsSize = None, len(data)
+    trailing, trailing_size = [each for each in model.buffers if each.data is not None], 0
+    for buffer in trailing:
+        buffer.distance = trailing_size + -(trailing_size + _LENGTH.size) % _ALIGNMENT
+        trailing_size = buffer.distance + _LENGTH.size + len(buffer.data)
     packed = _packed(model)
+    if len(packed) + trailing_size >= flatbuffers.Builder.MAX_BUFFER_SIZE:
+        raise Error("the format cannot hold the model: its tables and the data in them are past 2 GB")
     if outside:  # the offsets depend on the flatbuffer's size, but not the other way round
-        position = len(packed)
+        position = len(packed) + trailing_size
         for table, field, data in outside:
             setattr(table, field, position := position + -position % _ALIGNMENT)
             position += len(data)
         packed = _packed(model)
     position = file.write(packed)
+    for buffer in trailing:
+        padding = bytes(len(packed) + buffer.distance - position)
+        position += file.write(padding + _LENGTH.pack(len(buffer.data))) + file.write(buffer.data)
     for table, field, data in outside:
         position += file.write(bytes(getattr(table, field) - position)) + file.write(data)
     if attachments:
@@ -126,8 +145,9 @@ def _archive(attachments: Attachments, start: int) -> bytes:
 
 
 def _packed(model: Any) -> memoryview:
-    stored = sum(len(buffer.data) for buffer in model.buffers if buffer.data is not None)
-    builder = flatbuffers.Builder(stored + (1 << 20))
+    """The tables. They end on a multiple of the alignment."""
+    builder = flatbuffers.Builder(1 << 16)
+    builder.Prep(_ALIGNMENT, 0)
     try:
         builder.Finish(model.Pack(builder), _IDENTIFIER)
     except (

@@ -151,7 +151,7 @@ class SharedData:
             return None
         if id(data) not in self._kept:
             alike = self._alike.setdefault((len(data), zlib.crc32(data.data)), [])
-            if (found := next((each for each in alike if each.data == data.data), None)) is not None:
+            if (found := next((each for each in alike if np.array_equal(each, data)), None)) is not None:
                 return found
             alike.append(data)
             self._kept.add(id(data))
