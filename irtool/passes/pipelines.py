@@ -35,7 +35,8 @@ _LEGALIZE = [
 ]
 _FINISH = [
     *("simplify-shape-arithmetic", _OPTIMIZE, "cse", "tfl-minimize-transposes", _OPTIMIZE, "cse"),
-    *("tfl-fit-kernels", "cse", "tfl-while-loop-outline", "tfl-avoid-kernel-quirks", "symbol-dce"),
+    *("tfl-fit-kernels", "cse", "tfl-fill-large-splats"),
+    *("tfl-while-loop-outline", "tfl-avoid-kernel-quirks", "symbol-dce"),
 ]
 
 

@@ -96,6 +96,8 @@ def _cause(op: Op, origin: _Origin) -> str:
     if fault.limit is not litert.Limit.OPERATOR:
         is_made_on_the_way = fault.element is not None and fault.element not in origin.elements
         return f"'{origin.name}'{f' on {types}' * is_made_on_the_way} cannot run in LiteRT, whose kernel {fault.reason}"
-    if op.op_name != origin.name:
+    if target := getattr(op, "call_target_name", None):
+        return f"'{origin.name}' has no TFLite operator for its target @{target}"
+    if op.op_name != origin.name or op.op_name.startswith(("stablehlo.", "mhlo.", "chlo.")):  # most have some form
         return f"'{origin.name}' has no TFLite operator in this form, on {types}"
     return f"'{origin.name}' has no {'kernel in LiteRT' if isinstance(op, tfl.TFLOp) else 'TFLite operator'}"
