@@ -66,5 +66,5 @@ def lowering_steps(module: Op, is_exportable: Callable[[Op], bool], quantizes: b
         map(is_exportable, ops)
     ):
         return []
-    from_hlo = [] if dialects.isdisjoint(_HLO) else ["stablehlo-to-tf"]
+    from_hlo = [] if dialects.isdisjoint(_HLO) else [f"stablehlo-to-tf=keep-composites={not quantizes}"]
     return [*from_hlo, f"tf-to-tfl=exact-fake-quant={not quantizes}"]

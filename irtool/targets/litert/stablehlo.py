@@ -25,6 +25,17 @@ def has_general_body(op: Op) -> bool:
     return not combines or end.operands != steps[0].results
 
 
+@form("gives the bits of THREE_FRY in XLA's order only for 64-bit numbers, or where the last axis alone is halved")
+def pairs_other_words(op: Op) -> bool:
+    """A counter gives two words. XLA lays them along the first even axis or else the longest, and LiteRT in a row."""
+    if op.op_name != "stablehlo.rng_bit_generator" or getattr(op, "rng_algorithm", None) != "THREE_FRY":
+        return False
+    bits = op.results[1].type
+    sizes = [size for size in bits.static_shape or () if size != 1]
+    is_last_halved = [size % 2 for size in sizes] == [*[1] * (len(sizes) - 1), 0]
+    return bits.element.dtype.itemsize < 8 and len(sizes) > 1 and not is_last_halved
+
+
 @form("takes no batch axes")
 def has_batch_axes(op: Op) -> bool:
     numbers: Any = getattr(op, "dimension_numbers", None) or getattr(op, "scatter_dimension_numbers", None)
