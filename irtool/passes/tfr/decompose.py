@@ -1,6 +1,5 @@
 """Puts compositions in place of the tf ops that they define."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,14 +7,13 @@ from typing import Any
 from irtool.dialects import arith, tfr
 from irtool.dialects.func import Func
 from irtool.errors import did_you_mean
-from irtool.ir import Op, Speller, TensorType, UnknownOp, Value, all_attributes, i32, index, insert_before
+from irtool.ir import Op, Speller, TensorType, UnknownOp, Value, all_attributes, index, insert_before
 from irtool.passes.tfr.expansion import expand, is_inherited
 from irtool.passes.tfr.keys import derive_keys, divide
 from irtool.passes.tfr.library import Library
-from irtool.rewrite import apply_rules, contents, register_pass, rule
-from irtool.rules.canonical.tfr.attributes import attribute_of, constant_of
-
-_ACTIVATION_RANGES = {"NONE": (-math.inf, math.inf), "RELU": (0, math.inf), "RELU6": (0, 6), "RELU_N1_TO_1": (-1, 1)}
+from irtool.rewrite import apply_rules, register_pass
+from irtool.rules.canonical.tfr.attributes import constant_of
+from irtool.rules.tfr import resolve_activation_range
 
 
 @register_pass("tfr-decompose")
@@ -95,19 +93,3 @@ def _attribute_value(op: Op, parameter: tfr.Parameter, known: dict[str, Any]) ->
     if (value := constant_of(attribute, parameter.type)) is None:
         raise op.error(f"needs '{parameter.name}' to fit {parameter.type}, but it is {Speller().attribute(attribute)}")
     return value
-
-
-@rule
-def resolve_activation_range(op: tfr.QuantActivationRange) -> Sequence[Value] | None:
-    """act_range(activation, scale, zero_point) -> round(bound / scale) + zero_point for each bound, within int8"""
-    name, scale, zero_point = attribute_of(op.activation), contents(op.scale), contents(op.zero_point)
-    if not isinstance(name, str) or name not in _ACTIVATION_RANGES or scale is None or zero_point is None:
-        return None
-    if not 0 < scale < math.inf:
-        raise op.error(f"needs a positive scale, not {scale}")
-
-    def stored(bound: float) -> Value:
-        steps = bound if math.isinf(bound) else math.copysign(math.floor(abs(bound) / float(scale) + 0.5), bound)
-        return arith.scalar_constant(min(max(steps + int(zero_point), -128), 127), i32)
-
-    return [tfr.ConstantTensor(stored(bound)) for bound in _ACTIVATION_RANGES[name]]

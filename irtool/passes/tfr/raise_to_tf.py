@@ -6,8 +6,6 @@ from typing import Any
 
 from irtool.dialects import tf, tfr
 from irtool.dialects.func import Func
-from irtool.dialects.quant import StorageCast
-from irtool.dialects.quant.types import StoredType
 from irtool.errors import counted
 from irtool.ir import UNKNOWN, IRError, Location, Op, TensorType, Type, Value, create, insert_before, op_class
 from irtool.passes.tfr.expansion import expand
@@ -17,6 +15,7 @@ from irtool.rewrite import register_pass, rule
 from irtool.rules.build.tf import cast
 from irtool.rules.canonical.tfr.attributes import attribute_of, elements_of
 from irtool.rules.canonical.tfr.casts import builtin_tensor
+from irtool.rules.tfr import stored
 
 
 @register_pass("tfr-raise-to-tf")
@@ -31,7 +30,14 @@ def raise_to_tf(root: Op, *, library: tuple[Path, ...] = ()) -> None:
         expand(function, found, raise_call.given(library=found))
 
 
-@rule
+_EXAMPLE = """func.func @main(%x: tensor<2xf32>) -> !tfr.tensor {
+  %0 = "tfr.cast"(%x) : (tensor<2xf32>) -> !tfr.tensor
+  %1 = tfr.call @tf__neg(%0) : (!tfr.tensor) -> !tfr.tensor
+  return %1 : !tfr.tensor
+}"""
+
+
+@rule(example=_EXAMPLE)
 def raise_call(op: tfr.Call, *, library: Library) -> Sequence[Value] | None:
     """call @tf__op(cast(x), constant) -> cast(tf.Op(x) {attribute})"""
     if library.composition(op.callee.name) or (signature := library.declaration(op.callee.name)) is None:
@@ -97,12 +103,6 @@ def instantiate(
         op.operand_sizes = tuple(map(len, operands))
     remaining = iter(op.results)
     return op, [[next(remaining) for _ in group] for group in results]
-
-
-def stored(x: Value) -> Value:
-    """The integers of a quantized tensor; any other as it is."""
-    element = x.type.element
-    return StorageCast(x).typed(x.type.with_element(element.storage)) if isinstance(element, StoredType) else x
 
 
 def _tensors(value: Value) -> list[Value] | None:

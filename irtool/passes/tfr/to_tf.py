@@ -4,16 +4,14 @@ from pathlib import Path
 
 from irtool.dialects import tfr
 from irtool.dialects.func import Func
-from irtool.dialects.quant import StorageCast
-from irtool.dialects.quant.types import StoredType
 from irtool.errors import counted
-from irtool.ir import Op, TensorType, Value
+from irtool.ir import Op
 from irtool.passes.tfr.decompose import decompose_function
 from irtool.passes.tfr.expansion import expand
 from irtool.passes.tfr.library import Library
-from irtool.passes.tfr.raise_to_tf import raise_call, stored
-from irtool.rewrite import ints, register_pass, rule
-from irtool.rules.canonical.tfr.casts import builtin_tensor
+from irtool.passes.tfr.raise_to_tf import raise_call
+from irtool.rewrite import ints, register_pass
+from irtool.rules.tfr import pass_through_storage
 
 
 @register_pass("tfr-to-tf")
@@ -32,17 +30,6 @@ def lower_function(function: Func, library: Library) -> None:
     left = [op for op in function.walk() if op.op_name.startswith("tfr.")]
     for op in [each for each in left if not isinstance(each, tfr.Cast | tfr.Constant | tfr.BuildList)] or left:
         raise op.error(_obstacle(op, library))
-
-
-@rule
-def pass_through_storage(op: tfr.Cast) -> Value | None:
-    """cast(cast(x)) -> scast(cast(cast(scast(x)))), with a scast on each side that is quantized"""
-    x, element = builtin_tensor(op.arg), op.type.element
-    if x is None or not isinstance(op.type, TensorType):
-        return None
-    if isinstance(element, StoredType):
-        return StorageCast(tfr.Cast(op.arg).typed(op.type.with_element(element.storage)))
-    return tfr.Cast(tfr.Cast(stored(x)).typed(tfr.tensor)) if isinstance(x.type.element, StoredType) else None
 
 
 def _obstacle(op: Op, library: Library) -> str:

@@ -24,7 +24,7 @@ from irtool.rewrite.equations.sorts import (
     Splat,
     Unquantized,
 )
-from irtool.rewrite.equations.terms import Alike, computed, constant, filled, once, shared, where
+from irtool.rewrite.equations.trees import Alike, computed, constant, filled, once, shared, where
 
 __all__ = [
     "Alike",

@@ -5,7 +5,7 @@ from typing import Any
 import irtool.lazy_numpy as np
 from irtool.ir import DenseElements, Op, TensorType, Value
 from irtool.ir.signature import Arity, Role
-from irtool.rewrite.equations.terms import Bindings, Formula, NewConstant, Node, Variable, evaluate
+from irtool.rewrite.equations.trees import Bindings, Formula, NewConstant, Node, Variable, evaluate
 from irtool.semantics import TensorOp
 
 

@@ -15,7 +15,7 @@ from irtool.ir.signature import REQUIRED
 from irtool.rewrite.equations.building import build
 from irtool.rewrite.equations.matching import could_match, is_op, matches
 from irtool.rewrite.equations.sorts import Binds, sort_of
-from irtool.rewrite.equations.terms import (
+from irtool.rewrite.equations.trees import (
     Bindings,
     Formula,
     MissingOpError,

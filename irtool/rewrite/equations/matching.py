@@ -11,7 +11,7 @@ from irtool.ir.signature import Arity
 from irtool.ir.types import broadcasts_into
 from irtool.rewrite.constants import contents, splat
 from irtool.rewrite.equations.sorts import Binds
-from irtool.rewrite.equations.terms import Bindings, Filled, Node, Variable
+from irtool.rewrite.equations.trees import Bindings, Filled, Node, Variable
 from irtool.semantics.tensor_op import NUMERIC_TYPES
 
 Pair = tuple[Any, Any, Op | None]

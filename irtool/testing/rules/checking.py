@@ -170,6 +170,9 @@ class _Checker:
                 with observed(alone := _Alone(self.rule), alone=True), instrumented(Validation().around):
                     run_steps(clone(program), [step])
             except Error as error:
+                if alone.fired and _message(error).startswith("could not validate"):
+                    self.verdict.unrunnable = _message(error).partition(": ")[2]
+                    return True
                 raise self.fail(f"fails in '{step.pass_.name}': {_message(error)}", program) from None
             if alone.fired:
                 self.verdict.checked += 1

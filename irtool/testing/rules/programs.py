@@ -41,7 +41,7 @@ from irtool.ir.signature import REQUIRED, Arity, Field, Role
 from irtool.ir.types import Shape
 from irtool.rewrite.equations.equation import Form
 from irtool.rewrite.equations.sorts import Binds
-from irtool.rewrite.equations.terms import Filled, Node, Variable, parts
+from irtool.rewrite.equations.trees import Filled, Node, Variable, parts
 from irtool.rewrite.rules import Example
 from irtool.syntax import parse_attribute
 from irtool.testing.rules.catalogue import module_of

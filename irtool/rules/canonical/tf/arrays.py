@@ -29,7 +29,7 @@ def fold_empty_results(op: tf.TFOp) -> list[Value] | None:
     return [tf.Const(DenseElements(type, np.zeros(type.static_shape or ()))) for type in op.result_types]
 
 
-@equation(example=lambda size="2xi32": tf.Fill(size, tf.const(1.5, f32)).typed(TensorType((2, 3), f32)))
+@equation(example=lambda x: tf.Fill(tf.Shape(x).typed(TensorType((2,), i32)), tf.const(1.5, f32)).typed(x.type))
 def fold_filling(shape: Anything, value: Const) -> Sides:
     return tf.Fill(shape, value), computed(np.asarray, value)
 
