@@ -56,7 +56,7 @@ def _export(
     from irtool.formats import tflite
     from irtool.formats.tflite.operators import operator_name
 
-    module = formats.parse_source(formats.read_source(file))
+    module = formats.parse_file(file)
     for op in module.walk():
         if (name := operator_name(op)) and name != "CUSTOM":
             flag, allowed = (

@@ -50,7 +50,7 @@ def command(
 
     if storage == "DT_FLOAT" and (lows or highs or quant_stats):
         raise click.UsageError("ranges need a --tf-inference-type such as DT_QINT8")
-    module = formats.parse_source(formats.read_source(file)) if input_mlir else read_graph(file, prunes=True, **reading)
+    module = formats.parse_file(file) if input_mlir else read_graph(file, prunes=True, **reading)
     if unfolds or storage != "DT_FLOAT":  # this keeps the grids that training gave the weights from being folded away
         is_narrow = any(getattr(op, "num_bits", 8) not in (4, 8) for op in module.walk())  # it fills no integer type
         opt(module, *_LIFT, f"tfl-prepare-tf=unfold-batchmatmul={unfolds} use-fake-quant-num-bits={is_narrow}".lower())

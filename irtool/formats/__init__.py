@@ -4,9 +4,10 @@ import os
 from collections.abc import Sequence
 
 from irtool.errors import Error, UsageError
-from irtool.files import StrPath, read_text, write_text
-from irtool.formats.text import parse_source
-from irtool.ir import Op, Source
+from irtool.files import StrPath, write_text
+from irtool.formats.text import parse_file
+from irtool.formats.text import read_source as read_source
+from irtool.ir import Op
 from irtool.plugins import load_installed_plugins
 from irtool.syntax import PrintOptions, print_pieces
 
@@ -46,7 +47,7 @@ def load(path: StrPath, *, outputs: Sequence[str] = (), signatures: Sequence[str
         from irtool.formats import bytecode
 
         return bytecode.read(path)
-    return parse_source(read_source(path))
+    return parse_file(path)
 
 
 def save(module: Op, path: StrPath) -> None:
@@ -68,10 +69,6 @@ def check_writable(path: StrPath) -> None:
         raise UsageError(f"irtool reads GraphDefs but writes none, so '{path}' must end in .mlir or .tflite")
     if _extension(path) not in (*_TEXT, *_TFLITE):
         raise UsageError(f"irtool writes no {_extension(path)} model, so '{path}' must end in .mlir or .tflite")
-
-
-def read_source(path: StrPath) -> Source:
-    return Source("<stdin>" if path == "-" else os.fspath(path), read_text(path))
 
 
 def is_text(path: StrPath) -> bool:

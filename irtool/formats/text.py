@@ -1,10 +1,13 @@
 """MLIR's text."""
 
+import os
 import re
 from collections.abc import Iterator
 
 from irtool.errors import Error
+from irtool.files import StrPath, read_text
 from irtool.formats.extras import is_from_model_file
+from irtool.formats.text_weights import read_abridged
 from irtool.ir import IRError, Op, Source, verify
 from irtool.plugins import load_installed_plugins
 from irtool.syntax import PrintOptions, parse_module, print_op
@@ -16,6 +19,32 @@ _NO_UTF8 = re.compile("[\udc80-\udcff]")
 def parse(text: str, name: str = "<text>") -> Op:
     """The verified module that `text` holds. `name` is the file that errors speak of."""
     return parse_source(Source(name, text))
+
+
+def parse_file(path: StrPath) -> Op:
+    """The verified module in a file, or on standard input."""
+    if path != "-" and os.path.isfile(path):
+        source = read_abridged(path)
+        if not source.abridgements:
+            return parse_source(source)
+        if module := _parse_abridged(source):
+            verify(module)
+            return module
+    return parse_source(read_source(path))
+
+
+def _parse_abridged(source: Source) -> Op | None:
+    """None if every digit is needed: to explain a fault, or for a long string that is no tensor's contents."""
+    load_installed_plugins()
+    try:
+        module = parse_module(source)
+    except IRError:
+        return None
+    return module if all(each.data is None for each in source.abridgements.values()) else None
+
+
+def read_source(path: StrPath) -> Source:
+    return Source("<stdin>" if path == "-" else os.fspath(path), read_text(path))
 
 
 def parse_source(source: Source) -> Op:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import zlib
-from binascii import a2b_hex
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,7 +18,7 @@ from irtool.limits import MAX_RUN_ELEMENTS
 Array: TypeAlias = np.Array
 _MOST_SPELLED_ELEMENTS = 100
 _HASHED_BYTES = 1 << 12
-_PIECE = 1 << 16  # of digits or elements; small enough to stay in the processor's cache
+_PIECE = 1 << 16  # of bytes or elements; small enough to stay in the processor's cache
 
 
 class Elements(Attr):
@@ -82,17 +81,16 @@ class DenseElements(Elements):
         """The first element, as a Python value."""
         return self.array.flat[:1].item()
 
-    @cached_property
+    @property
     def _stored(self) -> Array:
-        array = np.ascontiguousarray(self.array).reshape(-1)
-        return array if array.dtype.hasobject else array.view(np.uint8)
+        return _as_stored(self.array)
 
     @cached_property
     def _digest(self) -> str | int:
         """Equal for equal constants. It is a splat's whole text, and of others a hash of the start."""
         if self.is_splat:
             return _spell_elements([self.splat_value], self.type.element)[0]
-        start = self._stored[:_HASHED_BYTES]
+        start = _as_stored(self.array.flat[: _HASHED_BYTES // self.array.itemsize])
         return hash(tuple(start)) if start.dtype.hasobject else zlib.crc32(start.data)
 
     def __hash__(self) -> int:
@@ -101,7 +99,7 @@ class DenseElements(Elements):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, DenseElements) or self.type is not other.type or self._digest != other._digest:
             return False
-        return self is other or self.is_splat or np.array_equal(self._stored, other._stored)
+        return self is other or self.is_splat or _same_bits(self.array, other.array)
 
     def __repr__(self) -> str:
         return str(self)
@@ -149,38 +147,35 @@ class SplatElements(DenseElements):
 
 
 class HexElements(DenseElements):
-    """Weights that stay in the text they were read from, and are decoded only if someone looks."""
+    """Weights that were read from hex digits. They are printed again without NumPy, a piece at a time."""
 
     is_splat = False
     _idle_value = None
 
-    def __init__(self, type: Type, text: str, start: int, end: int) -> None:
-        self.type, self._text, self._start, self._end = type, text, start, end
+    def __init__(self, type: Type, data: memoryview) -> None:
+        self.type, self._data = type, data
 
     @staticmethod
-    def at(text: str, start: int, end: int, type: Type) -> HexElements | None:
-        """None unless the digits from `start` to `end` are just what printing them would give."""
-        element, size = type.element, type.size or 0
-        if not isinstance(element, FloatType | IntegerType) or element.width not in (8, 16, 32, 64):
-            return None
-        item = element.width // 4
-        if size <= _MOST_SPELLED_ELEMENTS or end - start != item * size:
-            return None
-        if (head := text[start : min(start + _PIECE, end)]).startswith(head[item:]):
-            return None  # it may be a splat
-        made = HexElements(type, text, start, end)
-        return made if all(map(_is_upper_hex, made._digits())) else None
+    def of_bytes(type: Type, data: memoryview) -> DenseElements:
+        """As `from_buffer`."""
+        element, size, head = type.element, type.size or 0, data[:_PIECE].tobytes()
+        if isinstance(element, FloatType | IntegerType) and element.width in (8, 16, 32, 64):
+            item = element.width // 8
+            may_be_splat = head.startswith(head[item:])
+            if size > _MOST_SPELLED_ELEMENTS and len(data) == item * size and not may_be_splat:
+                return HexElements(type, data)
+        return DenseElements.from_buffer(type, data)
 
     def _digits(self) -> Iterator[str]:
-        return (self._text[at : min(at + _PIECE, self._end)] for at in range(self._start, self._end, _PIECE))
+        return (self._data[at : at + _PIECE].hex().upper() for at in range(0, len(self._data), _PIECE))
 
     @cached_property
     def array(self) -> Array:
-        return DenseElements.from_buffer(self.type, a2b_hex(self._text[self._start : self._end])).array
+        return DenseElements.from_buffer(self.type, self._data).array
 
     @cached_property
     def _digest(self) -> int:
-        return zlib.crc32(a2b_hex(next(self._digits())[: 2 * _HASHED_BYTES]))
+        return zlib.crc32(self._data[:_HASHED_BYTES])
 
     def _spelled(self, speller: Speller) -> str:
         return f'"0x{speller.bulk(self._digits)}"'
@@ -297,8 +292,19 @@ def unpack_bits(data: Array, type: Type) -> Array:
     return array
 
 
-def _is_upper_hex(digits: str) -> bool:
-    return not digits.encode("ascii", "replace").translate(None, b"0123456789ABCDEF")
+def _as_stored(array: Array) -> Array:
+    flat = np.ascontiguousarray(array).reshape(-1)
+    return flat if flat.dtype.hasobject else flat.view(np.uint8)
+
+
+def _same_bits(one: Array, other: Array) -> bool:
+    """A piece at a time, since either may be a transposed view of large weights."""
+    if one.size <= _PIECE:
+        return bool(np.array_equal(_as_stored(one), _as_stored(other)))
+    if len(one) == 1:
+        return _same_bits(one[0], other[0])
+    half = len(one) // 2
+    return _same_bits(one[:half], other[:half]) and _same_bits(one[half:], other[half:])
 
 
 def _all_alike(array: Array) -> bool:

@@ -3,12 +3,22 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from irtool.ir.attributes import Attr, Attribute, Speller, hash_key, quote
+
+
+@dataclass
+class Abridgement:
+    """A long hex string that was decoded as its file was read. The text lacks `digits` of it, at `offset`."""
+
+    offset: int
+    digits: int
+    data: memoryview | None
+    """All of the string's bytes, until the parser takes them."""
 
 
 @dataclass(eq=False)
@@ -18,6 +28,17 @@ class Source:
     name: str
     text: str
     first_line: int = 1
+    abridgements: dict[int, Abridgement] = field(default_factory=dict)
+    """By the offset of the string's opening quote."""
+
+    def take_bytes(self, quote: int) -> memoryview | None:
+        """Those of the string that opens at `quote`, if it is abridged. The source lets go of them."""
+        if (abridgement := self.abridgements.get(quote)) is None:
+            return None
+        data, abridgement.data = abridgement.data, None
+        if data is None:
+            raise ValueError("an abridged string can be read only once")
+        return data
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -25,11 +46,26 @@ class Source:
 
     def position(self, offset: int) -> FileLocation:
         line = bisect_right(self._line_starts, offset) - 1
-        return FileLocation(self.name, self.first_line + line, offset - self._line_starts[line] + 1)
+        start = self._line_starts[line]
+        lacking = sum(each.digits for each in self._abridged_between(start, offset)) if self.abridgements else 0
+        return FileLocation(self.name, self.first_line + line, offset - start + lacking + 1)
 
     def line_at(self, offset: int) -> str:
-        end = self.text.find("\n", offset)
-        return self.text[self.text.rfind("\n", 0, offset) + 1 : end if end >= 0 else None]
+        """Dots stand for the digits that the text lacks."""
+        start, end, pieces = self.text.rfind("\n", 0, offset) + 1, self.text.find("\n", offset), []
+        end = len(self.text) if end < 0 else end
+        for each in self._abridged_between(start, end):
+            pieces += self.text[start : each.offset], "." * each.digits
+            start = each.offset
+        return "".join([*pieces, self.text[start:end]])
+
+    @cached_property
+    def _quotes(self) -> list[int]:
+        return list(self.abridgements)
+
+    def _abridged_between(self, start: int, end: int) -> list[Abridgement]:
+        quotes = self._quotes[bisect_left(self._quotes, start) : bisect_left(self._quotes, end)]
+        return [self.abridgements[each] for each in quotes]
 
 
 class Location(Attr):

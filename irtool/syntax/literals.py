@@ -8,6 +8,7 @@ from irtool.ir import ComplexType, DenseElements, FloatType, IndexType, IntegerT
 from irtool.ir.attributes import from_bytes, to_bytes
 from irtool.ir.elements import HexElements, SplatElements, compact
 from irtool.ir.floats import from_bits, rounded
+from irtool.ir.locations import Source
 from irtool.ir.types import i1, i64
 from irtool.limits import MAX_INTEGER_WIDTH
 from irtool.syntax.parsed import Token
@@ -36,11 +37,13 @@ def hex_bytes(quoted: str) -> bytes:
     raise ValueError('expected a string of "0x" and pairs of hexadecimal digits')
 
 
-def long_hex_bytes(text: str, start: int, end: int) -> memoryview:
-    """Of the digits from `start` to `end`, decoded in pieces so that the text is not copied."""
+def long_hex_bytes(source: Source, quote: int, end: int) -> memoryview:
+    """Of the string between the quotes at `quote` and `end`, decoded in pieces so that the text is not copied."""
+    if taken := source.take_bytes(quote):
+        return taken
     data = bytearray()
-    for at in range(start, end, _HEX_PIECE):
-        data += hex_bytes(f'"0x{text[at : min(at + _HEX_PIECE, end)]}"')
+    for at in range(quote + len('"0x'), end, _HEX_PIECE):
+        data += hex_bytes(f'"0x{source.text[at : min(at + _HEX_PIECE, end)]}"')
     return memoryview(data).toreadonly()
 
 
@@ -91,10 +94,11 @@ def dense(literal: "Literal | None", type: Type) -> DenseElements:
     return DenseElements(type, _array(flat, element).reshape((type.static_shape or ()) if shape else ()))
 
 
-def hex_dense(text: str, start: int, end: int, type: Type) -> DenseElements:
-    """Of the long quoted string from `start` to `end`. Where it can, it leaves the string as it is."""
-    element_of(type)
-    return HexElements.at(text, start + len('"0x'), end - 1, type) or dense(Token("TEXT", text[start:end], start), type)
+def hex_dense(source: Source, quote: int, end: int, type: Type) -> DenseElements:
+    """Of the long string between the quotes at `quote` and `end`."""
+    if element_of(type).dtype.hasobject:
+        return dense(Token("TEXT", source.text[quote : end + 1], quote), type)
+    return HexElements.of_bytes(type, long_hex_bytes(source, quote, end))
 
 
 def sparse(indices: "Literal | None", values: "Literal | None", type: Type) -> SparseElements:

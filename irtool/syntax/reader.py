@@ -156,7 +156,7 @@ class Reader:
 
     def hex_resource(self, children: Children) -> memoryview:
         start, end = children
-        return literals.long_hex_bytes(self.source.text, start.start_pos + len('"0x'), end.start_pos)
+        return literals.long_hex_bytes(self.source, start.start_pos, end.start_pos)
 
     # Ops
 
@@ -310,7 +310,7 @@ class Reader:
 
     def hex_dense(self, children: Children) -> attributes.Attr:
         start, end, type = children
-        return literals.hex_dense(self.source.text, start.start_pos, end.start_pos + 1, type)
+        return literals.hex_dense(self.source, start.start_pos, end.start_pos, type)
 
     def sparse(self, children: Children) -> attributes.Attr:
         return literals.sparse(*children)
