@@ -38,7 +38,7 @@ def resolve_activation_range(op: tfr.QuantActivationRange) -> Sequence[Value] | 
     return [tfr.ConstantTensor(stored(bound)) for bound in _ACTIVATION_RANGES[name]]
 
 
-@rule(example=lambda x=_QUANTIZED: tfr.Cast(tfr.Cast(x).typed(tfr.tensor)).typed(x.type.with_element(i32)))
+@rule(example=lambda x="2xi32", q=_QUANTIZED: tfr.Cast(tfr.Cast(x).typed(tfr.tensor)).typed(q.type))
 def pass_through_storage(op: tfr.Cast) -> Value | None:
     """cast(cast(x)) -> scast(cast(cast(scast(x)))), with a scast on each side that is quantized"""
     x, element = builtin_tensor(op.arg), op.type.element
