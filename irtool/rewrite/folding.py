@@ -6,7 +6,7 @@ from irtool.limits import MAX_FOLDED_ELEMENTS, MAX_FOLDED_PRODUCTS, MAX_FOLDING_
 from irtool.rewrite.constants import contents
 from irtool.rewrite.rules import rule
 from irtool.semantics import ShapeError, Tensor, TensorOp
-from irtool.semantics.ledger import keep_ledger
+from irtool.semantics.requirements import recording
 from irtool.symbolic import NotKnown, provably_le
 
 _EXAMPLE = """func.func @main() -> tensor<2xf32> {
@@ -39,9 +39,9 @@ def evaluate_within_budget(op: TensorOp) -> tuple[list[Tensor], int]:
     budget = max(MAX_FOLDED_ELEMENTS, 2 * sum(compact(array).size for array in arrays))
     if not op.reads_only_shapes and any(array.size > MAX_FOLDING_EFFORT * budget for array in arrays):
         raise NotKnown("an operand is too large to fold")
-    with keep_ledger() as ledger:
+    with recording() as record:
         tensors = op.evaluate_locally()
-    if provably_le(MAX_FOLDED_PRODUCTS * budget, ledger.multiply_accumulates):
+    if provably_le(MAX_FOLDED_PRODUCTS * budget, record.multiply_accumulates):
         raise NotKnown("it takes too many products to fold")
     return tensors, budget
 

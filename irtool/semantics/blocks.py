@@ -8,7 +8,7 @@ import irtool.lazy_numpy as np
 from irtool.ir import Array
 from irtool.semantics.combining import Combiner, derive_each
 from irtool.semantics.elementwise import same_shape
-from irtool.semantics.ledger import unify
+from irtool.semantics.requirements import unify
 from irtool.semantics.tensor import Dims, ShapeError, Tensor, derive, spell
 from irtool.symbolic import Dim, provably_le
 

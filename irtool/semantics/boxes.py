@@ -4,8 +4,8 @@ from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.ir import Array, f32, i32
-from irtool.semantics.ledger import require_one_of, unify
 from irtool.semantics.operands import scalar
+from irtool.semantics.requirements import require_one_of, unify
 from irtool.semantics.tensor import Kernel, Tensor, affordable, as_sizes, derive
 from irtool.symbolic import minimum, unknown
 

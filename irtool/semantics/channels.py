@@ -6,8 +6,8 @@ import irtool.lazy_numpy as np
 from irtool.ir import Array
 from irtool.semantics.contraction import widened
 from irtool.semantics.elementwise import same_shape
-from irtool.semantics.ledger import unify
 from irtool.semantics.reduction import sums_within
+from irtool.semantics.requirements import unify
 from irtool.semantics.tensor import Dims, Kernel, Tensor, derive, product
 from irtool.symbolic import Dim
 

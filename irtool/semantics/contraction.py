@@ -7,7 +7,7 @@ from typing import Any
 import irtool.lazy_numpy as np
 from irtool.ir import Array, Type
 from irtool.semantics.elementwise import broadcast_shapes
-from irtool.semantics.ledger import count_multiply_accumulates, divide_evenly, unify
+from irtool.semantics.requirements import count_multiply_accumulates, divide_evenly, unify
 from irtool.semantics.state import is_running
 from irtool.semantics.tensor import ShapeError, Tensor, derive, product, spell
 from irtool.symbolic import unknown

@@ -7,7 +7,7 @@ from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.ir import Array, f32
-from irtool.semantics.ledger import unify
+from irtool.semantics.requirements import unify
 from irtool.semantics.tensor import ShapeError, Tensor, affordable
 
 

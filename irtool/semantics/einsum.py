@@ -8,7 +8,7 @@ import irtool.lazy_numpy as np
 from irtool.ir import Array
 from irtool.semantics.contraction import widened
 from irtool.semantics.elementwise import broadcast_shapes
-from irtool.semantics.ledger import count_multiply_accumulates, unify
+from irtool.semantics.requirements import count_multiply_accumulates, unify
 from irtool.semantics.tensor import Dims, ShapeError, Tensor, derive, product, spell
 from irtool.symbolic import Dim, unknown
 

@@ -12,7 +12,7 @@ from irtool import symbolic
 from irtool.ir import Array, ComplexType, FloatType, Type, i1, shapes_compatible
 from irtool.ir.elements import compact
 from irtool.semantics import kernels
-from irtool.semantics.ledger import require_one_of, unify
+from irtool.semantics.requirements import require_one_of, unify
 from irtool.semantics.state import is_running
 from irtool.semantics.tensor import Dims, Kernel, ShapeError, Tensor, derive, spell
 from irtool.symbolic import Dim, NotKnown, is_known, provably_differ, provably_le

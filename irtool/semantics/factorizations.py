@@ -7,7 +7,7 @@ from typing import Any
 import irtool.lazy_numpy as np
 from irtool.ir import Array, ComplexType, Type, i32
 from irtool.semantics.elementwise import same_shape
-from irtool.semantics.ledger import unify
+from irtool.semantics.requirements import unify
 from irtool.semantics.tensor import Dims, ShapeError, Tensor, derive, spell
 from irtool.symbolic import Dim, NotKnown, minimum
 

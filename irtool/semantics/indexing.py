@@ -8,8 +8,8 @@ import irtool.lazy_numpy as np
 from irtool.ir import Array
 from irtool.ir.elements import compact
 from irtool.semantics.elementwise import same_shape
-from irtool.semantics.ledger import unify
 from irtool.semantics.operands import along_some_axis
+from irtool.semantics.requirements import unify
 from irtool.semantics.shaping import broadcast_to, concatenate, fill, reshape, single, zero
 from irtool.semantics.tensor import Dims, ShapeError, Tensor, as_sizes, derive, product, rearrange, spell
 from irtool.symbolic import Dim, provably_le, unknown

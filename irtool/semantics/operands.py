@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from irtool.limits import MAX_LISTED_INTEGERS, MAX_RANK
-from irtool.semantics.ledger import keep_ledger
+from irtool.semantics.requirements import recording
 from irtool.semantics.tensor import Dims, ShapeError, Tensor, as_sizes, spell
 from irtool.symbolic import Dim, NotKnown, provably_differ, provably_le, unknown, unknown_integer
 
@@ -69,7 +69,7 @@ def common_dim(candidates: Sequence[Dim]) -> Dim:
 def along_some_axis(rank: int, primitive: Callable[[int], Tensor]) -> Tensor:
     """What holds for the result of `primitive`, whichever of `rank` axes it turns out to get."""
     results = []
-    with keep_ledger():  # what one axis would require is no requirement of the op
+    with recording():  # what one axis would require is no requirement of the op
         for axis in range(rank):
             with suppress(ShapeError):
                 results.append(primitive(axis))

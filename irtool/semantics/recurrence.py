@@ -9,7 +9,7 @@ import irtool.lazy_numpy as np
 from irtool.ir import Array
 from irtool.semantics.elementwise import same_shape
 from irtool.semantics.kernels import logistic
-from irtool.semantics.ledger import count_multiply_accumulates, divide_evenly, unify
+from irtool.semantics.requirements import count_multiply_accumulates, divide_evenly, unify
 from irtool.semantics.tensor import Dims, Kernel, ShapeError, Tensor, derive, product
 from irtool.symbolic import Dim
 

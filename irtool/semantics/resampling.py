@@ -8,7 +8,7 @@ import irtool.lazy_numpy as np
 from irtool.ir import Array, Type, f32
 from irtool.semantics.contraction import widened
 from irtool.semantics.indexing import check_indices
-from irtool.semantics.ledger import require_one_of, unify
+from irtool.semantics.requirements import require_one_of, unify
 from irtool.semantics.tensor import Dims, ShapeError, Tensor, affordable, derive, spell
 from irtool.semantics.window import requested_sizes
 

@@ -7,8 +7,8 @@ from irtool.ir import Array, Type, i64
 from irtool.semantics.elementwise import filled_like
 from irtool.semantics.indexing import check_indices, gather, scatter, trailing_dims
 from irtool.semantics.kernels import divide_toward_zero
-from irtool.semantics.ledger import unify
 from irtool.semantics.operands import along_some_axis
+from irtool.semantics.requirements import unify
 from irtool.semantics.shaping import broadcast_to, reshape
 from irtool.semantics.tensor import Dims, ShapeError, Tensor, affordable, as_sizes, derive
 from irtool.symbolic import Dim, unknown

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import irtool.lazy_numpy as np
 from irtool.ir import Array, Type
 from irtool.semantics.elementwise import same_shape
-from irtool.semantics.ledger import divide_evenly, require_one_of, unify
 from irtool.semantics.operands import along_some_axis, common_dim, target_shape
+from irtool.semantics.requirements import divide_evenly, require_one_of, unify
 from irtool.semantics.tensor import ShapeError, Tensor, affordable, as_sizes, derive, product, rearrange, spell
 from irtool.symbolic import Dim, NotKnown, is_known, provably_differ, provably_le, unknown
 

@@ -6,8 +6,8 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from irtool.ir import Array
-from irtool.semantics.ledger import divide_evenly, unify
 from irtool.semantics.operands import along_some_axis, common_length, entries
+from irtool.semantics.requirements import divide_evenly, unify
 from irtool.semantics.shaping import broadcast_to
 from irtool.semantics.tensor import Dims, ShapeError, Tensor, as_sizes, rearrange, spell
 from irtool.symbolic import Dim, NotKnown, ceil_div, is_known, maximum, minimum, provably_le, unknown

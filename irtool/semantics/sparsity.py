@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import irtool.lazy_numpy as np
 from irtool.ir import Array
 from irtool.semantics.indexing import check_indices, gather
-from irtool.semantics.ledger import unify
 from irtool.semantics.operands import entries
+from irtool.semantics.requirements import unify
 from irtool.semantics.tensor import Dims, ShapeError, Tensor, as_sizes, derive, product, spell
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.ir import Array
-from irtool.semantics.ledger import divide_evenly, unify
 from irtool.semantics.operands import Pairs, entries, margins
+from irtool.semantics.requirements import divide_evenly, unify
 from irtool.semantics.shaping import pad, reshape, transpose
 from irtool.semantics.slicing import Span, take_spans
 from irtool.semantics.tensor import Dims, ShapeError, Tensor, as_sizes, derive, product, rearrange, spell

@@ -12,7 +12,7 @@ from irtool.ir import Array, Type
 from irtool.limits import MAX_WINDOW_READS, MAX_WINDOW_TAPS
 from irtool.semantics.contraction import widened
 from irtool.semantics.elementwise import same_shape
-from irtool.semantics.ledger import count_multiply_accumulates, divide_evenly, unify
+from irtool.semantics.requirements import count_multiply_accumulates, divide_evenly, unify
 from irtool.semantics.shaping import dilated, padded, transpose
 from irtool.semantics.tensor import Dims, Kernel, ShapeError, Tensor, affordable, as_sizes, derive, product, spell
 from irtool.symbolic import Dim, NotKnown, ceil_div, maximum, provably_le, unknown

@@ -14,7 +14,7 @@ from irtool.dialects.func import CallIndirect, FunctionConstant, FunctionLike
 from irtool.dialects.tf_type import HandleType, ResourceType, held_type
 from irtool.ir import Effects, Op, Region, Type, Value, captured_values, none
 from irtool.semantics import ControlFlow, Tensor, TensorOp, resources
-from irtool.semantics.ledger import keep_ledger
+from irtool.semantics.requirements import recording
 from irtool.semantics.state import fresh_state, run_state
 from irtool.symbolic import NotKnown
 
@@ -54,7 +54,7 @@ class Run(Interpreter):
         self._largest = max((each.type.size or 0 for each in inputs.arguments), default=0)
 
     def call(self, function: FunctionLike) -> "Run":
-        with fresh_state(), keep_ledger() as ledger, np.errstate(all="ignore"):
+        with fresh_state(), recording() as record, np.errstate(all="ignore"):
             self.results = self.run(function.body, self.inputs.arguments, {})
             for position, tensor in enumerate(self.results):
                 self._see(f"result {position}", tensor)
@@ -66,7 +66,7 @@ class Run(Interpreter):
                 self.iterations_left = self.iterations
                 for position, tensor in enumerate(self.run(function.body, self.inputs.arguments, {})):
                     self._see(f"result {position} of a second call", tensor)
-        if isinstance(products := ledger.multiply_accumulates, int):
+        if isinstance(products := record.multiply_accumulates, int):
             self.work += products // 64 + 4 * sum(each.type.size or 0 for each in self.inputs.arguments)
         for number, event in self.stand_ins.used:
             name = self.stand_ins.events[number].op.op_name

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from irtool.analysis.equivalence.inputs import Shape, shape_for
 from irtool.analysis.shapes import infer_symbolically
 from irtool.dialects.func import Func
-from irtool.semantics.ledger import Requirement
+from irtool.semantics.requirements import Requirement
 from irtool.symbolic import Dim, Expr, evaluate, is_known
 
 _SIZES = (2, 3, 4, 1, *range(5, 1025))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from irtool.ir import Op, Region, Value
 from irtool.semantics import Tensor
-from irtool.semantics.ledger import Requirement
+from irtool.semantics.requirements import Requirement
 from irtool.symbolic import Dim
 
 

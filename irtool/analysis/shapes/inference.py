@@ -27,7 +27,7 @@ from irtool.dialects.func import Func
 from irtool.ir import Block, Constant, Effects, Jump, Op, Region, Terminator, Type, Value, resolve
 from irtool.limits import MAX_NESTING
 from irtool.semantics import Branch, Call, ControlFlow, Dims, Loop, ShapeError, Tensor, TensorOp
-from irtool.semantics.ledger import Ledger, keep_ledger
+from irtool.semantics.requirements import Record, recording
 from irtool.semantics.tensor import spell
 from irtool.symbolic import NotKnown, is_unwieldy, unknown
 
@@ -207,9 +207,9 @@ class Inference:
         for block in _dominators_first(region):
             given = arguments if block is region.entry else [self.assume(each) for each in block.arguments]
             if block.arguments:
-                with keep_ledger() as ledger:
+                with recording() as record:
                     self._bind(op, block.arguments, given, "gets the shape {} for an argument declared as {}")
-                self._book(op, ledger)
+                self._note(op, record)
             for each in block:
                 self.allowance -= 1
                 if isinstance(each, Jump):
@@ -302,9 +302,9 @@ class Inference:
             self.values[op] = tensor
             self.facts.tensors[op] = join(self.facts.tensors.get(op, tensor), tensor)
             return
-        with keep_ledger() as ledger:
+        with recording() as record:
             try:
-                results = solved(self.evaluate(op, operands), ledger)
+                results = solved(self.evaluate(op, operands), record)
             except NotKnown as error:
                 self.facts.obstacles[op] = str(error)
                 self._skip_regions(op)
@@ -318,7 +318,7 @@ class Inference:
             elif not all(map(is_determined, results)) and all(map(is_determined, operands)):
                 self.facts.first_losses.add(op)
             self._bind(op, op.results, results, "gives the shape {}, but declares {}")
-        self._book(op, ledger)
+        self._note(op, record)
 
     def _skip_regions(self, op: Op) -> None:
         """An op that was left halfway may run its regions on arguments that were not seen."""
@@ -342,11 +342,11 @@ class Inference:
             self.values[value] = tensor
             recorded[value] = join(recorded.get(value, tensor), tensor)
 
-    def _book(self, op: Op, ledger: Ledger) -> None:
-        for requirement in ledger.requirements:
+    def _note(self, op: Op, record: Record) -> None:
+        for requirement in record.requirements:
             if requirement.is_about_symbols:
                 self.facts.requirements.setdefault(requirement, op)
-        if (count := ledger.multiply_accumulates) != 0:
+        if (count := record.multiply_accumulates) != 0:
             costs = self.facts.multiply_accumulates
             costs[op] = count if costs.get(op, count) == count else unknown()
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Set
 from irtool.dialects.tf_type import HandleType, VariantType
 from irtool.ir import Op, TensorType, Type
 from irtool.semantics import Dims, Tensor
-from irtool.semantics.ledger import require_one_of
+from irtool.semantics.requirements import require_one_of
 from irtool.symbolic import Dim, Expr, is_known, provably_differ, unknown
 
 

@@ -9,7 +9,7 @@ from irtool.dialects.tf_type import HandleType
 from irtool.ir import Op
 from irtool.semantics import Dims, ShapeError, Tensor
 from irtool.semantics.elementwise import same_shape
-from irtool.semantics.ledger import divide_evenly
+from irtool.semantics.requirements import divide_evenly
 
 
 def _counts(op: Any, x: Tensor, parts: int) -> Mapping[int, int]:

@@ -11,7 +11,7 @@ from irtool.analysis.shapes.tabulated import tabulated_results
 from irtool.ir import Constant, Op
 from irtool.semantics import ControlFlow, Tensor
 from irtool.semantics.elementwise import broadcast_shapes, same_shape
-from irtool.semantics.ledger import Ledger
+from irtool.semantics.requirements import Record
 from irtool.semantics.tensor import MAX_SYMBOLIC_ELEMENTS
 from irtool.symbolic import NotKnown, evaluate, is_unwieldy, unknown
 from irtool.symbolic.equations import solve
@@ -49,9 +49,9 @@ def without_meaning(op: Op, operands: list[Tensor]) -> list[Tensor]:
     return [Tensor(operands[0].element, shape) for _ in op.results]
 
 
-def solved(results: Sequence[Tensor], ledger: Ledger) -> Sequence[Tensor]:
+def solved(results: Sequence[Tensor], record: Record) -> Sequence[Tensor]:
     """An unknown size that the op only works for one value of has that value in its results."""
-    for requirement in ledger.requirements:
+    for requirement in record.requirements:
         if len(requirement.equations) == 1 and (sizes := solve(*requirement.equations[0])):
             results = [
                 Tensor(each.element, (evaluate(dim, sizes) for dim in each.shape))

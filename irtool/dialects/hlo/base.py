@@ -14,7 +14,7 @@ from irtool.ir import Array, DenseElements, Effects, Op, Type, Value, any_tensor
 from irtool.ir.signature import Signature
 from irtool.semantics import Dims, ShapeChecked, ShapeError, Tensor
 from irtool.semantics.elementwise import cast, same_shape
-from irtool.semantics.ledger import unify
+from irtool.semantics.requirements import unify
 from irtool.semantics.tensor import derive, spell
 
 AnOp = TypeVar("AnOp", bound="HloOp")

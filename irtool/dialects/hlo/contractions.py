@@ -35,7 +35,7 @@ from irtool.dialects.quant import is_quantized
 from irtool.ir import I64, FunctionType, OpaqueAttr, Type
 from irtool.semantics import ShapeError, Tensor
 from irtool.semantics.contraction import dot_general
-from irtool.semantics.ledger import divide_evenly, unify
+from irtool.semantics.requirements import divide_evenly, unify
 from irtool.semantics.shaping import reshape, reverse
 from irtool.semantics.tensor import spell
 from irtool.semantics.window import Window, conv, relayout

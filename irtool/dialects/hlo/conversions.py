@@ -18,7 +18,7 @@ from irtool.ir import (
 )
 from irtool.semantics import ShapeError, Tensor, bits
 from irtool.semantics.elementwise import cast, clamp, elementwise
-from irtool.semantics.ledger import unify
+from irtool.semantics.requirements import unify
 from irtool.semantics.shaping import bitcast
 from irtool.semantics.tensor import derive, product
 from irtool.syntax import ParsedOp

@@ -8,7 +8,7 @@ from irtool.dialects.hlo.syntax import Listed
 from irtool.ir import I64, AnyAttribute, DenseElements, Effects, Flag, Region, Value, ui32
 from irtool.semantics import ShapeChecked, ShapeError, Tensor, TensorOp
 from irtool.semantics.elementwise import cast, filled_like
-from irtool.semantics.ledger import divide_evenly
+from irtool.semantics.requirements import divide_evenly
 from irtool.semantics.state import is_running
 from irtool.symbolic import Dim, unknown
 

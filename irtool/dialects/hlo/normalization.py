@@ -9,8 +9,8 @@ from irtool.ir import F32, I64, Array
 from irtool.semantics import Tensor
 from irtool.semantics.contraction import widened
 from irtool.semantics.elementwise import elementwise, filled_like
-from irtool.semantics.ledger import unify
 from irtool.semantics.reduction import reduce
+from irtool.semantics.requirements import unify
 from irtool.semantics.tensor import derive
 
 

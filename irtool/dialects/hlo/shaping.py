@@ -9,7 +9,7 @@ from irtool.dialects.hlo.base import Computes, Operand, distinct_axes, require_o
 from irtool.dialects.hlo.syntax import Clause, Listed, Parts, list_of, number
 from irtool.ir import I64, Array, DenseElements, Type, Value, i32
 from irtool.semantics import ShapeError, Tensor, shaping
-from irtool.semantics.ledger import require_one_of
+from irtool.semantics.requirements import require_one_of
 from irtool.semantics.slicing import Span, take_spans
 from irtool.semantics.state import is_running
 from irtool.semantics.tensor import as_sizes, derive, rearrange, spell

@@ -12,8 +12,8 @@ from irtool.ir import F32, I64, Array, Value
 from irtool.semantics import Kernel, ShapeError, Tensor, kernels
 from irtool.semantics.checks import OperandsChecked
 from irtool.semantics.elementwise import add_bias, broadcast_shapes, clamp, elementwise, zipwise
-from irtool.semantics.ledger import unify
 from irtool.semantics.reduction import local_response_normalize, log_softmax, reduce, softmax
+from irtool.semantics.requirements import unify
 from irtool.semantics.tensor import derive, spell
 from irtool.symbolic import NotKnown
 

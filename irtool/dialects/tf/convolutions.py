@@ -11,7 +11,7 @@ from irtool.ir import I64, I64s, Value
 from irtool.semantics import ShapeError, Tensor
 from irtool.semantics.checks import checks_shapes, dims_of, require_declared
 from irtool.semantics.elementwise import same_shape
-from irtool.semantics.ledger import divide_evenly, unify
+from irtool.semantics.requirements import divide_evenly, unify
 from irtool.semantics.shaping import reshape
 from irtool.semantics.tensor import Dims, product, rearrange
 from irtool.semantics.window import Window, conv, conv_filter_gradient, conv_transpose, requested_sizes

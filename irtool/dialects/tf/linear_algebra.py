@@ -13,7 +13,7 @@ from irtool.semantics.contraction import matmul
 from irtool.semantics.einsum import einsum
 from irtool.semantics.elementwise import elementwise, same_shape
 from irtool.semantics.fourier import fft, inverse_real_fft, real_fft
-from irtool.semantics.ledger import unify
+from irtool.semantics.requirements import unify
 from irtool.semantics.window import requested_sizes
 
 

@@ -8,7 +8,7 @@ from irtool.ir import Array, Value
 from irtool.semantics import Dims, Kernel, ShapeError, Tensor, checks
 from irtool.semantics.diagonals import matrix_dims
 from irtool.semantics.elementwise import broadcast_shapes, same_shape
-from irtool.semantics.ledger import unify
+from irtool.semantics.requirements import unify
 from irtool.semantics.tensor import derive
 from irtool.symbolic import minimum
 

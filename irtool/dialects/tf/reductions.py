@@ -9,7 +9,7 @@ from irtool.dialects.tf.values import KeepsType
 from irtool.ir import Array, TensorOf, Value, i1, i16, i32, i64
 from irtool.semantics import Kernel, Tensor, reduction
 from irtool.semantics.checks import OperandsChecked
-from irtool.semantics.ledger import unify
+from irtool.semantics.requirements import unify
 from irtool.semantics.tensor import derive
 
 

@@ -11,7 +11,7 @@ from irtool.ir import I32, Type, Value
 from irtool.semantics import Dims, Tensor
 from irtool.semantics.checks import checks_shapes, dims_of, require_declared
 from irtool.semantics.elementwise import add_bias
-from irtool.semantics.ledger import unify
+from irtool.semantics.requirements import unify
 from irtool.semantics.window import Padding, Window, conv, conv_transpose, requested_sizes
 from irtool.symbolic import provably_differ
 

@@ -8,7 +8,7 @@ from irtool.dialects.tfl.operands import Matrix, Rank4, Scalar, Vector
 from irtool.semantics import Tensor
 from irtool.semantics.boxes import non_max_suppression
 from irtool.semantics.checks import checks_shapes, dims_of
-from irtool.semantics.ledger import unify
+from irtool.semantics.requirements import unify
 from irtool.semantics.resampling import Grid, resize_bilinear, resize_nearest
 
 

@@ -8,8 +8,8 @@ from irtool.dialects.func import callee_of
 from irtool.dialects.tfl.base import TFLOp
 from irtool.ir import I32, Array, Effects, I32s, Region, SymbolRef, Value, ui8
 from irtool.semantics import Call, ShapeError, Tensor
-from irtool.semantics.ledger import unify
 from irtool.semantics.operands import per_axis
+from irtool.semantics.requirements import unify
 from irtool.semantics.sparsity import combine_rows
 from irtool.semantics.tensor import derive
 from irtool.semantics.window import Window, reduce_window

@@ -14,7 +14,7 @@ from irtool.semantics import Tensor
 from irtool.semantics.checks import checks_shapes, dims_of, require_declared_product
 from irtool.semantics.contraction import dense, matmul
 from irtool.semantics.fourier import real_fft
-from irtool.semantics.ledger import divide_evenly, unify
+from irtool.semantics.requirements import divide_evenly, unify
 from irtool.semantics.window import requested_sizes
 
 _FORMATS = ("DEFAULT", "SHUFFLED4x16INT8")

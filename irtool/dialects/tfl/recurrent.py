@@ -21,8 +21,8 @@ from irtool.semantics import Tensor
 from irtool.semantics.checks import checks_shapes, dims_of, require_declared
 from irtool.semantics.contraction import dense
 from irtool.semantics.elementwise import add_bias
-from irtool.semantics.ledger import unify
 from irtool.semantics.recurrence import GATES, LSTMCell, packed_lstm_step, rnn, svdf
+from irtool.semantics.requirements import unify
 from irtool.semantics.shaping import concatenate, expand_dims, reverse, squeeze, transpose
 from irtool.semantics.state import run_state
 from irtool.symbolic import NotKnown

@@ -8,7 +8,7 @@ from irtool.dialects.func import Call, callee_of
 from irtool.ir import Block, Op, TensorType, Value, i32, insert_before
 from irtool.rewrite import ints, rule
 from irtool.semantics import ShapeError, Tensor
-from irtool.semantics.ledger import keep_ledger
+from irtool.semantics.requirements import recording
 from irtool.symbolic import NotKnown, symbol
 
 _GUARDED_PRODUCT = """
@@ -64,11 +64,11 @@ def _operand_at_risk(op: Op) -> int | None:
         bounds = zip(op.input.type.shape or (), ints(op.begin) or (), ints(op.size) or (), strict=False)
         return position if any(size is None and start + max(count, 0) > 1 for size, start, count in bounds) else None
     try:
-        with keep_ledger() as ledger:
+        with recording() as record:
             op.evaluate(list(map(_with_symbols, op.operands)))
     except (NotKnown, ShapeError):
         return None
-    return position if any(each.is_about_symbols for each in ledger.requirements) else None
+    return position if any(each.is_about_symbols for each in record.requirements) else None
 
 
 def _with_symbols(x: Value) -> Tensor:

@@ -26,31 +26,31 @@ class Requirement:
 
 
 @dataclass
-class Ledger:
+class Record:
     requirements: list[Requirement] = field(default_factory=list)
     multiply_accumulates: Dim = 0
 
 
-_current: ContextVar[Ledger | None] = ContextVar("ledger", default=None)
+_current: ContextVar[Record | None] = ContextVar("record", default=None)
 
 
 @contextmanager
-def keep_ledger() -> Iterator[Ledger]:
-    token = _current.set(ledger := Ledger())
+def recording() -> Iterator[Record]:
+    token = _current.set(record := Record())
     try:
-        yield ledger
+        yield record
     finally:
         _current.reset(token)
 
 
 def count_multiply_accumulates(count: Dim) -> None:
-    if ledger := _current.get():
-        ledger.multiply_accumulates += count
+    if record := _current.get():
+        record.multiply_accumulates += count
 
 
 def require_any(*equations: tuple[Dim, Dim]) -> None:
-    if (ledger := _current.get()) and all(a != b for a, b in equations):
-        ledger.requirements.append(Requirement(equations))
+    if (record := _current.get()) and all(a != b for a, b in equations):
+        record.requirements.append(Requirement(equations))
 
 
 def require_one_of(dim: Dim, *choices: Dim) -> None:
