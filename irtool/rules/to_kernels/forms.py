@@ -1,7 +1,5 @@
 """Forms that LiteRT refuses or reads differently, written as ones that it reads as irtool does."""
 
-from itertools import groupby
-
 import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.quant import UniformType, is_quantized
@@ -116,16 +114,14 @@ def unpack_by_split(op: tfl.Unpack) -> list[Value] | None:
     return [tfl.Squeeze(each, (axis,)).typed(type) for each, type in zip(parts, op.result_types, strict=True)]
 
 
-@rule(example=lambda x="2x3x4xf32": tfl.ReverseV2(x, [0, 2]))
-def reverse_adjacent_axes(op: tfl.ReverseV2) -> Value | None:
-    """reverse(x, [0, 2]) -> reverse(reverse(x, [0]), [2])"""
-    given, rank, x = ints(op.axis), op.input.type.rank, op.input
-    if given is None or not rank or not forms.reverses_separate_axes(op):
+@rule(example=(lambda x="2x3x4xf32": tfl.ReverseV2(x, [0, 2]), lambda x="2x?x?xf32": tfl.ReverseV2(x, [1])))
+def reverse_by_slice(op: tfl.ReverseV2) -> Value | None:
+    """reverse(x, [0, 2]) -> x[::-1, :, ::-1]"""
+    given, rank = ints(op.axis), op.input.type.rank
+    if given is None or not rank or not (forms.reverses_separate_axes(op) or forms.reverses_open_sizes(op)):
         return None
-    axes = sorted({axis % rank for axis in given})
-    for _, run in groupby(axes, key=lambda axis: axis - axes.index(axis)):
-        x = replace(op, input=x, axis=constant(list(run))).typed(op.type)
-    return x
+    steps, whole = [-1 if axis in given or axis - rank in given else 1 for axis in range(rank)], (1 << rank) - 1
+    return tfl.StridedSlice(op.input, [0] * rank, [0] * rank, steps, whole, whole, 0, 0, 0, False)
 
 
 @rule(example=lambda x="f32": tfl.Where(x))

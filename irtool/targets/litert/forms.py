@@ -106,6 +106,12 @@ def reverses_separate_axes(op: tfl.ReverseV2) -> bool:
     return any(b - a != 1 for a, b in pairwise(sorted(axis % rank for axis in axes)))
 
 
+@form("crashes where an open size within what it reverses is 0")
+def reverses_open_sizes(op: tfl.ReverseV2) -> bool:
+    axes, shape = ints(op.axis), op.input.type.shape
+    return bool(axes and shape and None in shape[min(axis % len(shape) for axis in axes) :])
+
+
 @form("takes no scalar")
 def searches_scalar(op: tfl.Where) -> bool:
     return op.condition.type.rank == 0

@@ -132,7 +132,8 @@ func.func @one_hot_of_a_padding_index(%arg0: tensor<4xi32>) -> tensor<4x2xf32> {
 }
 
 // CHECK-LABEL: @reverse_of_distant_axes(
-// CHECK-COUNT-2: tfl.reverse_v2
+// CHECK: dense<[-1, 1, -1]>
+// CHECK: tfl.strided_slice
 func.func @reverse_of_distant_axes(%arg0: tensor<2x2x3xf32>) -> tensor<2x2x3xf32> {
   %cst = "tf.Const"() <{value = dense<[-1, 0]> : tensor<2xi32>}> : () -> tensor<2xi32>
   %0 = "tf.ReverseV2"(%arg0, %cst) : (tensor<2x2x3xf32>, tensor<2xi32>) -> tensor<2x2x3xf32>
