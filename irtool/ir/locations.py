@@ -52,7 +52,8 @@ class Source:
 
     def line_at(self, offset: int) -> str:
         """Dots stand for the digits that the text lacks."""
-        start, end, pieces = self.text.rfind("\n", 0, offset) + 1, self.text.find("\n", offset), []
+        start, end = self.text.rfind("\n", 0, offset) + 1, self.text.find("\n", offset)
+        pieces: list[str] = []
         end = len(self.text) if end < 0 else end
         for each in self._abridged_between(start, end):
             pieces += self.text[start : each.offset], "." * each.digits

@@ -8,7 +8,7 @@
 func.func @tabulated(%s: tensor<5x2x!tf_type.string>, %x: tensor<3x8x8x7xf32>, %size: tensor<2xi32>, %set: !set, %n: tensor<i64>, %file: !text) -> (!text, tensor<*xui8>, tensor<*xf32>, !set, tensor<*xui8>) {
   %0 = "tf.StringUpper"(%s) : (tensor<5x2x!tf_type.string>) -> !text
   %1 = "tf.DecodeRaw"(%0) : (!text) -> tensor<*xui8>
-  %2 = "tf.ResizeBicubic"(%x, %size) : (tensor<3x8x8x7xf32>, tensor<2xi32>) -> tensor<*xf32>
+  %2 = "tf.ResizeArea"(%x, %size) : (tensor<3x8x8x7xf32>, tensor<2xi32>) -> tensor<*xf32>
   %3 = "tf.SkipDataset"(%set, %n) : (!set, tensor<i64>) -> !set
   %4 = "tf.DecodeGif"(%file) : (!text) -> tensor<*xui8>
   return %0, %1, %2, %3, %4 : !text, tensor<*xui8>, tensor<*xf32>, !set, tensor<*xui8>
@@ -18,7 +18,7 @@ func.func @tabulated(%s: tensor<5x2x!tf_type.string>, %x: tensor<3x8x8x7xf32>, %
 // CHECK-SAME: -> (tensor<*xui8>, tensor<?x?x?x?xf32>)
 func.func @operands_tell_nothing(%s: !text) -> (tensor<*xui8>, tensor<*xf32>) {
   %0 = "tf.DecodeRaw"(%s) : (!text) -> tensor<*xui8>
-  %1 = "tf.ResizeBicubic"() : () -> tensor<*xf32>
+  %1 = "tf.ResizeArea"() : () -> tensor<*xf32>
   return %0, %1 : tensor<*xui8>, tensor<*xf32>
 }
 
