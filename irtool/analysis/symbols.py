@@ -10,12 +10,19 @@ from irtool.ir import Op, SymbolRef
 
 DEFAULT_SIGNATURE = "serving_default"
 EXPORTED_NAMES = "tf_saved_model.exported_names"
+_MAY_REFER = (SymbolRef, FuncAttr, dict, tuple, list)
 
 
 def references_in(root: Op) -> Iterator[SymbolRef]:
     """Each symbol that `root`, or an op within it, names."""
     for op in root.walk():
-        yield from _references([op.written_fields(), op.attributes, getattr(op, "properties", None)])
+        held = vars(op)
+        for name in op.signature.attribute_names:
+            if isinstance(field := held.get(name), _MAY_REFER):
+                yield from _references(field)
+        for entries in op.attributes, getattr(op, "properties", None):
+            if entries:
+                yield from _references(entries)
         if isinstance(initializer := getattr(op, "session_init_function", None), str):
             yield SymbolRef(initializer)
 
@@ -23,9 +30,10 @@ def references_in(root: Op) -> Iterator[SymbolRef]:
 def _references(attribute: Any) -> Iterator[SymbolRef]:
     if isinstance(attribute, SymbolRef):
         yield attribute
-    elif isinstance(attribute, dict | tuple | list):
+    elif isinstance(attribute, (dict, tuple, list)):
         for member in attribute.values() if isinstance(attribute, dict) else attribute:
-            yield from _references(member)
+            if isinstance(member, _MAY_REFER):
+                yield from _references(member)
     elif isinstance(attribute, FuncAttr):
         yield from _references([attribute.name, attribute.attributes])
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -41,7 +41,7 @@ class DenseElements(Elements):
         stored = compact(np.asarray(array)).astype(type.element.dtype, copy=False)
         self.is_splat = stored.size > 0 and type.size != 0 and _all_alike(stored)
         self._idle_value = stored if stored.ndim == 0 and type.size == 0 else None  # MLIR keeps and prints it
-        self.array: Array = np.broadcast_to(stored.flat[:1].reshape(()) if self.is_splat else stored, type.static_shape)
+        self.array: Array = spread(stored.flat[:1].reshape(()) if self.is_splat else stored, type.static_shape)
 
     @staticmethod
     def of(values: ArrayLike, element: Type | None = None) -> DenseElements:
@@ -86,10 +86,12 @@ class DenseElements(Elements):
         return _as_stored(self.array)
 
     @cached_property
-    def _digest(self) -> str | int:
-        """Equal for equal constants. It is a splat's whole text, and of others a hash of the start."""
+    def _digest(self) -> Hashable:
+        """Equal for equal constants. It is all of a splat's element, and of others a hash of the start."""
         if self.is_splat:
-            return _spell_elements([self.splat_value], self.type.element)[0]
+            value, element = self.splat_value, self.type.element
+            is_number = isinstance(element, FloatType) and value == value
+            return float(value).hex() if is_number else _spell_elements([value], element)[0]
         start = _as_stored(self.array.flat[: _HASHED_BYTES // self.array.itemsize])
         return hash(tuple(start)) if start.dtype.hasobject else zlib.crc32(start.data)
 
@@ -114,7 +116,7 @@ class DenseElements(Elements):
 
     def literal(self, *, allow_hex: bool = True) -> str:
         if self.is_splat:
-            return str(self._digest)
+            return _spell_elements([self.splat_value], self.type.element)[0]
         element, array = self.type.element, self.array
         if self._idle_value is not None:
             return _spell_elements([self._idle_value.item()], element)[0]
@@ -143,7 +145,7 @@ class SplatElements(DenseElements):
 
     @cached_property
     def array(self) -> Array:
-        return np.broadcast_to(np.array(self.splat_value, self.type.element.dtype), self.type.static_shape or ())
+        return spread(np.array(self.splat_value, self.type.element.dtype), self.type.static_shape or ())
 
 
 class HexElements(DenseElements):
@@ -273,6 +275,18 @@ def compact(array: Array) -> Array:
     if 0 not in array.strides:
         return array
     return array[tuple(slice(None) if stride else slice(1) for stride in array.strides)]
+
+
+def spread(array: Array, shape: tuple[int, ...]) -> Array:
+    """As `np.broadcast_to`, in a fraction of its time for a splat or an array that has the shape already."""
+    if array.shape == shape:
+        view = array.view()
+    elif array.size == 1 and array.ndim <= len(shape) and not array.dtype.hasobject:
+        view = np.ndarray(shape, array.dtype, array.tobytes(), 0, (0,) * len(shape))
+    else:
+        return np.broadcast_to(array, shape)
+    view.flags.writeable = False
+    return view
 
 
 def wrap_to_width(array: Array, element: Type) -> Array:

@@ -2,22 +2,23 @@
 
 import irtool.lazy_numpy as np
 from irtool.ir import Array, Value
-from irtool.ir.elements import compact
+from irtool.ir.elements import compact, spread
 from irtool.rules.query import must_stay_exact
 from irtool.semantics import Kernel
 
 MOST_CANCELLATION = 256
 """How many times larger than their sum the terms may be. It then loses 8 bits."""
-_MOST_ELEMENTS = 1 << 27
+MOST_ELEMENTS = 1 << 27
 
 
 def combined(kernel: Kernel, a: Array, b: Array) -> Array | None:
     """`kernel` on two constants, unless that overflows or is too large to be worth a copy. Splats stay splats."""
-    if a.size > _MOST_ELEMENTS:
+    if a.size > MOST_ELEMENTS:
         return None
     with np.errstate(all="ignore"):
         result = np.asarray(kernel(compact(a), compact(b)), a.dtype)
-    return np.broadcast_to(result, np.broadcast_shapes(a.shape, b.shape)) if np.isfinite(result).all() else None
+    shape = a.shape if a.shape == b.shape else np.broadcast_shapes(a.shape, b.shape)
+    return spread(result, shape) if np.isfinite(result).all() else None
 
 
 def summed(kernel: Kernel, a: Array, b: Array, scale: float = 0) -> Array | None:
@@ -25,7 +26,7 @@ def summed(kernel: Kernel, a: Array, b: Array, scale: float = 0) -> Array | None
 
     That is no loss where both are small beside the `scale` of x, or beside what the other channels hold.
     """
-    if (total := combined(kernel, a, b)) is None or total.dtype.kind in "iu":
+    if (total := combined(kernel, a, b)) is None or total.dtype.kind in "iu" or not compact(a).any():
         return total
     a, b, rounded = map(_wide, (a, b, total))
     cancels = abs(b) > MOST_CANCELLATION * at_least_typical(rounded, scale)
@@ -39,9 +40,10 @@ def scaled(kernel: Kernel, a: Array, factors: Array) -> Array | None:
         return result
     limits = np.finfo(np.float16 if result.dtype == np.float16 else np.float32)
     extreme, sizes = float(limits.max) ** (1 / 8), abs(kernel(np.ones(()), _wide(factors)))
-    before, shrinks = np.asarray(abs(compact(a))), (sizes > 0) & (sizes < 1 / extreme)
-    underflows = shrinks.any() and (shrinks & (before > 0) & (abs(compact(result)) < limits.tiny)).any()
-    largest = before.max(initial=0)
+    before, shrinks = compact(a), (sizes > 0) & (sizes < 1 / extreme)
+    underflows = shrinks.any() and (shrinks & (before != 0) & (abs(compact(result)) < limits.tiny)).any()
+    ends = before if before.dtype.kind == "c" else np.array([before.min(initial=0), before.max(initial=0)])
+    largest = abs(ends).max(initial=0)
     cancels = (largest > extreme and (sizes < 1).any()) or (largest < 1 / extreme and (sizes > extreme).any())
     return None if cancels or underflows else result
 

@@ -37,7 +37,8 @@ def _simplify_within(owner: Op, facts: Facts, outer: ChainMap[Hashable, Value]) 
 
 def _simplify_block(block: Block, facts: Facts, known: ChainMap[Hashable, Value]) -> None:
     for op in block:
-        _simplify_within(op, facts, known)
+        if op.regions:
+            _simplify_within(op, facts, known)
         if isinstance(op, _KEEP_IF_SAME_SHAPE):
             _simplify_reshaping(op, facts)
         elif broadcasts(op) or isinstance(op, tfl.SelectV2):

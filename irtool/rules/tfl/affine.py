@@ -10,10 +10,21 @@ from irtool.ir.types import broadcasts_into
 from irtool.rewrite import rule
 from irtool.rules import query, spelling
 from irtool.rules.build.tfl import constant, fully_connected, reshape
-from irtool.rules.constants import MOST_CANCELLATION, at_least_typical, combined, is_exact, scaled, summed
+from irtool.rules.constants import (
+    MOST_CANCELLATION,
+    MOST_ELEMENTS,
+    at_least_typical,
+    combined,
+    is_exact,
+    scaled,
+    summed,
+)
 from irtool.rules.query import is_absent, is_determined, is_plain, numbers, used_once, without_leading_ones
 from irtool.rules.tfl.weights import is_affine, real_values, rescaled
 from irtool.semantics.window import Padding
+
+_CHANNELS_AT_ONCE = 64
+"""So that what is computed of them stays in the processor's cache."""
 
 
 def _layer(x: Value, bias: Any = (0.5, -1.5)) -> Value:
@@ -71,13 +82,20 @@ def shift_input(op: tfl.Conv2D | tfl.DepthwiseConv2D | tfl.FullyConnected) -> Va
     if getattr(op, "padding", Padding.VALID) is not Padding.VALID or is_absent(op.bias) or _has_exact_value(op, op):
         return None
     weights, bias = real_values(op.filter), _bias(op)
-    if weights is None or bias is None or (products := combined(np.multiply, weights, shift)) is None:
+    if weights is None or bias is None or bias.shape != weights.shape[op.output_channel_axis :][:1]:
+        return None
+    if weights.size > MOST_ELEMENTS:
         return None
     others = tuple(axis for axis in range(weights.ndim) if axis != op.output_channel_axis)
-    sums, sizes = products.sum(others, np.float64), np.sqrt(np.square(products, dtype=np.float64).sum(others))
-    # Where x is near -c, the products cancel the new bias. Only an old bias of about their size hides what that loses.
-    if sums.shape != bias.shape or (sizes > MOST_CANCELLATION * at_least_typical(bias)).any():
-        return None
+    bearable, sums = MOST_CANCELLATION * at_least_typical(bias), np.empty(len(bias))
+    for start in range(0, len(bias), _CHANNELS_AT_ONCE):
+        some = (*[slice(None)] * op.output_channel_axis, channels := slice(start, start + _CHANNELS_AT_ONCE))
+        if (products := combined(np.multiply, weights[some], np.broadcast_to(shift, weights.shape)[some])) is None:
+            return None
+        # Where x is near -c, the products cancel the new bias. Only an old bias of about their size hides that loss.
+        if (np.sqrt(np.square(products, dtype=np.float64).sum(others)) > bearable[channels]).any():
+            return None
+        sums[channels] = products.sum(others, np.float64)
     if (shifted := combined(type(source).kernel, bias, sums)) is None:
         return None
     return replace(op, input=source.lhs, bias=spelling.weights_after(shift, shifted, op.type.element))

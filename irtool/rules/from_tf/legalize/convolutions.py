@@ -6,12 +6,13 @@ from typing import Any
 import irtool.lazy_numpy as np
 from irtool.dialects import tf, tfl
 from irtool.ir import Array, Type, Value, f32, i32
-from irtool.rewrite import rule
+from irtool.rewrite import contents, rule
 from irtool.rules.build.tf import reshaped, transposed
 from irtool.semantics import ShapeError, Tensor
 from irtool.semantics.window import Padding, Window
 
 Fields = dict[str, Any]
+_OHWI = (3, 0, 1, 2)
 
 
 def stride_fields(strides: Sequence[int], axes: str) -> Fields | None:
@@ -50,6 +51,13 @@ def named_padding(conv: Any, edges: Array) -> Padding | None:
     return Padding.SAME if list(map(tuple, edges.tolist())) == [(0, 0), *same, (0, 0)] else None
 
 
+def _outputs_first(filter: Value) -> Value:
+    """Nearly every filter is a constant, which is quicker to transpose here than through an op that is then folded."""
+    if (weights := contents(filter)) is None or weights.shape != filter.type.shape:
+        return transposed(filter, _OHWI)
+    return tf.const(weights.transpose(_OHWI), filter.type.element)
+
+
 @rule(
     on=(tf.Conv2D, tf.DepthwiseConv2dNative),
     example=[
@@ -75,7 +83,7 @@ def convolution(op: Any, elements: Sequence[Type] = (f32,)) -> Value | None:
         filter = reshaped(filter, (1, height, width, outputs))
     elif x.type.rank == 4 and x.type.shape[3] and depth and x.type.shape[3] % depth == 0:
         # TFLite takes the number of groups from the channels, so they must be known.
-        kind, filter = tfl.Conv2D, transposed(filter, (3, 0, 1, 2))
+        kind, filter = tfl.Conv2D, _outputs_first(filter)
     else:
         return None
     if padding is None:
