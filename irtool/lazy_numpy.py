@@ -30,10 +30,10 @@ else:
         """As an attribute of a class it is NumPy's function itself. Elsewhere it stands in for that."""
 
         def __init__(self, name):
-            self.name = name
+            self.__name__ = name
 
         def __get__(self, instance=None, owner=None):
-            return __getattr__(self.name)
+            return __getattr__(self.__name__)
 
         def __call__(self, *arguments, **keywords):
             return self.__get__()(*arguments, **keywords)

@@ -31,7 +31,7 @@ def fold_empty_results(op: tf.TFOp) -> list[Value] | None:
 
 @equation(example=lambda x: tf.Fill(tf.Shape(x).typed(TensorType((2,), i32)), tf.const(1.5, f32)).typed(x.type))
 def fold_filling(shape: Anything, value: Const) -> Sides:
-    return tf.Fill(shape, value), computed(np.asarray, value)
+    return tf.Fill(shape, value), computed(np.later.asarray, value)
 
 
 @equation(example=lambda x: tf.Empty(tf.const([2, 3], i32), init=True).typed(x.type))
