@@ -137,7 +137,7 @@ SUM = """func.func @main(%a: tensor<?x2xf32>, %b: tensor<?x2xf32>) -> tensor<?x2
 @pytest.mark.parametrize(
     ("counts", "cause"),
     [
-        ({0: 3}, r"argument 1 \(%b\) of @main has no calibration data"),
+        ({0: 3}, r"argument 1 \(b\) of @main has no calibration data"),
         ({0: 3, 1: 2}, "2 samples for one argument and 3 for another"),
         ({0: 3, "%a": 3}, "twice"),
         ({"c": 3}, "has no argument 'c'"),

@@ -34,6 +34,8 @@ _BEYOND_THE_KERNELS = ("infinite", "special", "NaN", "larger", "huge", "minute")
 _SECONDS = 300
 _VAST = 1e6
 """Past this, as when an extreme integer is cast, fast kernels such as that of sin give up."""
+_MOST_STEPS = 2.0**31
+"""The quantize kernel makes an i32 of a float before it clips it."""
 _ABSOLUTE = 1 / 8
 """Fast kernels approximate functions such as tanh to a few units in the last place of a number of this size."""
 
@@ -207,6 +209,8 @@ class _WatchedRun(Run):
             given = [x.data for x in operands if isinstance(x.element, FloatType)]
             overflows = any(np.isinf(each).any() for each in made) and all(np.isfinite(each).all() for each in given)
             is_vast = self.inputs.integers in ("extreme", "wide") and any((abs(each) > _VAST).any() for each in made)
+            if isinstance(op, tfl.Quantize) and isinstance(grid := op.type.element, UniformType):
+                overflows |= any((abs(each) >= _MOST_STEPS * min(grid.scales)).any() for each in given)
             self.left_the_finite |= overflows or is_vast or any(np.isnan(each).any() for each in made)
         return results
 

@@ -3,7 +3,8 @@
 from irtool.dialects import tfl
 from irtool.dialects.func import Func
 from irtool.dialects.quant import Quantizable
-from irtool.ir import FloatType, Value, replace
+from irtool.ir import FloatType, TensorType, Value, f32, replace
+from irtool.passes.quantization.examples import stored_matrix
 from irtool.passes.quantization.query import dequantize, grid_of, quantize
 from irtool.rewrite import apply_rules, register_pass, rule
 
@@ -14,7 +15,7 @@ def decompose_hybrid_quantization(function: Func) -> None:
     apply_rules(function, compute_in_float)
 
 
-@rule
+@rule(example=lambda x: tfl.BatchMatMul(x, stored_matrix(), adj_y=True).typed(TensorType((2, 2), f32)))
 def compute_in_float(op: Quantizable) -> list[Value] | None:
     """op(x, integer weights) -> op(x, dequantize(weights)), with a quantize for each result that had integers"""
     values = (*op.operands, *op.results)

@@ -7,9 +7,9 @@ import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.func import Func, Return
 from irtool.dialects.quant import Scaling, Statistics, UniformType
-from irtool.ir import BlockArgument, DenseElements, Diagnostic, FloatType, Op, Value, f32, insert_before, report
-from irtool.passes.quantization.query import define_after, grid_of, is_real, quantize, scaling
-from irtool.rewrite import apply_rules, contents, rule
+from irtool.ir import BlockArgument, DenseElements, Diagnostic, FloatType, Op, Value, f16, f32, insert_before, report
+from irtool.passes.quantization.query import define_after, dequantize, grid_of, is_real, quantize, scaling
+from irtool.rewrite import apply_rules, contents, register_pass, rule
 from irtool.rules.build.tfl import pseudo_constant
 
 
@@ -32,10 +32,16 @@ def start_from_floats(module: Op) -> None:
     for op in module.walk(tfl.TFLOp):
         if not isinstance(op, tfl.Quantize | tfl.Dequantize | tfl.Shape) and any(map(grid_of, op.operands)):
             raise op.error("is quantized already; quantize the float model instead")
-    apply_rules(module, widen_weights, hoist=False)
+    widen_stored_weights(module)
 
 
-@rule
+@register_pass("tfl-widen-weights")
+def widen_stored_weights(root: Op) -> bool:
+    """Turn weights that are stored as f16 into plain f32 constants."""
+    return apply_rules(root, widen_weights, hoist=False)
+
+
+@rule(example=lambda: dequantize(pseudo_constant([0.5, -2.0], f16)))
 def widen_weights(op: tfl.Dequantize) -> Value | None:
     """dequantize(narrow float constant) -> constant"""
     weights = contents(op.input) if isinstance(op.input.type.element, FloatType) else None

@@ -8,17 +8,19 @@ from irtool.dialects import tfl
 from irtool.dialects.func import Func, Return
 from irtool.dialects.quant import Quantizable, Scaling
 from irtool.ir import BlockArgument, Op, Value, replace
+from irtool.passes.quantization.examples import COARSE, FINE, rounded, stored_matrix
 from irtool.passes.quantization.query import (
     custom_codes,
     dequantize,
     grid_of,
     is_real,
     is_volatile,
+    quantize,
     sole_quantize,
     stored_constant,
     stored_form,
 )
-from irtool.rewrite import Replacement, apply_rules, contents, register_pass, rule
+from irtool.rewrite import apply_rules, contents, register_pass, rule
 from irtool.rules.build.tfl import pseudo_constant
 from irtool.rules.query import permutation
 
@@ -30,15 +32,16 @@ def post_quantize(root: Op, *, emit_quant_adaptor_ops: bool = False, enable_no_s
     The model's entry points then take and give integers, unless emit-quant-adaptor-ops keeps the conversions at their
     ends. Unused custom ops are erased if enable-no-side-effect lists them as CODE=true.
     """
-    pruning = erase_unused_custom.given(codes=custom_codes(enable_no_side_effect, set_to=True)), produce_at_scale
+    pure_codes = custom_codes(enable_no_side_effect, set_to=True)
     called = {reference.name for reference in references_in(root)}
     for function in root.walk(Func):
-        apply_rules(function, pruning)
+        apply_rules(function, produce_at_scale)
+        _erase_unused_custom(function, pure_codes)
         is_entry = function.is_public and function.sym_name not in called and len(function.body.blocks) == 1
         if has_integer_ends := is_entry and not emit_quant_adaptor_ops:
             _take_and_give_integers(function)
         rounding = skip_rounding.given(keeps_ends=has_integer_ends)
-        apply_rules(function, [pruning, rounding, restore_constant, move_constant, rescale_constant])
+        apply_rules(function, [produce_at_scale, rounding, restore_constant, move_constant, rescale_constant])
 
 
 def _take_and_give_integers(function: Func) -> None:
@@ -52,13 +55,14 @@ def _take_and_give_integers(function: Func) -> None:
     function.update_type()
 
 
-@rule
-def erase_unused_custom(op: tfl.Custom, codes: set[str]) -> Replacement:
-    """custom(x) -> nothing, where it has no effects and no users"""
-    return [*op.results] if op.custom_code in codes and op.is_unused else None
+def _erase_unused_custom(function: Func, codes: set[str]) -> None:
+    while unused := [op for op in function.walk(tfl.Custom) if op.custom_code in codes and op.is_unused]:
+        for op in unused:
+            op.erase()
+        apply_rules(function, [])
 
 
-@rule
+@rule(example=lambda x: dequantize(quantize(tfl.Abs(stored := quantize(x, FINE)).typed(stored.type), COARSE)))
 def produce_at_scale(op: tfl.Quantize) -> Value | None:
     """quantize(f(x)) -> f(x), where f is an integer op that can give any scale"""
     producer, wanted = op.input, grid_of(op)
@@ -72,7 +76,7 @@ def produce_at_scale(op: tfl.Quantize) -> Value | None:
     return replace(producer).typed(op.type) if is_within_reach and given.storage is wanted.storage else None
 
 
-@rule
+@rule(example=lambda x: tfl.Sin(rounded(tfl.Cos(x))))
 def skip_rounding(op: tfl.Dequantize, keeps_ends: bool) -> Value | None:
     """dequantize(quantize(x)) -> x, where a pass chose the quantize"""
     if not isinstance(stored := op.input, tfl.Quantize) or not is_volatile(stored):
@@ -83,7 +87,7 @@ def skip_rounding(op: tfl.Dequantize, keeps_ends: bool) -> Value | None:
     return dequantize(stored.input) if grid_of(stored.input) else stored.input
 
 
-@rule
+@rule(example=lambda x: tfl.Add(x, dequantize(stored_matrix())))
 def restore_constant(op: tfl.Dequantize) -> Value | None:
     """dequantize(integer constant) -> constant, where a pass chose to store it so"""
     element, stored = grid_of(op.input), contents(op.input)
@@ -92,7 +96,7 @@ def restore_constant(op: tfl.Dequantize) -> Value | None:
     return pseudo_constant(element.real(stored), op.type.element) if element.fits(stored.shape) else None
 
 
-@rule
+@rule(example=lambda: tfl.Transpose(stored_matrix(), [1, 0]))
 def move_constant(op: tfl.Transpose | tfl.Reshape) -> Value | None:
     """transpose(integer constant) -> integer constant, and likewise for a reshape"""
     element, stored, shape = grid_of(op), contents(op.input), op.type.static_shape
@@ -104,7 +108,7 @@ def move_constant(op: tfl.Transpose | tfl.Reshape) -> Value | None:
     return None if order is None else stored_constant(np.transpose(stored, order), element)
 
 
-@rule
+@rule(example=lambda: quantize(stored_matrix(), COARSE))
 def rescale_constant(op: tfl.Quantize) -> Value | None:
     """quantize(integer constant) -> integer constant"""
     given, wanted, stored = grid_of(op.input), grid_of(op), contents(op.input)

@@ -6,6 +6,7 @@ from irtool.dialects import tfl
 from irtool.dialects.func import Func, Return
 from irtool.errors import UsageError
 from irtool.ir import Value
+from irtool.passes.quantization.examples import UNSIGNED, rounded
 from irtool.passes.quantization.grids import Storage, as_signed
 from irtool.passes.quantization.propagation import Policy, propagate
 from irtool.passes.quantization.query import (
@@ -74,7 +75,7 @@ def prepare_quantize(
     propagate(function, policy)
 
 
-@rule(retypes=True)
+@rule(retypes=True, example=lambda x: rounded(x, UNSIGNED))
 def store_signed(op: tfl.Quantize) -> Value | None:
     """dequantize(quantize(x, unsigned)) -> dequantize(quantize(x, signed))"""
     element = grid_of(op)
@@ -92,6 +93,6 @@ def _return_rounded_values(function: Func) -> None:
     for op in function.walk(Return):
         for position, value in enumerate(op.operands):
             stored = [user for user in value.uses if isinstance(user, tfl.Quantize) and user.parent is op.parent]
-            rounded = [user for each in stored for user in each.uses if isinstance(user, tfl.Dequantize)]
-            if len(stored) == 1 and rounded and rounded[0].type is value.type and rounded[0].parent is op.parent:
-                op.set_operand(position, rounded[0])
+            reals = [user for each in stored for user in each.uses if isinstance(user, tfl.Dequantize)]
+            if len(stored) == 1 and reals and reals[0].type is value.type and reals[0].parent is op.parent:
+                op.set_operand(position, reals[0])

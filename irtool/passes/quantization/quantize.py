@@ -7,14 +7,16 @@ import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.func import Func
 from irtool.dialects.quant import Quantizable, Scaling
-from irtool.ir import IRError, Op, Value, insert_before, replace
+from irtool.ir import IRError, Op, Value, f32, insert_before, replace
 from irtool.lazy_numpy import DTypeLike
+from irtool.passes.quantization.examples import FINE, rounded
 from irtool.passes.quantization.query import (
     QDQMode,
     custom_codes,
     grid_of,
     is_real,
     is_volatile,
+    quantize,
     scaling,
     sole_quantize,
     stored_constant,
@@ -67,14 +69,14 @@ def quantize_ops(
     apply_rules(function, store_constant.given(precision=np.float32 if legacy_quantize else np.float64), hoist=False)
 
 
-@rule
+@rule(example=lambda x: rounded(rounded(x)))
 def skip_round_trip(op: tfl.Quantize) -> Value | None:
     """quantize(dequantize(x)) -> x, where the grid is that of x"""
     stored = stored_form(op.input)
     return stored if stored and stored.type is op.type else None
 
 
-@rule
+@rule(example=lambda: rounded(pseudo_constant([0.3, -1.7], f32)))
 def restore_constant(op: tfl.Dequantize) -> Value | None:
     """dequantize(quantize(constant)) -> constant"""
     if isinstance(op.input, tfl.Quantize) and is_real(source := op.input.input):
@@ -83,7 +85,7 @@ def restore_constant(op: tfl.Dequantize) -> Value | None:
     return None
 
 
-@rule
+@rule(example=lambda: quantize(pseudo_constant([0.3, -1.7], f32), FINE))
 def store_constant(op: tfl.Quantize, precision: DTypeLike) -> Value | None:
     """quantize(constant) -> the constant's integers"""
     element, values = grid_of(op), contents(op.input)

@@ -2,7 +2,7 @@
 
 import irtool.lazy_numpy as np
 from irtool.dialects.quant import Quantizable, Scaling, Statistics
-from irtool.ir import Constant, DenseElements, Op, Value, f64
+from irtool.ir import Constant, DenseElements, Op, Value, f32, f64
 from irtool.ir.elements import compact
 from irtool.passes.quantization.grids import Storage
 from irtool.passes.quantization.query import (
@@ -21,7 +21,7 @@ _Deciders = dict[Value, Statistics | None]
 """For each value with statistics, those that decide its scale; None where an op or a constant does."""
 
 
-@rule
+@rule(example=lambda x: Statistics(x, DenseElements.of([-4.0, 4.0], f32)).typed(x.type))
 def round_as_observed(op: Statistics, storage: Storage) -> Value:
     """statistics(x) -> dequantize(quantize(x)), or x where no grid holds what was seen"""
     ranges, axis = (op.layerStats.array, None) if op.axisStats is None else (op.axisStats.array, op.axis)
