@@ -3,6 +3,8 @@
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -13,33 +15,44 @@ from irtool.rewrite.passes import find_pass, pass_names
 from tools import rules_doc
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"))
 
 
-@pytest.mark.parametrize(
-    "page",
-    [
-        "README.md",
-        "docs/commands.md",
-        "docs/passes.md",
-        "docs/models.md",
-        "docs/rules.md",
-        "docs/reduce.md",
-        "docs/diff.md",
-    ],
-)
-def test_the_commands_run(page, command):
+@pytest.fixture
+def checkout(samples):
+    """The working folder has the files that the manual's examples name."""
     pytest.importorskip("ai_edge_litert")
-    shutil.copytree(ROOT / "examples", "examples")
-    lines = re.findall(r"(?m)^(?:\.venv/bin/)?irtool (.*)", "".join(blocks(page, "sh")))
-    assert lines
-    for line in lines:
-        ended = command(*shlex.split(line, comments=True))
-        assert ended.status == 0, f"{line}\n{ended.errors}"
+    for folder in ("examples", "tests/samples", "tests/lit"):
+        shutil.copytree(ROOT / folder, folder)
+
+
+def pages_with(language):
+    # The examples of exporting need PyTorch and JAX, and the plug-in is run as examples/plugin.
+    return [page for page in PAGES if blocks(page, language) and page.name not in ("exporting.md", "extending.md")]
+
+
+@pytest.mark.parametrize("page", pages_with("(?:sh|console)"), ids=lambda page: page.name)
+def test_the_commands_run(page, command, checkout):
+    for block in blocks(page, "(?:sh|console)"):
+        for line, shown in re.findall(r"(?m)^(?:\$ |\.venv/bin/)?irtool (.*)\n((?:(?!\$ |irtool ).*\n)*)", block):
+            if line.startswith(("lit ", "lsp")):
+                continue
+            ended = command(*shlex.split(line, comments=True))
+            assert ended.status == 0, f"{line}\n{ended.errors}"
+            if block.startswith("$ "):
+                assert shown.split() == (ended.errors + ended.output).split(), line
+
+
+@pytest.mark.parametrize("page", pages_with("python"), ids=lambda page: page.name)
+def test_each_python_snippet_runs_alone(page, checkout):
+    for block in blocks(page, "python"):
+        Path("snippet.py").write_text(block, encoding="utf-8")
+        ended = subprocess.run([sys.executable, "snippet.py"], capture_output=True, text=True)
+        assert ended.returncode == 0, f"{block}\n{ended.stderr}"
 
 
 def test_the_python_example_runs(monkeypatch, capsys):
@@ -76,5 +89,9 @@ def test_every_pass_is_in_the_manual():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([\w./-]+)[#)]", page.read_text(encoding="utf-8"))
-    assert [each for each in targets if not (page.parent / each).exists()] == []
+    for name, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text(encoding="utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], name
