@@ -11,7 +11,6 @@ from irtool.rewrite import register_pass, run_steps
 
 _INLINE = "inline=default-pipeline= respect-noinline=false"
 _INFER = "tf-shape-inference=keep-shape-invariants=false"
-_OPTIMIZE = "tfl-optimize=assume-indices-in-range=false"
 
 _LIFT = [
     *("tf-executor-graph-pruning", "tf-functionalize-control-flow", "tf-executor-to-functional-conversion"),
@@ -31,10 +30,10 @@ _PREPARE = [
 # Each op keeps its type and rank while it is optimized, and is fitted to its kernel at the end.
 _LEGALIZE = [
     "tfl-legalize-tf=run-tfl-runtime-verification=false",
-    *("canonicalize", "cse", "tfl-optimize-batch-matmul", _OPTIMIZE),
+    *("canonicalize", "cse", "tfl-optimize-batch-matmul", "tfl-optimize"),
 ]
 _FINISH = [
-    *("simplify-shape-arithmetic", _OPTIMIZE, "cse", "tfl-minimize-transposes", _OPTIMIZE, "cse"),
+    *("simplify-shape-arithmetic", "tfl-optimize", "cse", "tfl-minimize-transposes", "tfl-optimize", "cse"),
     *("tfl-fit-kernels", "cse", "tfl-fill-large-splats"),
     *("tfl-while-loop-outline", "tfl-avoid-kernel-quirks", "symbol-dce"),
 ]

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from irtool.ir import Effects, IRError, Isolated, Op, Symbol, Terminator, Type, Value, place
 from irtool.rewrite.constants import hoist_constants
-from irtool.rewrite.observers import after_each_rewrite as after_each_rewrite
 from irtool.rewrite.observers import observers
 from irtool.rewrite.rules import Rule, Rules, RuleSet
 

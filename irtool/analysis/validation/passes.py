@@ -15,7 +15,7 @@ from irtool.ir import UNKNOWN, Diagnostic, IRError, Location, Op, clone, collect
 from irtool.ir.changes import Snapshot
 from irtool.progress import progress
 from irtool.rewrite import Rule
-from irtool.rewrite.driver import after_each_rewrite
+from irtool.rewrite.observers import after_each_rewrite
 from irtool.rewrite.pipeline import Step, instrumented
 
 _ADVICE = "; --sample gives it inputs of your own"

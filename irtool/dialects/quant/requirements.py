@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from irtool.dialects.quant.types import UniformType
 from irtool.ir import Op
+from irtool.ir.declarations import FieldNames
 
 
 class Scaling(Enum):
@@ -28,13 +29,13 @@ class Quantizable(Op):
     input_steps: ClassVar[tuple[float, float]] = (0, math.inf)
     """The scales that its input may have. The kernel fails below them, and above them its result is mostly noise."""
 
-    symmetric_operand: ClassVar[str] = ""
+    symmetric_operand: ClassVar[FieldNames] = ""
     """The operand whose zero point a signed kernel takes to be 0."""
 
     output_channel_axis: ClassVar[int | None] = None
     """The axis of that operand that has an index, and may have a scale, for each channel of the result."""
 
-    weight_operands: ClassVar[str] = ""
+    weight_operands: ClassVar[FieldNames] = ""
     """The operands that are worth storing as integers while the activations stay float."""
 
     has_hybrid_kernel: ClassVar[bool] = False

@@ -7,7 +7,7 @@ import irtool.lazy_numpy as np
 from irtool.dialects import tf
 from irtool.ir import Op, Value, i32
 from irtool.rewrite import contents, equation, ints, rule, splat
-from irtool.rewrite.equations import Integer, Like, Real, Sides
+from irtool.rewrite.equations import Integer, Like, Real, Sides, where
 from irtool.rules.build.tf import (
     as_i32,
     cast,
@@ -39,9 +39,13 @@ def shapes(op: tf.ShapeN) -> Sequence[Value]:
     return [tf.Shape(x) for x in op.operands]
 
 
-@equation
-def real_transpose(x: Annotated[Real, Like("2x3xf32")], order: Annotated[Integer, Like("2xi32")]) -> Sides:
-    return tf.ConjugateTranspose(x, order), tf.Transpose(x, order)
+def _is_list(value: Value) -> bool:
+    return value.type.rank in (1, None)
+
+
+@equation(example=lambda x: tf.ConjugateTranspose(x, [1, 0]))
+def real_transpose(x: Real, order: Integer) -> Sides:
+    return tf.ConjugateTranspose(x, order), tf.Transpose(x, order), where(_is_list, order)
 
 
 @rule(example=lambda x: tf.Empty(shape_of(x), init=True).typed(x.type))
