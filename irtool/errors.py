@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 _EXCERPT_WIDTH = 160
-_EXTRAS = {"tflite": "ai-edge-litert flatbuffers", "graphdef": "google-crc32c protobuf"}
+_EXTRAS = {"tflite": "ai-edge-litert flatbuffers", "graphdef": "google-crc32c protobuf", "lsp": "pygls"}
 
 
 class Error(Exception):

@@ -12,7 +12,7 @@ from irtool.errors import Error, UsageError, did_you_mean
 
 _COMMANDS = [
     *("opt", "shapes", "run", "convert", "info", "stats", "graph", "extract", "diff", "reduce"),
-    *("check", "lit", "passes", "rules", "composites"),
+    *("check", "lit", "lsp", "passes", "rules", "composites"),
     *("flatbuffer_to_string", "flatbuffer_translate", "tf-mlir-translate", "tf_tfl_translate"),
 ]
 

@@ -67,6 +67,14 @@ def load_dialect(name: str) -> Dialect:
     return dialect(name)
 
 
+def dialect_names() -> list[str]:
+    """Of the dialects that have ops. It imports them all."""
+    from pkgutil import iter_modules
+
+    modules = (each.name for each in iter_modules(import_module("irtool.dialects").__path__))
+    return sorted(name for name in {*modules, *_SHARED_MODULES, *_dialects} if load_dialect(name).ops)
+
+
 def op_class(name: str) -> type[Op] | None:
     owner = load_dialect(name.partition(".")[0])
     return owner.ops.get(name) or (owner.define_op(name) if owner.define_op else None)
