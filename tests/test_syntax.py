@@ -23,7 +23,7 @@ def test_the_fast_paths_read_what_the_fine_rules_read(path, monkeypatch):
     fine_only = re.sub(r"(?m)^((?!TYPE)[A-Z_]+)\.[45]: .*", r"\1.4: /\\x01\1/", parser.grammar())
     fine_only = fine_only.replace("?plain_type: TYPE | ", "?plain_type: ")
     monkeypatch.setattr(parser, "grammar", lambda: fine_only)
-    monkeypatch.setattr(reader, "quick_readers", {})
+    monkeypatch.setattr(reader, "_quick_tensor_type", lambda text: None)
     monkeypatch.setattr(table, "cache_file", lambda text: None)
     assert irtool.to_text(irtool.load(path), debug_info=True) == quick
 
@@ -37,6 +37,12 @@ def test_repeated_lines_are_read_and_printed_as_each_would_be_alone(monkeypatch)
         f'"tf.Neg"(%a) : ({t}) -> {t} // loc("a comment #")',
         f'"tf.Neg"(%b) : ({t}) -> {t} loc("file":#:2)',
         f'"tf.Neg"(%b) : ({t}) -> {t}\n    loc("next line #")',
+        f'"my.cast"(%a, %b) : ({t}, {t}) -> tensor<#x?xui8>',
+        f'"my.cast"(%a, %b) : ({t}, {t}) -> {q} loc("n#")',
+        f'"my.cast"(%a, %b) : ({t}, {t}) -> i#',
+        f'"my.cast"(%a, %b) : ({t}, {t}) -> {t} // : ({t}, {t}) -> tensor<#xnothing>',
+        f'"my.cast"(%a, %b) : ({t}, {t}) -> {t} // : ({t}, {t}) -> tensor<#xi8>',
+        f'"my.typed"() {{t = 1 : i8, f = ({t}) -> {t}}} : () -> tuple<{t}, tensor<#xf32>>',
         f'"my.op"(%a) <{{n = # : i32}}> {{m = "x"}} : ({t}) -> {t}',
         f'"my.const"() <{{value = dense<#.5> : {t}}}> : () -> {t}',
         f'"my.pair"() {{other = dense<#> : tensor<i8>, value = dense<1> : tensor<i8>}} : () -> {t}',
@@ -50,11 +56,17 @@ def test_repeated_lines_are_read_and_printed_as_each_would_be_alone(monkeypatch)
     body = [f"  %v{n}_{k} = {line.replace('#', str(n))}" for n in range(1, 10) for k, line in enumerate(lines)]
     text = re.sub(r"loc\(\dfar", "loc(#far", "\n".join([f"func.func @f(%a: {t}, %b: {t}) {{", *body, "  return\n}"]))
     text += '\n#far = loc("far")'
-    monkeypatch.setattr(parser, "_FEW_LINES", 0)
+    monkeypatch.setattr("irtool.syntax.lines._FEW_LINES", 0)
     quick = irtool.to_text(irtool.parse(text), debug_info=True)
     monkeypatch.setattr("irtool.syntax.lines.Lines.read", lambda self, start, end: ([], start))
     monkeypatch.setattr("irtool.syntax.printer.Printer._repeated", lambda self, op: self.bare_op(op))
     assert irtool.to_text(irtool.parse(text), debug_info=True) == quick
+
+
+def test_a_line_in_a_region_keeps_its_number_when_a_later_one_repeats_it():
+    constants = [f'%c{n} = "tf.Const"() {{value = dense<{n}> : tensor<i8>}} : () -> tensor<i8>' for n in range(4)]
+    text = "\n".join(['"my.holder"() ({', *constants[:2], "}) : () -> ()", *constants[2:]])
+    assert re.findall(r"dense<(\d)>", irtool.to_text(irtool.parse(text))) == ["0", "1", "2", "3"]
 
 
 def test_a_fault_in_a_repeated_line_is_reported_at_its_own():

@@ -20,19 +20,19 @@ _OVERLAP = 2 * _KEPT + len('dense<"0x')
 def read_abridged(path: StrPath) -> Source:
     """The file as `read_text` gives it, but with each long hex string decoded and cut down to its two ends."""
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8-sig")("surrogateescape"), True)
-    text, abridgements, done = "", dict[int, Abridgement](), 0
+    texts, length, abridgements, done = list[str](), 0, dict[int, Abridgement](), 0
     with open(path, "rb") as file:
         while piece := _read_at(file, done, _PIECE + _OVERLAP):
             found = _LONG_HEX.search(piece)
             taken = piece[: found.end() if found else _PIECE]
-            text += decoder.decode(taken)
-            done += len(taken)
+            texts.append(text := decoder.decode(taken))
+            length, done = length + len(text), done + len(taken)
             if found and (data := _decoded(file, done)):
                 digits = 2 * len(data)
-                abridgements[len(text) - len('"0x')] = Abridgement(len(text) + _KEPT, digits - 2 * _KEPT, data)
-                text += (_read_at(file, done, _KEPT) + _read_at(file, done + digits - _KEPT, _KEPT)).decode()
-                done += digits
-    return Source(os.fspath(path), text + decoder.decode(b"", final=True), abridgements=abridgements)
+                abridgements[length - len('"0x')] = Abridgement(length + _KEPT, digits - 2 * _KEPT, data)
+                texts.append((_read_at(file, done, _KEPT) + _read_at(file, done + digits - _KEPT, _KEPT)).decode())
+                length, done = length + 2 * _KEPT, done + digits
+    return Source(os.fspath(path), "".join([*texts, decoder.decode(b"", final=True)]), abridgements=abridgements)
 
 
 def _read_at(file: BinaryIO, position: int, size: int) -> bytes:

@@ -20,6 +20,8 @@ Attribute: TypeAlias = "Attr | Type | str | bool | tuple[Any, ...] | dict[str, A
 class Attr:
     """An attribute that no plain Python value stands for. `str` spells it as MLIR does."""
 
+    __slots__ = ()
+
     def spell(self, speller: Speller) -> str:
         raise NotImplementedError
 

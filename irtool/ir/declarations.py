@@ -5,10 +5,11 @@ from types import FunctionType
 from typing import Annotated, Any, ClassVar
 
 from irtool.errors import did_you_mean
+from irtool.ir import caching
 
 FieldNames = Annotated[str, "the names of an op's fields and results, with spaces between"]
 _NAME_LIST = ClassVar[FieldNames]
-_METHODS = FunctionType, property, cached_property, classmethod, staticmethod
+_METHODS = FunctionType, property, cached_property, caching.cached_property, classmethod, staticmethod
 _settings = {"op_name"}
 """The names that some op class annotates."""
 _name_lists: dict[str, type] = {}

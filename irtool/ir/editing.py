@@ -8,7 +8,6 @@ from irtool.ir.op import Block, BlockArgument, Op, Region, Value
 from irtool.ir.signature import Arity, Role
 
 AnOp = TypeVar("AnOp", bound=Op)
-_PLACEMENT = ("parent", "previous_op", "next_op", "results", "type", "regions", "ssa_name")
 
 
 def replace(op: AnOp, **changes: Any) -> AnOp:
@@ -44,20 +43,23 @@ def clone_region(region: Region, mapping: dict[Value, Value] | None = None) -> R
 
 def place(values: Iterable[Value], block: Block, before: Op | None = None, location: Location = UNKNOWN) -> list[Op]:
     """Insert the pending ops that `values` need, operands first. Those without a location get `location`."""
-    placed = []
-    stack = [(value.defining_op, False) for value in reversed(list(values))]
+    placed: list[Op] = []
+    stack = [value.defining_op for value in values][::-1]
+    ready: set[Op] = set()
     while stack:
-        op, operands_placed = stack.pop()
-        if op is None or op.parent:
+        if (op := stack.pop()) is None or op.parent:
             continue
-        if operands_placed:
-            if not op.is_typed:
-                op.typed(*op.infer_types())
-            block.insert(op.at(location) if op.location is UNKNOWN else op, before)
-            placed.append(op)
-        else:
-            stack.append((op, True))
-            stack.extend((operand.defining_op, False) for operand in reversed(op.operands))
+        if op.operands and op not in ready:
+            ready.add(op)
+            stack.append(op)
+            stack += [operand.defining_op for operand in reversed(op.operands)]
+            continue
+        if not op.is_typed:
+            op.typed(*op.infer_types())
+        if op.location is UNKNOWN:
+            op.location = location
+        block.insert(op, before)
+        placed.append(op)
     return placed
 
 
@@ -88,9 +90,10 @@ def captured_values(*regions: Region) -> list[Value]:
 
 
 def _bare_copy(op: AnOp) -> AnOp:
-    copy = object.__new__(type(op))
-    vars(copy).update({name: value for name, value in vars(op).items() if name not in _PLACEMENT})
-    copy.uses, copy.attributes = {}, dict(op.attributes)
+    copy = op.__new__(type(op))
+    vars(copy).update({name: value for name, value in vars(op).items() if name not in ("results", "type")})
+    copy.operands, copy.operand_sizes, copy.successors = op.operands, op.operand_sizes, op.successors
+    copy.attributes, copy.location = dict(op.attributes), op.location
     return copy
 
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import zlib
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, TypeAlias
 
 import irtool.lazy_numpy as np
 from irtool.ir.attributes import Attr, Speller, quote, quote_unless_bare
+from irtool.ir.caching import cached_property
 from irtool.ir.floats import spell_float
 from irtool.ir.types import ComplexType, FloatType, IntegerType, TensorType, Type, element_of_dtype, i1
 from irtool.lazy_numpy import ArrayLike
@@ -96,6 +96,10 @@ class DenseElements(Elements):
         return hash(tuple(start)) if start.dtype.hasobject else zlib.crc32(start.data)
 
     def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
         return hash((self.type, self._digest))
 
     def __eq__(self, other: object) -> bool:

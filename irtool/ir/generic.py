@@ -34,8 +34,7 @@ def create(
     """A pending op of the class that `name` stands for. Attributes that are its fields are unwrapped into them."""
     cls = op_class(name) or UnknownOp
     op = cls.__new__(cls)
-    op.uses, op.operands, op.location, op.attributes = {}, tuple(operands), location, {}
-    op.parent = op.previous_op = op.next_op = op.ssa_name = None  # set early, so that instances share their keys
+    op.operands, op.location = tuple(operands), location
     op.typed(*result_types)
     if regions:
         op.set_regions(regions)

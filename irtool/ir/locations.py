@@ -70,6 +70,8 @@ class Source:
 
 
 class Location(Attr):
+    __slots__ = ()
+
     def body(self, nested: Callable[[Location], str]) -> str:
         """What stands inside `loc(...)`, with `nested` spelling the locations within."""
         raise NotImplementedError

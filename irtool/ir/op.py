@@ -9,12 +9,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from enum import IntEnum
-from functools import cached_property
-from itertools import islice, repeat
+from itertools import compress, islice, repeat
 from keyword import iskeyword
+from operator import attrgetter
 from typing import Any, ClassVar, Self, TypeVar, dataclass_transform, overload
 
 from irtool.ir.attributes import Attribute
+from irtool.ir.caching import cached_property
 from irtool.ir.constraints import Constraint
 from irtool.ir.declarations import check_field_names, check_traits
 from irtool.ir.diagnostics import Diagnostic, IRError, report
@@ -26,6 +27,7 @@ from irtool.ir.types import Type
 T = TypeVar("T")
 AnOp = TypeVar("AnOp", bound="Op")
 
+type_of: Callable[[Value], Type] = attrgetter("type")
 sketching: ContextVar[bool] = ContextVar("sketching", default=False)
 """While an equation is read, a new op only notes what it was given, in `sketch`."""
 
@@ -61,11 +63,15 @@ class Value:
         return len(self.uses) == 1 and sum(self.uses.values()) == 1
 
     def replace_uses(self, other: Value, where: Callable[[Op], bool] | None = None) -> None:
-        for user in list(self.uses):
-            if other is not self and (where is None or where(user)):
-                edits.count += 1
-                user.operands = tuple([other if each is self else each for each in user.operands])
-                other.uses[user] = other.uses.get(user, 0) + self.uses.pop(user)
+        if other is self:
+            return
+        for user in list(self.uses if where is None else filter(where, self.uses)):
+            edits.count += 1
+            operands, count, position = [*user.operands], self.uses.pop(user), 0
+            for _ in range(count):
+                operands[position := operands.index(self, position)] = other
+            user.operands = tuple(operands)
+            other.uses[user] = other.uses.get(user, 0) + count
 
 
 class BlockArgument(Value):
@@ -110,7 +116,11 @@ class Op(Value):
     class's default otherwise. Each `verify` along the bases is called, so none needs `super()`.
     """
 
-    __slots__ = ("verified_state",)  # outside `vars`, of which it is a record
+    # Slots are quicker to reach. They leave in `vars` just the fields and the results.
+    __slots__ = (
+        *("operands", "attributes", "regions", "successors", "operand_sizes", "location", "uses", "ssa_name"),
+        *("parent", "previous_op", "next_op", "verified_state"),
+    )
 
     op_name: str
     signature: ClassVar[Signature] = Signature({}, declared_results("output"))
@@ -122,14 +132,16 @@ class Op(Value):
     operands: tuple[Value, ...]
     attributes: dict[str, Any]
     """The attributes that are no fields, such as `device` on a tf op."""
-    regions: tuple[Region, ...] = ()
-    successors: tuple[Block, ...] = ()
-    operand_sizes: tuple[int, ...] | None = None
+    regions: tuple[Region, ...]
+    successors: tuple[Block, ...]
+    operand_sizes: tuple[int, ...] | None
     """How the operands divide among the fields, where several are variadic."""
-    location: Location = UNKNOWN
-    parent: Block | None = None
-    previous_op: Op | None = None
-    next_op: Op | None = None
+    location: Location
+    parent: Block | None
+    previous_op: Op | None
+    next_op: Op | None
+    verified_state: object
+    """How it was when it last passed the verifier."""
     sketch: dict[str, Any]
 
     def __init_subclass__(
@@ -162,26 +174,34 @@ class Op(Value):
     def complete_declaration(cls) -> None:
         """A dialect's chance to add to a named op's signature what it knows from elsewhere."""
 
+    def __new__(cls, *arguments: Any, **fields: Any) -> Self:
+        op = object.__new__(cls)
+        op.uses, op.attributes, op.location = {}, {}, UNKNOWN
+        op.operands = op.regions = op.successors = ()
+        op.parent = op.previous_op = op.next_op = op.operand_sizes = op.ssa_name = op.verified_state = None
+        return op
+
     def __init__(self, *arguments: Any, **fields: Any) -> None:
         signature = self.signature
-        is_known = len(arguments) <= len(signature.positional) and fields.keys() <= signature.fields.keys()
-        if not is_known:
+        if len(arguments) > len(signature.positional) or (fields and not fields.keys() <= signature.fields.keys()):
             raise TypeError(f"{self.op_name} takes the fields {', '.join(signature.fields)}")
-        fields.update(zip(signature.positional, arguments, strict=False))
+        for position, given in enumerate(arguments):
+            fields[signature.positional[position]] = given
         if sketching.get():
             self.sketch = fields
             return
-        self.uses, self.attributes, self.operands = {}, {}, ()
         for name in signature.required:
             if name not in fields:
                 if name not in self.implied_attributes:
                     raise TypeError(f"{self.op_name} needs its field '{name}'")
                 fields[name] = self.implied_attributes[name]
-        for field in signature.attributes.values():
-            if (given := fields.get(field.name)) is not None:
-                setattr(self, field.name, given)
+        for name in signature.attribute_names:
+            if (given := fields.get(name)) is not None:
+                setattr(self, name, given)
         if signature.operands:
-            self._take_operands([_as_group(field, fields.get(field.name)) for field in signature.operands])
+            self.operands = tuple(map(fields.get, signature.operand_names))  # type: ignore[arg-type]
+            if not (signature.fixed_operands and all(map(isinstance, self.operands, repeat(Value)))):
+                self._take_operands([*map(_as_group, signature.operands, self.operands)])
         if signature.regions:
             self.set_regions(each for field in signature.regions for each in _as_group(field, fields.get(field.name)))
         if signature.successors:
@@ -259,7 +279,7 @@ class Op(Value):
 
     @property
     def operand_types(self) -> tuple[Type, ...]:
-        return tuple([operand.type for operand in self.operands])
+        return tuple(map(type_of, self.operands))
 
     def operand_groups(self) -> list[Sequence[Value]]:
         if self.signature.fixed_operands and len(self.operands) == len(self.signature.operands):
@@ -283,6 +303,8 @@ class Op(Value):
         self.regions = tuple(regions)
         for region in self.regions:
             region.parent = self
+        if self.parent:
+            self.parent._listing = None
 
     def written_fields(self) -> dict[str, Any]:
         """The attribute fields that were given, as plain values."""
@@ -331,7 +353,10 @@ class Op(Value):
         ops = [self]
         for region in self.regions:
             region._gather(ops)
-        return [op for op in ops if isinstance(op, kind)] if kind else ops
+        if kind is None:
+            return ops
+        wanted = {cls for cls in set(map(type, ops)) if issubclass(cls, kind)}
+        return list(compress(ops, map(wanted.__contains__, map(type, ops)))) if wanted else []
 
     def move_before(self, other: Op) -> None:
         assert other.parent
@@ -344,8 +369,10 @@ class Op(Value):
             self._drop_uses()
 
     def erase(self) -> None:
-        for op in self.walk() if self.regions else (self,):
-            op.detach()
+        if self.regions:
+            for op in self.walk():
+                op.detach()
+        self.detach()
 
     def _add_uses(self) -> None:
         for operand in self.operands:
@@ -378,6 +405,7 @@ class Block:
         """What a symbol table last found here."""
         self.first_op: Op | None = None
         self.last_op: Op | None = None
+        self._listing: tuple[list[Op], list[int]] | None = None
         for op in ops:
             self.append(op)
 
@@ -396,15 +424,23 @@ class Block:
 
     @property
     def ops(self) -> list[Op]:
-        ops, op = [], self.first_op
-        while op:
-            ops.append(op)
-            op = op.next_op
-        return ops
+        return self._listed()[0].copy()
 
     def __iter__(self) -> Iterator[Op]:
         """The ops as they are now, so the loop may change the block."""
-        return iter(self.ops)
+        return iter(self._listed()[0])
+
+    def _listed(self) -> tuple[list[Op], list[int]]:
+        """The ops, and the positions of those that have regions. Both are kept until the block changes."""
+        if self._listing is None:
+            ops, holders, op = list[Op](), list[int](), self.first_op
+            while op is not None:
+                if op.regions:
+                    holders.append(len(ops))
+                ops.append(op)
+                op = op.next_op
+            self._listing = ops, holders
+        return self._listing
 
     def add_argument(self, type: Type, location: Location = UNKNOWN) -> BlockArgument:
         self.arguments.append(argument := BlockArgument(self, type, location))
@@ -422,6 +458,7 @@ class Block:
         else:
             op._add_uses()
         edits.count += 1
+        self._listing = None
         previous = before.previous_op if before else self.last_op
         op.parent, op.previous_op, op.next_op = self, previous, before
         if previous:
@@ -435,6 +472,7 @@ class Block:
 
     def _unlink(self, op: Op) -> None:
         edits.count += 1
+        self._listing = None
         previous, following = op.previous_op, op.next_op
         if previous:
             previous.next_op = following
@@ -469,12 +507,13 @@ class Region:
 
     def _gather(self, ops: list[Op]) -> None:
         for block in self.blocks:
-            op = block.first_op
-            while op:
-                ops.append(op)
-                for region in op.regions:
+            (listed, holders), start = block._listed(), 0
+            for position in holders:
+                ops += listed[start : position + 1]
+                start = position + 1
+                for region in listed[position].regions:
                     region._gather(ops)
-                op = op.next_op
+            ops += listed[start:] if start else listed
 
 
 _ROLES: dict[type, Role] = {Value: Role.OPERAND, Region: Role.REGION, Block: Role.SUCCESSOR}

@@ -78,9 +78,13 @@ class Signature:
         self.attributes = {each.spelling: each for each in attributes}
         self.positional = tuple(name for name, each in self.fields.items() if not each.keyword_only)
         self.required = tuple(name for name, each in self.fields.items() if each.default is REQUIRED)
+        self.operand_names = tuple(each.name for each in self.operands)
         self.attribute_names = tuple(each.name for each in attributes)
         self.fixed_operands = all(each.arity is Arity.ONE for each in self.operands)
         self.fixed_results = all(each.arity is Arity.ONE for each in self.results)
+        self.is_plain = self.fixed_results and len(self.results) == 1 and not (self.regions or self.successors)
+        self.constrains_operands = any(each.constraint for each in self.operands)
+        self.constrains_results = any(each.constraint for each in self.results)
         self.sized_operands = _flexible_count(self.operands) > 1 and not self.equal_groups
 
 

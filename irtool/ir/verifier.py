@@ -1,56 +1,37 @@
 """The checks that hold for every dialect: signatures, terminators and dominance. Each op's `verify` does the rest."""
 
-from collections.abc import Collection, Container, Sequence
-from operator import attrgetter
+from collections.abc import Sequence
 
 from irtool.ir.changes import state_of
 from irtool.ir.diagnostics import IRError
 from irtool.ir.dominance import dominator_tree
 from irtool.ir.editing import defining_block
 from irtool.ir.generic import UnknownOp
-from irtool.ir.op import Block, Effects, Op, Region, Value
+from irtool.ir.op import Block, Op, Region, Value, type_of
 from irtool.ir.registry import load_dialect
 from irtool.ir.signature import Field, group_sizes
-from irtool.ir.traits import Constant, Isolated, Symbol, SymbolTable, Terminator, Unordered
+from irtool.ir.traits import Constant, Isolated, SymbolTable, Terminator, Unordered
 from irtool.ir.types import IntegerType
-
-_type_of = attrgetter("type")
 
 
 def verify(root: Op) -> None:
     """Raise IRError with the first fault of each function, if there is any.
 
-    An op is checked again only if it, an operand's producer or a symbol has changed since it last passed.
+    An op is checked again only if it, an operand's producer, an op that holds it or a symbol has changed since it
+    last passed.
     """
-    states = {op: state_of(op) for op in root.walk()}
-    changed = {op: state for op, state in states.items() if state != getattr(op, "verified_state", None)}
-    if 2 * len(changed) > len(states) or any(isinstance(op, (Symbol, SymbolTable)) for op in changed):
-        verifier = _Verifier(states)
-    else:
-        verifier = _Verifier(_affected(changed))
-    # An op's own checks look at its neighbours' fields, so every op must fit its signature first.
-    fitting: dict[object, Op] = {}
-    for op in changed:
-        if fitting.setdefault(_counts(op), op) is op:
+    verifier = _Verifier()
+    try:
+        verifier.check_holder(root, set(), afresh=False)
+        if verifier.errors:
+            raise IRError.of_all(verifier.errors)
+    except Exception:
+        for op in (ops := root.walk()):
+            op.verified_state = None
+        # An op's own checks look at its neighbours' fields, so one that does not fit its signature is the true fault.
+        for op in ops:
             check_signature(op)
-    verifier.check(root, set())
-    if verifier.errors:
-        raise IRError.of_all(verifier.errors)
-    for op, state in changed.items():
-        op.verified_state = state  # type: ignore[attr-defined]
-
-
-def _counts(op: Op) -> object:
-    """Ops for which this is equal fit their signatures alike."""
-    if op.regions or op.successors or len(op.results) != 1 or len(op.signature.results) > 1:
-        return op
-    return type(op), len(op.operands), op.operand_sizes
-
-
-def _affected(changed: Collection[Op]) -> set[Op]:
-    affected = {user for op in changed for result in op.results for user in result.uses}
-    affected.update(changed, (nested for op in changed if op.regions for nested in op.walk()))
-    return affected
+        raise
 
 
 def check_signature(op: Op) -> None:
@@ -59,6 +40,9 @@ def check_signature(op: Op) -> None:
     if signature.sized_operands and op.operand_sizes is None:
         raise op.error("needs the attribute 'operandSegmentSizes' to divide its operands")
     if isinstance(op, UnknownOp):
+        return
+    counts = len(op.operands), len(op.results), len(op.regions), len(op.successors)
+    if signature.is_plain and counts == (len(signature.operands), 1, 0, 0) and signature.fixed_operands:
         return
     try:
         op.operand_groups()
@@ -71,32 +55,104 @@ def check_signature(op: Op) -> None:
 
 def check_types(op: Op) -> None:
     """Raise IRError unless the operands and results have types that the signature allows."""
-    _check_constraints(op, "operand", op.signature.operands, op.operand_groups())
-    _check_constraints(op, "result", op.signature.results, op.result_groups())
+    if op.signature.constrains_operands:
+        _check_constraints(op, "operand", op.signature.operands, op.operand_groups())
+    if op.signature.constrains_results:
+        _check_constraints(op, "result", op.signature.results, op.result_groups())
 
 
 class _Verifier:
-    def __init__(self, suspects: Container[Op]) -> None:
-        self.suspects = suspects
+    """Where its methods work `afresh`, no op is taken to be as it was when it last passed."""
+
+    def __init__(self) -> None:
         self.errors: list[IRError] = []
-        self.accepted: set[object] = set()
+        self.changed: set[Value] = set()
+        """The results of the ops so far that have changed."""
+        self.well_typed: set[object] = set()
+        self.accepted: dict[object, Sequence[int]] = {}
+        """The likeness of each pure op that passed, with the positions of the constants that it may have read."""
 
-    def check(self, op: Op, visible: set[Value]) -> None:
-        typing = (type(op), op.operand_sizes, op.result_types, *map(_type_of, op.operands))
-        if op.operands and op._effects is Effects.NONE and not op.regions and op.next_op:
-            if (likeness := (typing, *_likeness(op))) in self.accepted:
-                return
-            self._check_alone(op, typing)
-            self.accepted.add(likeness)
-            return
-        self._check_alone(op, typing)
+    def check_holder(self, op: Op, visible: set[Value], afresh: bool) -> None:
+        if (state := _state_with_symbols(op)) != op.verified_state:
+            self.changed.update(op.results)
+            afresh = True
+        self._check_alone(op)
         for region in op.regions:
-            self._check_region(op, region, set() if isinstance(op, Isolated) else visible)
+            self._check_region(op, region, set() if isinstance(op, Isolated) else visible, afresh)
+        op.verified_state = state
 
-    def _check_alone(self, op: Op, typing: object) -> None:
-        if typing not in self.accepted:
+    def _check_region(self, owner: Op, region: Region, visible: set[Value], afresh: bool) -> None:
+        unordered = len(region.blocks) == 1 and isinstance(owner, (Unordered, UnknownOp))
+        afresh |= unordered and not isinstance(owner, SymbolTable)  # a producer may come after its user
+        # Down the tree of dominators. A list on the stack holds the values to hide on the way back up.
+        dominated = dominator_tree(region)
+        stack: list[Block | list[Value]] = [*region.blocks[:1]]
+        while stack:
+            if isinstance(step := stack.pop(), list):
+                visible.difference_update(step)
+            else:
+                visible.update(_values_of(step) if unordered else step.arguments)
+                self._check_block(owner, step, visible, afresh)
+                if len(region.blocks) > 1 or not isinstance(owner, Isolated):
+                    stack += [_values_of(step), *reversed(dominated[step])]
+        if unreachable := [block for block in region.blocks if block not in dominated]:
+            everything = visible.union(*map(_values_of, region.blocks))
+            for block in unreachable:
+                everything.difference_update(result for op in block for result in op.results)
+                self._check_block(owner, block, everything, afresh=True)
+
+    def _check_block(self, owner: Op, block: Block, visible: set[Value], afresh: bool) -> None:
+        changed = self.changed
+        for op in block:
+            try:
+                if not visible.issuperset(operands := op.operands):
+                    raise _invisible_operand(op, visible)
+                if op.regions:
+                    self.check_holder(op, visible, afresh)
+                elif op.next_op is None:
+                    self._check_alone(op)
+                elif (
+                    (is_new := (state := state_of(op)) != op.verified_state)
+                    or afresh
+                    or not changed.isdisjoint(operands)
+                ):
+                    if operands and not op._effects:
+                        self._check_pure(op)
+                    else:
+                        self._check_alone(op)
+                    if is_new:
+                        op.verified_state = state
+                        changed.update(op.results)
+            except IRError as error:
+                if not isinstance(owner, SymbolTable):
+                    raise
+                self.errors.append(error)
+            visible.update(op.results)
+
+    def _check_pure(self, op: Op) -> None:
+        """Most repeat an earlier op in all that their checks look at. Of a tensor of weights that is only the type."""
+        operands, fields = op.operands, map(id, map(vars(op).get, op.signature.attribute_names))
+        likeness: tuple[object, ...] = (type(op), op.parent, op.operand_sizes, len(operands), *fields)
+        likeness += (*map(type, operands), *map(type_of, operands + op.results))
+        if op.attributes:
+            likeness += (*op.attributes, *map(id, op.attributes.values()))
+        if (read := self.accepted.get(likeness)) is None:
+            self._check_alone(op)
+            read = self.accepted[likeness] = [at for at, operand in enumerate(operands) if _may_be_read(operand)]
+            if read:
+                self.accepted[likeness, _identities(operands, read)] = ()
+        elif read and (exactly := (likeness, _identities(operands, read))) not in self.accepted:
+            self._check_alone(op)
+            self.accepted[exactly] = ()
+
+    def _check_alone(self, op: Op) -> None:
+        typing = (type(op), op.operand_sizes, len(op.operands), *map(type_of, op.operands + op.results))
+        is_new = typing not in self.well_typed
+        if is_new or op.regions or op.successors or not op.signature.is_plain:
+            check_signature(op)
+        if is_new:
             check_types(op)
-            self.accepted.add(typing)
+            self.well_typed.add(typing)
         for region in op.regions:
             _check_terminators(op, region)
         for check in op.verifiers:
@@ -106,49 +162,20 @@ class _Verifier:
                 for check in load_dialect(prefix).attribute_verifiers:
                     check(op)
 
-    def _check_region(self, owner: Op, region: Region, visible: set[Value]) -> None:
-        unordered = len(region.blocks) == 1 and isinstance(owner, Unordered | UnknownOp)
-        # Down the tree of dominators. A list on the stack holds the values to hide on the way back up.
-        dominated = dominator_tree(region)
-        stack: list[Block | list[Value]] = [*region.blocks[:1]]
-        while stack:
-            if isinstance(step := stack.pop(), list):
-                visible.difference_update(step)
-            else:
-                visible.update(_values_of(step) if unordered else step.arguments)
-                self._check_block(owner, step, visible)
-                stack += [_values_of(step), *reversed(dominated[step])]
-        if unreachable := [block for block in region.blocks if block not in dominated]:
-            everything = visible.union(*map(_values_of, region.blocks))
-            for block in unreachable:
-                everything.difference_update(result for op in block for result in op.results)
-                self._check_block(owner, block, everything)
 
-    def _check_block(self, owner: Op, block: Block, visible: set[Value]) -> None:
-        for op in block:
-            try:
-                if not visible.issuperset(op.operands):
-                    raise _invisible_operand(op, visible)
-                if op.regions or op in self.suspects or op.next_op is None:
-                    self.check(op, visible)
-            except IRError as error:
-                if not isinstance(owner, SymbolTable):
-                    raise
-                self.errors.append(error)
-            visible.update(op.results)
+def _state_with_symbols(op: Op) -> object:
+    if not isinstance(op, SymbolTable):
+        return state_of(op)
+    members = (member for region in op.regions for block in region.blocks for member in block)
+    return state_of(op), [(member, _state_with_symbols(member)) for member in members]
 
 
-def _likeness(op: Op) -> list[object]:
-    """With the types, all that a pure op's checks look at. Of a tensor of weights they see only the type."""
-    likeness: list[object] = [op.parent, *map(id, map(vars(op).get, op.signature.attribute_names))]
-    if op.attributes:
-        likeness += [*op.attributes, *map(id, op.attributes.values())]
-    for operand in op.operands:
-        is_read = isinstance(operand, Constant) and (
-            isinstance(operand.type.element, IntegerType) or not operand.type.shape
-        )
-        likeness.append(id(getattr(operand, "value", operand)) if is_read else type(operand))
-    return likeness
+def _may_be_read(operand: Value) -> bool:
+    return isinstance(operand, Constant) and (isinstance(operand.type.element, IntegerType) or not operand.type.shape)
+
+
+def _identities(operands: Sequence[Value], positions: Sequence[int]) -> tuple[int, ...]:
+    return tuple([id(getattr(operands[at], "value", operands[at])) for at in positions])
 
 
 def _check_constraints(op: Op, noun: str, fields: Sequence[Field], groups: Sequence[Sequence[Value]]) -> None:

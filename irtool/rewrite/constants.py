@@ -1,10 +1,9 @@
 """Questions that rules ask about constants, and keeping one copy of each at the start of its function."""
 
 from collections.abc import Hashable
-from functools import cache, partial
 from typing import Any
 
-from irtool.ir import Array, Block, Constant, HoldsConstants, Op, Value, hash_key
+from irtool.ir import Array, Block, Constant, Elements, HoldsConstants, Op, Value, hash_key
 from irtool.ir.elements import SplatElements, compact
 from irtool.limits import MAX_LISTED_INTEGERS, MAX_RUN_ELEMENTS
 
@@ -39,20 +38,35 @@ def structure(op: Op) -> Hashable:
     return op.op_name, op.result_types, op.operand_sizes, hash_key(op.attributes) if op.attributes else None, *fields
 
 
+def first_twin(known: dict[Hashable, Op], op: Op, context: Hashable) -> Op:
+    """The first op that `known` was asked about with this `context` and the structure of `op`.
+
+    Most ops have no twin, which shows without working out their structure.
+    """
+    value = getattr(op, "value", None) if isinstance(op, Constant) else None
+    outline: Any = context, type(op), value if isinstance(value, Elements) else None
+    if (alike := known.setdefault(outline, op)) is op:
+        return op
+    known.setdefault((context, structure(alike)), alike)
+    return known.setdefault((context, structure(op)), op)
+
+
 def hoist_constants(root: Op) -> None:
     """Merge equal constants, and move each to the front of the nearest region that holds constants."""
-    kept: dict[tuple[Block, Hashable], Op] = {}
-    hoisted: set[Op] = set()
-    home_of = cache(partial(_home, root))
+    kept: dict[Hashable, Op] = {}
+    hoisted: set[Op | None] = {None}
+    block = home = None
     for constant in root.walk(Constant):
-        if not constant.is_hoisted or (home := home_of(constant.parent)) is None:
+        if constant.parent is not block:
+            home = _home(root, block := constant.parent)
+        if home is None or not constant.is_hoisted:
             continue
-        if (first := kept.setdefault((home, structure(constant)), constant)) is not constant:
+        if (first := first_twin(kept, constant, home)) is not constant:
             constant.replace_uses(first)
             constant.erase()
             continue
-        if constant.parent is not home or (constant.previous_op and constant.previous_op not in hoisted):
-            home.insert(constant, before=home.first_op)
+        if block is not home or constant.previous_op not in hoisted:
+            home.insert(constant, home.first_op)
         hoisted.add(constant)
 
 

@@ -1,12 +1,14 @@
 """Applies rules until none matches. It inserts what a rule returns, carries over types and erases what died."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 
 from irtool.ir import Effects, IRError, Isolated, Op, Symbol, Terminator, Type, Value, place
 from irtool.rewrite.constants import hoist_constants
 from irtool.rewrite.observers import observers
 from irtool.rewrite.rules import Rule, Rules, RuleSet
 
+_uses_of = attrgetter("uses")
 _REWRITES_PER_OP = 100
 _REACH = 16
 """How many ops deep a rule is taken to look. It bounds how far from a rewrite the next sweep tries again."""
@@ -22,12 +24,12 @@ def apply_rules(root: Op, rules: Rules, *, hoist: bool = True, erase_dead: bool 
 
 
 def is_dead(op: Op) -> bool:
-    return op.is_unused and op.side_effects() <= Effects.READS and not isinstance(op, Terminator | Symbol)
+    return op.is_unused and op.side_effects() <= Effects.READS and not isinstance(op, (Terminator, Symbol))
 
 
 def erase_dead_ops(root: Op) -> None:
     for op in reversed(root.walk()[1:]):
-        if op.parent and is_dead(op):
+        if not op.uses and op.parent and is_dead(op):
             op.erase()
 
 
@@ -84,23 +86,27 @@ class Driver:
     def _sweep(self, ops: list[Op], most_rewrites: int) -> bool:
         worklist = self.worklist = dict.fromkeys(reversed(ops) if self.top_down else ops)
         self.touched = set()
-        changed, rules_for = False, self.rules.for_op
+        changed, known_rules = False, self.rules.by_class_alone
         while worklist:
             op, _ = worklist.popitem()
             if op.parent is None:
                 continue
-            if self.erase_dead and not op.uses and is_dead(op):
+            if not op.uses and self.erase_dead and is_dead(op):
                 self._erase(op)
                 changed = True
                 continue
-            for rule in rules_for(op):
-                if rule.guards and not all(guard(op) for guard in rule.guards):
-                    continue
-                if (replacement := rule.function(op)) is not None and self._apply(rule, op, replacement):
-                    changed, most_rewrites = True, most_rewrites - 1
-                    if most_rewrites == 0 or replacement is op or op.regions:
-                        self.touched = None
-                    break
+            if (rules := known_rules.get(type(op))) is None:
+                rules = self.rules.for_op(op)
+            for rule in rules:
+                for guard in rule.guards:
+                    if not guard(op):
+                        break
+                else:
+                    if (replacement := rule.function(op)) is not None and self._apply(rule, op, replacement):
+                        changed, most_rewrites = True, most_rewrites - 1
+                        if most_rewrites == 0 or replacement is op or op.regions:
+                            self.touched = None
+                        break
             if most_rewrites == 0:
                 break
         return changed
@@ -125,12 +131,15 @@ class Driver:
         return True
 
     def _replace(self, op: Op, values: Sequence[Value], new_ops: Sequence[Value]) -> list[Op]:
-        users = [result.users for result in op.results]  # a new op may use an old result, and keeps it
+        users = [*map(list, map(_uses_of, op.results))]  # a new op may use an old result, and keeps it
         for each in users:
             self._revisit(each)
         made = self._place(new_ops, op)
-        for old, new, each in zip(op.results, values, users, strict=True):
-            old.replace_uses(new, where=None if len(each) == len(old.uses) else set(each).__contains__)
+        for position, old in enumerate(op.results):
+            were_users = users[position]
+            old.replace_uses(
+                values[position], None if len(were_users) == len(old.uses) else set(were_users).__contains__
+            )
         if op.is_unused:
             self._erase(op)
         return made
@@ -152,7 +161,7 @@ class Driver:
 
     def _revisit(self, ops: Iterable[Op | None]) -> None:
         for op in ops:
-            if op and op is not self.root and (self.is_closed or self.root.contains(op)):
+            if op is not None and op is not self.root and (self.is_closed or self.root.contains(op)):
                 self.worklist[op] = None
                 if self.touched is not None:
                     self.touched.add(op)
@@ -177,9 +186,9 @@ def _values_for(op: Op, replacement: Value | Sequence[Value], rule: Rule) -> tup
 
 
 def _objection(rule: Rule, op: Op, values: Sequence[Value], new_ops: Sequence[Value]) -> str | None:
-    for old, new in () if rule.retypes else zip(op.results, values, strict=True):
-        if old.type is not new.type and not can_retype(old, new.type):
-            return f"the users of {old.type} cannot take {new.type}"
+    for position, old in enumerate(op.results):
+        if old.type is not (type := values[position].type) and not rule.retypes and not can_retype(old, type):
+            return f"the users of {old.type} cannot take {type}"
     for review in rule.reviews:
         for new in pending_ops(new_ops):
             if reason := review(op, new):

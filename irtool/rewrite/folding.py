@@ -19,9 +19,11 @@ _EXAMPLE = """func.func @main() -> tensor<2xf32> {
 @rule(example=_EXAMPLE)
 def fold(op: TensorOp) -> list[Value] | None:
     """op(constants) -> constant, and likewise where the operands' shapes decide the result"""
-    if isinstance(op, Constant) or not (op.reads_only_shapes or all(map(_is_known, op.operands))):
-        return None
-    if op.meaning is None or isinstance(op, Terminator) or op.side_effects() is not Effects.NONE:
+    if not op.reads_only_shapes:
+        for operand in op.operands:
+            if (not isinstance(operand, Constant) or operand.contents is None) and operand.type.element is not none:
+                return None
+    if isinstance(op, (Constant, Terminator)) or op.meaning is None or op.side_effects() is not Effects.NONE:
         return None
     try:
         tensors, budget = evaluate_within_budget(op)
@@ -44,10 +46,6 @@ def evaluate_within_budget(op: TensorOp) -> tuple[list[Tensor], int]:
     if provably_le(MAX_FOLDED_PRODUCTS * budget, record.multiply_accumulates):
         raise NotKnown("it takes too many products to fold")
     return tensors, budget
-
-
-def _is_known(operand: Value) -> bool:
-    return contents(operand) is not None or operand.type.element is none
 
 
 def _constant(op: TensorOp, tensor: Tensor, result: Value, budget: int) -> Value | None:

@@ -144,6 +144,8 @@ class RuleSet:
         if review:
             self.rules = [replace(each, reviews=(*each.reviews, review)) for each in self.rules]
         self._by_class: dict[type, list[Rule]] = {}
+        self.by_class_alone: dict[type, list[Rule]] = {}
+        """What `for_op` has found, where the operands make no difference."""
         self._by_classes: dict[tuple[type, ...], list[Rule]] = {}
 
     def __iter__(self) -> Iterator[Rule]:
@@ -156,6 +158,8 @@ class RuleSet:
             rules = self._for_class(type(op))
             found = [each for each in rules if each.equation is None or each.equation.admits(classes[0], classes[1:])]
             self._by_classes[classes] = found
+            if not any(each.equation for each in rules):
+                self.by_class_alone[type(op)] = found
         return found
 
     def _for_class(self, cls: type[Op]) -> list[Rule]:

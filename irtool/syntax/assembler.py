@@ -2,10 +2,12 @@
 
 import re
 from dataclasses import replace
+from typing import Any
 
 from irtool.errors import counted, did_you_mean
 from irtool.ir import Block, IRError, Isolated, Op, Region, UnknownOp, Value, create
 from irtool.ir.locations import CallSiteLocation, FusedLocation, Location, NameLocation, Place
+from irtool.ir.op import type_of
 from irtool.syntax.aliases import LaterLocation
 from irtool.syntax.parsed import ParsedBlock, ParsedOp, ParsedRegion, Prototype
 from irtool.syntax.reader import Reader
@@ -15,7 +17,7 @@ Scopes = tuple[dict[str, Value], ...]  # innermost first
 
 class Assembler:
     def __init__(self, reader: Reader) -> None:
-        self.reader = reader
+        self.reader, self.source = reader, reader.source
 
     def assemble(self, ops: list[ParsedOp]) -> Block:
         region = Region()
@@ -26,7 +28,7 @@ class Assembler:
         # Everything is defined before anything is looked up, since a use may come first.
         scope: dict[str, Value] = {}
         labels: dict[str, Block] = {}
-        made: list[tuple[Block, ParsedOp, Op]] = []
+        made: list[tuple[Block, list[ParsedOp], list[Op]]] = []
         for parsed_block in parsed_blocks:
             region.append(block := Block())
             if (label := parsed_block.label) and labels.setdefault(label.text, block) is not block:
@@ -34,48 +36,54 @@ class Assembler:
             for name, type, location in parsed_block.arguments:
                 argument = block.add_argument(type, self._place(name.start_pos, location))
                 self._define(scope, name.text, argument, name.start_pos)
-            for parsed in parsed_block.ops:
-                if parsed.prototype:
-                    op = self._repeat(parsed, parsed.prototype)
-                    self._define(scope, parsed.result_names[0][0], op, parsed.offset)
-                else:
-                    op = self._create(parsed, scope)
-                    parsed.attributes, parsed.properties, parsed.result_names = None, None, ()  # room for the next ops
-                made.append((block, parsed, op))
+            ops = [
+                self._repeat(parsed, parsed.prototype, scope) if parsed.prototype else self._create(parsed, scope)
+                for parsed in parsed_block.ops
+            ]
+            made.append((block, parsed_block.ops, ops))
 
         scopes = (scope, *outer)
-        for block, parsed, op in made:
-            if parsed.operands or parsed.operand_types:
-                op.operands, parsed.operands = self._operands(parsed, scopes), ()
-            for label in parsed.successors:
-                if label.text not in labels:
-                    raise self.reader.fault(f"the block {label.text} is not defined", label.start_pos)
-                op.successors += (labels[label.text],)
-            block.append(op)
-            for nested, parsed_region in zip(op.regions, parsed.regions, strict=True) if op.regions else ():
-                self._fill(nested, parsed_region, () if isinstance(op, Isolated) else scopes)
+        for block, parsed_ops, ops in made:
+            for parsed, op in zip(parsed_ops, ops, strict=True):
+                if parsed.operands or parsed.operand_types:
+                    op.operands, parsed.operands = self._operands(parsed, scopes), ()
+                for label in parsed.successors:
+                    if label.text not in labels:
+                        raise self.reader.fault(f"the block {label.text} is not defined", label.start_pos)
+                    op.successors += (labels[label.text],)
+                block.insert(op, None)
+                if op.regions:
+                    for nested, parsed_region in zip(op.regions, parsed.regions, strict=True):
+                        self._fill(nested, parsed_region, () if isinstance(op, Isolated) else scopes)
 
-    def _repeat(self, parsed: ParsedOp, prototype: Prototype) -> Op:
-        location = Place(self.reader.source, parsed.offset, parsed.location and self._resolved(parsed.location))
-        if prototype.made is None:
+    def _repeat(self, parsed: ParsedOp, prototype: Prototype, scope: dict[str, Value]) -> Op:
+        location = Place(self.source, parsed.offset, parsed.location and self._resolved(parsed.location))
+        if (model := prototype.made) is None:
             first = prototype.parsed
-            op = create(first.name, (), first.result_types, first.attributes, (), location, first.properties)
+            op = create(first.name, (), parsed.result_types, first.attributes, (), location, first.properties)
             # An unknown op is made anew each time, so that each gets its warning.
-            prototype.made = None if isinstance(op, UnknownOp) else (type(op), vars(op).copy())
+            prototype.made = None if isinstance(op, UnknownOp) else op
         else:
-            cls, state = prototype.made
-            op = cls.__new__(cls)
-            op.__dict__ = state.copy()
-            op.uses, op.attributes, op.results, op.location = {}, op.attributes.copy(), (op,), location
-        if parsed.splat:
-            holder = vars(op) if "value" in op.signature.attributes else op.attributes
-            (holder if "value" in holder else vars(op)["properties"])["value"] = parsed.splat
+            op = model.__new__(type(model))
+            op.__dict__ = model.__dict__.copy()
+            op.type, op.results = parsed.result_types[0], (op,)
+            op.location, op.operand_sizes = location, model.operand_sizes
+            if model.attributes:
+                op.attributes = model.attributes.copy()
+        if parsed.splat and "value" in op.signature.attributes:
+            op.value = parsed.splat  # type: ignore[attr-defined]
+        elif parsed.splat:
+            (op.attributes if "value" in op.attributes else vars(op)["properties"])["value"] = parsed.splat
+        op.ssa_name = name = parsed.result_names[0][0]
+        if scope.setdefault(name, op) is not op:
+            raise self.reader.fault(f"{name} is defined twice", parsed.offset)
         return op
 
     def _create(self, parsed: ParsedOp, scope: dict[str, Value]) -> Op:
         regions = [Region() for _ in parsed.regions] if parsed.regions else ()
         location = self._place(parsed.offset, parsed.location)
         op = create(parsed.name, (), parsed.result_types, parsed.attributes, regions, location, parsed.properties)
+        parsed.attributes = parsed.properties = None  # room for the next ops
         if len(parsed.result_names) == len(op.results) == 1 == parsed.result_names[0][1]:
             self._define(scope, parsed.result_names[0][0], op, parsed.offset)
             return op
@@ -96,9 +104,9 @@ class Assembler:
         value.ssa_name = name
 
     def _operands(self, parsed: ParsedOp, scopes: Scopes) -> tuple[Value, ...]:
-        nearest = [*map(scopes[0].get, parsed.operands)]
-        if None not in nearest and tuple([each.type for each in nearest]) == parsed.operand_types:  # type: ignore[union-attr]
-            return tuple(nearest)  # type: ignore[arg-type]
+        nearest: Any = tuple(map(scopes[0].get, parsed.operands))
+        if None not in nearest and tuple(map(type_of, nearest)) == parsed.operand_types:
+            return nearest
         if len(parsed.operands) != len(parsed.operand_types):
             counts = counted(len(parsed.operands), "operand"), counted(len(parsed.operand_types), "operand type")
             raise self.reader.fault(f"'{parsed.name}' has {counts[0]} but {counts[1]}", parsed.offset)

@@ -40,10 +40,14 @@ ParsedRegion = list[ParsedBlock]
 class Prototype:
     """An op that later lines repeat."""
 
-    def __init__(self, parsed: ParsedOp, splat_type: Type | None) -> None:
-        self.parsed, self.splat_type = parsed, splat_type
-        self.made: tuple[type[Op], dict[str, Any]] | None = None
-        """The class and the state of a pending op made of it."""
+    __slots__ = ("made", "parsed", "splat_type", "types")
+
+    def __init__(self, parsed: ParsedOp) -> None:
+        self.parsed = parsed
+        self.types = parsed.operand_types, parsed.result_types
+        self.splat_type: Type | None = parsed.splat and parsed.splat.type
+        self.made: Op | None = None
+        """The first op that was made of it."""
 
 
 @dataclass(slots=True)

@@ -21,8 +21,6 @@ from irtool.syntax.reader import Reader
 from irtool.syntax.table import table_of
 
 _WORD = re.compile(r'[%@^#!]?[\w$.]{1,40}|"[^"\n]{0,40}"?|.', re.DOTALL)
-_FEW_LINES = 50
-"""Compiling a pattern for whole ops pays only in a file with more distinct lines."""
 _ONLY_SPACE = re.compile(r"(?:\s++|//.*+)*+")
 _extra_fragments: list[str] = []
 _lock = threading.RLock()
@@ -87,24 +85,20 @@ class _Parser:
 
     def parse_line(self, start: int, end: int) -> ParsedOp | None:
         """The op that fills this part of the text, if one does."""
-        if len(self.reader.lines.prototypes) > _FEW_LINES and (
-            found := self._generic_op.fullmatch(self.reader.source.text, start, end)
-        ):
-            return self.reader.generic_line(found)
         try:
             return self.parse_within(start, end, "op")
         except (NoParseError, OpenStringError):
             return None
 
     @cached_property
-    def _generic_op(self) -> re.Pattern[str]:
-        names = "GENERIC_HEAD", "PROPERTIES", "DICTIONARY", "TYPE", "TYPE"
-        tokens = (self.lexer.terminals[name].pattern for name in names)
-        form = r"({})(?: ({}))?(?: ({}))? : \(((?:(?:{})(?:, (?!\))|(?=\))))*+)\) -> ({})"
-        return re.compile(form.format(*tokens), re.ASCII)
+    def generic_start(self) -> re.Pattern[str]:
+        """A generic op up to its signature. The groups are its tokens."""
+        tokens = (self.lexer.terminals[name].pattern for name in ("GENERIC_HEAD", "PROPERTIES", "DICTIONARY"))
+        return re.compile("({})(?: ({}))?(?: ({}))?".format(*tokens), re.ASCII)
 
-    def types_in(self, text: str) -> list[str]:
-        return self.lexer.terminals["TYPE"].regex.findall(text)
+    @property
+    def type_token(self) -> re.Pattern[str]:
+        return self.lexer.terminals["TYPE"].regex
 
     def _complaint(self, text: str, error: NoParseError) -> str:
         offset = error.offset

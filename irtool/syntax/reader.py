@@ -24,6 +24,7 @@ from irtool.syntax.parsed import ParsedArgument, ParsedBlock, ParsedOp, ParsedRe
 
 Children = list[Any]
 _SYMBOL_PART = re.compile(r'@("(?:[^"\\]|\\.)*"|[\w$.]+)')
+_PLAIN_TENSOR = re.compile(rf"tensor<((?:(?:[0-9]{{1,9}}|\?)x){{0,{MAX_RANK}}})(f16|f32|f64|bf16|u?i(?:1|8|16|32|64))>")
 _DIALECT_TENSOR = re.compile(rf"tensor<((?:(?:[0-9]{{1,9}}|\?)x){{1,{MAX_RANK}}})(![\w.]+)<(.*)>>")
 _QUANTIZED_SPLAT = re.compile(r"\{qtype = (tensor<[^<>]++<[^<>]++>>), value = dense<(-?\d++)> : (tensor<\w++>)\}")
 _VECTOR = re.compile(r"vector<((?:[0-9]+x)*+)(\w+)>")
@@ -35,7 +36,10 @@ class Reentrant(Protocol):
 
     def parse_within(self, start: int, end: int, rule: str) -> Any: ...
     def parse_line(self, start: int, end: int) -> ParsedOp | None: ...
-    def types_in(self, text: str) -> list[str]: ...
+    @property
+    def generic_start(self) -> re.Pattern[str]: ...
+    @property
+    def type_token(self) -> re.Pattern[str]: ...
 
 
 class Reader:
@@ -45,6 +49,7 @@ class Reader:
         self.aliases = Aliases()
         self.blobs: dict[str, Blob] = {}
         self.seen: dict[str, Any] = {}
+        self.types: dict[str, Type] = {}
         self.lines = Lines(self)
 
     def fault(self, message: str, offset: int) -> IRError:
@@ -52,14 +57,14 @@ class Reader:
 
     # Fast paths: a text is parsed by the fine rules once. An alias cannot be redefined, so none goes stale.
 
-    def generic_line(self, line: re.Match[str]) -> ParsedOp:
-        """A whole generic op, of which the groups are the tokens."""
-        head, properties, attributes, inputs, result = line.groups()
-        op, offset = self.GENERIC_HEAD(Token("GENERIC_HEAD", head, line.start())), line.start()
-        op.properties = self._entries(properties[1:-1], offset) if properties else None
-        op.attributes = self._entries(attributes, offset) if attributes else None
-        op.operand_types = tuple([self._type(each, offset) for each in self.parser.types_in(inputs)])
-        op.result_types = (self._type(result, offset),)
+    def generic_start(self, start: int, end: int) -> ParsedOp | None:
+        """The generic op that has all but its signature in this part of the text, if it is spelled as usual."""
+        if (found := self.parser.generic_start.fullmatch(self.source.text, start, end)) is None:
+            return None
+        head, properties, attributes = found.groups()
+        op = self.GENERIC_HEAD(Token("GENERIC_HEAD", head, start))
+        op.properties = self._entries(properties[1:-1], start) if properties else None
+        op.attributes = self._entries(attributes, start) if attributes else None
         return op
 
     def _entries(self, text: str, offset: int) -> Any:
@@ -70,14 +75,25 @@ class Reader:
 
     def _remembered(self, text: str, offset: int, rule: str) -> Any:
         if (found := self.seen.get(text)) is None:
-            start = self.source.text.index(text, offset)
-            found = self.seen[text] = self.parser.parse_within(start, start + len(text), rule)
+            found = self.seen[text] = self._parsed(text, offset, rule)
         return found
 
+    def _parsed(self, text: str, offset: int, rule: str) -> Any:
+        start = self.source.text.index(text, offset)
+        return self.parser.parse_within(start, start + len(text), rule)
+
     def _type(self, text: str, offset: int) -> Any:
-        if (found := self.seen.get(text)) is None:
-            found = self.seen[text] = _quick_tensor_type(text) or self._remembered(text, offset, "fine_type")
+        if (found := self.types.get(text)) is None:
+            found = self.types[text] = _quick_tensor_type(text) or self._parsed(text, offset, "fine_type")
         return found
+
+    def plain_type(self, text: str, offset: int) -> Type | None:
+        """None unless `text` is one TYPE token."""
+        if found := self.types.get(text):
+            return found
+        if found := _quick_tensor_type(text):
+            return self.types.setdefault(text, found)
+        return self._type(text, offset) if self.parser.type_token.fullmatch(text) else None
 
     def TYPE(self, token: Token) -> Any:
         return self._type(token.text, token.start_pos)
@@ -85,7 +101,7 @@ class Reader:
     def SIGNATURE(self, token: Token) -> Any:
         if (found := self.seen.get(token.text)) is None:
             inputs, results = (
-                tuple([self._type(each, token.start_pos) for each in self.parser.types_in(side)])
+                tuple([self._type(each, token.start_pos) for each in self.parser.type_token.findall(side)])
                 for side in token.text.split("->")
             )
             found = self.seen[token.text] = FunctionType(inputs, results)
@@ -110,9 +126,10 @@ class Reader:
     SPLAT_PROPERTIES = SPLAT_DICTIONARY
 
     def LOCATION(self, token: Token) -> Location:
-        if token.text[4] == "#":
-            return self._location_named(token.text[4:-1], token.start_pos + 4)
-        return locations.NameLocation(token.text[5:-2])
+        return self.location(token.text, token.start_pos)
+
+    def location(self, text: str, offset: int) -> Location:
+        return self._location_named(text[4:-1], offset + 4) if text[4] == "#" else locations.NameLocation(text[5:-2])
 
     def NUMBER_LIST(self, token: Token) -> list[str]:
         return token.text[1:-1].split(",")
@@ -380,6 +397,8 @@ def as_tensor(type: Type) -> Type:
 
 
 def _quick_tensor_type(text: str) -> Type | None:
+    if found := _PLAIN_TENSOR.fullmatch(text):
+        return types.TensorType(read_shape(found[1][:-1]) if found[1] else (), scalar_type(found[2]), None)
     if (found := _DIALECT_TENSOR.fullmatch(text)) and (read := quick_readers.get(found[2])):
         element = read(found[3])
         return element and types.TensorType(read_shape(found[1][:-1]), element, None)

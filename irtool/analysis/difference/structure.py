@@ -128,7 +128,7 @@ class _Side:
 
 def _constant(value: Value) -> Hashable:
     return (
-        (value.type, hash_key(vars(value)["value"]), hash_key(vars(value)["attributes"]))
+        (value.type, hash_key(vars(value)["value"]), hash_key(value.defining_op and value.defining_op.attributes))
         if is_constant(value)
         else None
     )

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 from irtool.ir import Block, Commutative, Effects, Isolated, Op, Terminator
 from irtool.rewrite import erase_dead_ops, register_pass
-from irtool.rewrite.constants import structure
+from irtool.rewrite.constants import first_twin
 
 
 @register_pass("cse")
@@ -38,7 +38,7 @@ def _merge_block(block: Block, known: dict[Hashable, Op]) -> None:
             _merge_within(op, known)
         elif op.side_effects() is Effects.NONE and not isinstance(op, Terminator):
             operands = tuple(sorted(op.operands, key=id)) if isinstance(op, Commutative) else op.operands
-            if (first := known.setdefault((structure(op), operands), op)) is not op:
+            if (first := first_twin(known, op, operands)) is not op:
                 for result, twin in zip(op.results, first.results, strict=True):
                     result.replace_uses(twin)
                 op.erase()
