@@ -1,5 +1,7 @@
 """stablehlo programs keep their results as tf ops, and as a .tflite file that LiteRT runs."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -109,3 +111,26 @@ def test_litert_runs_a_converted_network(tmp_path):
     interpreter.set_tensor(interpreter.get_input_details()[0]["index"], image)
     interpreter.invoke()
     np.testing.assert_allclose(interpreter.get_tensor(interpreter.get_output_details()[0]["index"]), expected, 1e-4)
+
+
+def test_a_run_follows_the_marks_that_a_conversion_does():
+    def mark(is_input):
+        label = {
+            "name": "aten.gelu.default",
+            "pos": 0,
+            "id": "a",
+            "is_input": is_input,
+            "attr": {"approximate": "tanh"},
+        }
+        return f"{{backend_config = {json.dumps(json.dumps(label))}}} : (tensor<1xf32>) -> tensor<1xf32>"
+
+    module = irtool.parse(f"""
+    func.func @main(%x: tensor<1xf32>) -> tensor<1xf32> {{
+      %0 = stablehlo.custom_call @mark_tensor(%x) {mark(True)}
+      %1 = stablehlo.abs %0 : tensor<1xf32>
+      %2 = stablehlo.custom_call @mark_tensor(%1) {mark(False)}
+      return %2 : tensor<1xf32>
+    }}""")
+    (result,) = irtool.run(module, {0: [-2.0]}).values()
+    np.testing.assert_allclose(result, [-0.0454023], 1e-5)
+    assert "stablehlo.abs" in irtool.to_text(module)

@@ -18,6 +18,7 @@ from irtool.analysis.interpreter import interpret
 from irtool.analysis.names import tensor_name
 from irtool.analysis.samples import random_tensor
 from irtool.analysis.symbols import argument_names, argument_position, entry_function
+from irtool.api.run import with_marks_followed
 from irtool.dialects.func import Func
 from irtool.dialects.quant import UniformType
 from irtool.errors import Error, UsageError
@@ -59,6 +60,7 @@ def diff_values(
     """
     if len(runtimes) != 2 or not set(runtimes) <= set(RUNTIMES):
         raise UsageError("--runtime is litert, irtool, or one for each side, as in litert,irtool")
+    first, second = with_marks_followed(first), with_marks_followed(second)
     functions = entry_function(first, function), entry_function(second, function)
     counts = [(len(each.arguments), len(each.returned)) for each in functions]
     if counts[0] != counts[1]:

@@ -12,7 +12,8 @@ from irtool.analysis.samples import random_tensor
 from irtool.analysis.symbols import argument_names, argument_position, entry_function
 from irtool.dialects import tf_type
 from irtool.errors import Error
-from irtool.ir import Array, Op, Value, shapes_compatible
+from irtool.ir import Array, Op, Value, clone, shapes_compatible
+from irtool.rewrite import run_steps
 from irtool.semantics import Tensor
 
 
@@ -30,7 +31,7 @@ def run(
     `inputs` is keyed by an argument's position, SSA name or signature name. The other arguments are random, from
     `seed`, with the sizes that `shapes` gives or else 1 for each unknown one.
     """
-    module = with_defaults_fed(module, function, [*(inputs or ()), *(shapes or ())])
+    module = with_marks_followed(with_defaults_fed(module, function, [*(inputs or ()), *(shapes or ())]))
     entry, rng = entry_function(module, function), np.random.default_rng(seed)
     given = {argument_position(entry, which): array for which, array in (inputs or {}).items()}
     sizes = {argument_position(entry, which): tuple(dims) for which, dims in (shapes or {}).items()}
@@ -62,3 +63,10 @@ def run(
     if keep != "all" and (missed := [name for name in wanted.values() if name not in kept]):
         raise Error(f"{missed[0]} lies in a region that did not run")
     return results | kept
+
+
+def with_marks_followed(module: Op) -> Op:
+    """What PyTorch's exporter marks means what the mark says, here as in a converted model."""
+    if any(getattr(op, "call_target_name", None) == "mark_tensor" for op in module.walk()):
+        run_steps(module := clone(module), ["stablehlo-trust-marks"])
+    return module
