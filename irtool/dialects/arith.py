@@ -66,10 +66,10 @@ class Constant(CustomSyntax, NamesResult, TensorConstant, name="arith.constant")
         op.result_types = [_type_of(value)]
 
     def print(self, printer: Printer) -> str:
-        return f"{printer.attributes(self, ['value'])} {printer.attribute(self.value)}"
+        return f"{printer.attributes(self, ['value']) if self.attributes else ''} {printer.attribute(self.value)}"
 
     def verify(self) -> None:
-        if not isinstance(self.value, Elements | IntegerAttr | FloatAttr | bool):
+        if not isinstance(self.value, (Elements, IntegerAttr, FloatAttr, bool)):
             raise self.error("needs an integer, a float or the elements of a tensor")
         if _type_of(self.value) is not self.type:
             raise self.error(f"has the type {self.type}, but its value has the type {_type_of(self.value)}")

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 from irtool.ir.floats import spell_float
@@ -152,13 +153,17 @@ class Speller:
 
 
 _BARE = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
+_NEEDS_ESCAPE = re.compile(r"[^ !#-\[\]-~]")
 _ESCAPES = {code: f"\\{code:02X}" for code in (*range(32), ord('"'), *range(127, 256))} | {ord("\\"): "\\\\"}
 
 
 def quote(text: str | bytes) -> str:
+    if isinstance(text, str) and not _NEEDS_ESCAPE.search(text):
+        return '"' + text + '"'
     return f'"{(text if isinstance(text, bytes) else to_bytes(text)).decode("latin-1").translate(_ESCAPES)}"'
 
 
+@lru_cache(maxsize=1 << 10)
 def quote_unless_bare(name: str) -> str:
     return name if _BARE.fullmatch(name) else quote(name)
 

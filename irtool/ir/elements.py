@@ -91,7 +91,7 @@ class DenseElements(Elements):
         if self.is_splat:
             value, element = self.splat_value, self.type.element
             is_number = isinstance(element, FloatType) and value == value
-            return float(value).hex() if is_number else _spell_elements([value], element)[0]
+            return float(value).hex() if is_number else _spell_element(value, element)
         start = _as_stored(self.array.flat[: _HASHED_BYTES // self.array.itemsize])
         return hash(tuple(start)) if start.dtype.hasobject else zlib.crc32(start.data)
 
@@ -111,7 +111,9 @@ class DenseElements(Elements):
         return str(self)
 
     def spell(self, speller: Speller) -> str:
-        if not self.is_splat and _is_elided(self.type, speller):
+        if self.is_splat:
+            return f"dense<{_spell_element(self.splat_value, self.type.element)}> : {self.type}"
+        if _is_elided(self.type, speller):
             return f"dense_resource<__elided__> : {self.type}"
         return f"dense<{self._spelled(speller)}> : {self.type}"
 
@@ -120,13 +122,13 @@ class DenseElements(Elements):
 
     def literal(self, *, allow_hex: bool = True) -> str:
         if self.is_splat:
-            return _spell_elements([self.splat_value], self.type.element)[0]
+            return _spell_element(self.splat_value, self.type.element)
         element, array = self.type.element, self.array
         if self._idle_value is not None:
-            return _spell_elements([self._idle_value.item()], element)[0]
+            return _spell_element(self._idle_value.item(), element)
         if allow_hex and array.size > _MOST_SPELLED_ELEMENTS and not array.dtype.hasobject:
             return f'"0x{self._hex_payload().hex().upper()}"'
-        texts = _spell_elements(array.reshape(-1).tolist(), element)
+        texts = [_spell_element(value, element) for value in array.reshape(-1).tolist()]
         for size in reversed(array.shape if texts else ()):
             texts = [f"[{', '.join(texts[start : start + size])}]" for start in range(0, len(texts), size)]
         return "".join(texts)
@@ -340,12 +342,10 @@ def _is_elided(type: Type, speller: Speller) -> bool:
     return speller.elide_larger_than is not None and (type.size or 0) > speller.elide_larger_than
 
 
-def _spell_elements(values: list[Any], element: Type) -> list[str]:
-    match element:
-        case FloatType():
-            return [spell_float(float(value), element) for value in values]
-        case ComplexType(part=FloatType() as part):
-            return [f"({spell_float(z.real, part)},{spell_float(z.imag, part)})" for z in values]
-        case ComplexType():
-            return [f"({int(z.real)},{int(z.imag)})" for z in values]
-    return [quote(value) if isinstance(value, str | bytes) else str(value).lower() for value in values]
+def _spell_element(value: Any, element: Type) -> str:
+    if isinstance(element, FloatType):
+        return spell_float(float(value), element)
+    if isinstance(element, ComplexType):
+        part, halves = element.part, (value.real, value.imag)
+        return "({},{})".format(*(spell_float(x, part) if isinstance(part, FloatType) else int(x) for x in halves))
+    return quote(value) if isinstance(value, (str, bytes)) else str(value).lower()

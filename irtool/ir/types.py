@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
+from operator import attrgetter
 from typing import Any, ClassVar, Self, TypeAlias, TypeVar, dataclass_transform
 
 import irtool.lazy_numpy as np
@@ -14,16 +16,19 @@ Shape: TypeAlias = tuple[int | None, ...]
 """The dimensions of a ranked type; None is `?`."""
 
 T = TypeVar("T")
+_text_of = attrgetter("_text")
 _interned: dict[tuple[Any, ...], Any] = {}
 
 
 class _Interning(type):
     def __call__(cls: type[T], *arguments: Any, **keywords: Any) -> T:
-        key = (cls, *arguments, *keywords.items())
+        key = (cls, *arguments, *keywords.items()) if keywords else (cls, *arguments)
         if (found := _interned.get(key)) is None:
-            made = type.__call__(cls, *arguments, **keywords)
+            found = type.__call__(cls, *arguments, **keywords)
             # Until a property is cached, the instance holds just its parameters, the defaults included.
-            found = _interned[key] = _interned.setdefault((cls, *vars(made).values()), made)
+            if keywords or len(arguments) != len(vars(found)) or hasattr(cls, "__post_init__"):
+                found = _interned.setdefault((cls, *vars(found).values()), found)
+            found = _interned.setdefault(key, found)
         return found
 
 
@@ -67,7 +72,7 @@ class Type(metaclass=_Interning):
         """The shape, if all of it is known."""
         return None if self.shape is None or None in self.shape else tuple(dim or 0 for dim in self.shape)
 
-    @property
+    @cached_property
     def size(self) -> int | None:
         """The number of elements, if it is known."""
         return None if self.static_shape is None else math.prod(self.static_shape)
@@ -181,8 +186,8 @@ class TensorType(Type):
     encoding: str | None = None
 
     def spell(self) -> str:
-        dims = "*x" if self.shape is None else "".join(["?x" if dim is None else f"{dim}x" for dim in self.shape])
-        return f"tensor<{dims}{self.element}{f', {self.encoding}' if self.encoding else ''}>"
+        encoding = f", {self.encoding}" if self.encoding else ""
+        return f"tensor<{_spell_dimensions(self.shape)}{self.element._text}{encoding}>"
 
     def with_element(self, element: Type) -> TensorType:
         return TensorType(self.shape, element, self.encoding)
@@ -219,14 +224,19 @@ class OpaqueType(Type):
         return self.text
 
 
+@lru_cache(maxsize=1 << 10)
+def _spell_dimensions(shape: Shape | None) -> str:
+    return "*x" if shape is None else "".join(["?x" if dim is None else f"{dim}x" for dim in shape])
+
+
 def spell_types(types: Iterable[Type]) -> str:
-    return ", ".join([each._text for each in types])
+    return ", ".join(map(_text_of, types))
 
 
 def spell_results(types: Sequence[Type]) -> str:
     """What follows an arrow."""
     bare = len(types) == 1 and not isinstance(types[0], FunctionType)
-    return str(types[0]) if bare else f"({spell_types(types)})"
+    return types[0]._text if bare else f"({spell_types(types)})"
 
 
 def shapes_compatible(a: Shape | None, b: Shape | None) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields, is_dataclass
+from functools import cache
 from typing import Any
 
 from irtool.ir import Location
@@ -43,11 +44,19 @@ class Aliases(dict[str, Any]):
             raise ValueError(f"uses {value.alias} before that is defined")
         if known := self._measures.get(id(value)):
             return known
-        sizes, depths = zip((1, 0), *map(self._measure, _parts(value)), strict=True)
-        return sum(sizes), max(depths) + 1
+        size, depth = 1, 0
+        for part in _parts(value):
+            own_size, own_depth = self._measure(part)
+            size, depth = size + own_size, max(depth, own_depth)
+        return size, depth + 1
 
 
 def _parts(value: Any) -> Iterable[Any]:
-    if is_dataclass(value):
-        return (getattr(value, field.name) for field in fields(value))
+    if names := _field_names(type(value)):  # type: ignore[arg-type]
+        return [getattr(value, name) for name in names]
     return value.values() if isinstance(value, dict) else value if isinstance(value, tuple) else ()
+
+
+@cache
+def _field_names(cls: type) -> list[str]:
+    return [field.name for field in fields(cls)] if is_dataclass(cls) else []

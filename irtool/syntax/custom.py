@@ -57,6 +57,9 @@ class CustomSyntax(Op):
     default_dialect: ClassVar[str] = ""
     """The ops of this dialect drop their prefix in this op's regions."""
 
+    takes_any_signature: ClassVar[bool] = False
+    """Where its text ends in `: (operands) -> result`, `parse` only passes those types on. It is then read faster."""
+
     parse: ClassVar[Callable[..., None]]
     """A class method that fills a ParsedOp from the children of the rule. It raises ValueError for a fault."""
 

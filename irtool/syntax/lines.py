@@ -1,16 +1,17 @@
 """The fast path for runs of ops that each fill one line.
 
-Most lines repeat an earlier one but for their names, their location, a splat's number and, in the generic form, their
-signature. The grammar parses the first, and the others are copied from it. Whatever is unusual, a fault above all, ends
-the run and is left to the grammar.
+Most lines repeat an earlier one but for their names, their location, their signature and a splat's number. The grammar
+parses the first, and the others are copied from it. Whatever is unusual, a fault above all, ends the run and is left to
+the grammar.
 """
 
 import re
 from collections.abc import Hashable, Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from irtool.errors import Error
-from irtool.ir import Location, Type
+from irtool.ir import Location, Type, op_class
 from irtool.ir.elements import SplatElements
 from irtool.syntax import literals
 from irtool.syntax.lalr import NoParseError
@@ -26,6 +27,7 @@ _LINE = re.compile(
 )
 _SPLAT = re.compile(r"dense<(-?\d++(?:\.\d*+(?:[eE][-+]?\d++)?)?)>", re.ASCII)
 _LOCATION = re.compile(r' loc\((?:"[^"\\]*+"|#[A-Za-z_]\w*+)\)', re.ASCII)
+_OP_NAME = re.compile(r"\w++\.\w++", re.ASCII)
 _BETWEEN_TYPES = re.compile(", (?=tensor<|none)")
 _FEW_LINES = 50
 """Compiling a pattern for whole ops pays only in a file with more distinct lines."""
@@ -38,6 +40,7 @@ class Lines:
     def __init__(self, reader: "Reader") -> None:
         self.reader = reader
         self.prototypes: dict[Hashable, Prototype] = {}
+        self.takes_any_signature = cache(_takes_any_signature)
         self.signatures: dict[str, Types] = {}
 
     def read(self, position: int, end: int) -> tuple[list[ParsedOp], int]:
@@ -54,7 +57,7 @@ class Lines:
 
     def _op(self, line: re.Match[str]) -> ParsedOp:
         result, head, operands, tail = line.groups()
-        offset, is_generic = line.start(2), head[:1] == '"'
+        offset, has_signature = line.start(2), head[:1] == '"' or (operands and self.takes_any_signature(head))
         names: Sequence[str] = ()
         if operands:
             names, start = operands.split(", "), line.start(4)
@@ -64,7 +67,7 @@ class Lines:
         if tail[-1:] == ")" and (found := _LOCATION.fullmatch(tail, at := tail.rfind(" loc("))):
             tail, location = tail[:at], self.reader.location(found[0][1:], start + at + 1)
         settings = tail
-        if is_generic:
+        if has_signature:
             before, _, signature = tail.rpartition(" : (")
             if before and (types := self.signatures.get(signature) or self._types(signature, offset)):
                 settings = before
@@ -118,6 +121,11 @@ class Lines:
             op.splat = value
         op.operand_types = tuple(op.operand_types)
         op.prototype = self.prototypes[key] = Prototype(op)
+
+
+def _takes_any_signature(head: str) -> bool:
+    name = head.partition(" ")[0].removesuffix("(")
+    return getattr(op_class(name), "takes_any_signature", False) if _OP_NAME.fullmatch(name) else False
 
 
 def _can_repeat(op: ParsedOp, names: Sequence[str], tail: str) -> bool:

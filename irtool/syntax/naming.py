@@ -26,17 +26,18 @@ class Names:
         self.generic = generic
         self.values: dict[Value, str] = {}
         self.definitions: dict[Op, str] = {}
+        """What stands before each op's name, unless it is just the name of its one value."""
         self.blocks: dict[Block, str] = {}
         counters = _Counters()
         self._name_results(root, counters, taken := set[str]())
-        self._name_within([root], counters, (taken,))
+        self._name_within([root], counters, (taken,) if taken else ())
 
     def _name_within(self, ops: Sequence[Op], counters: _Counters, outer: tuple[set[str], ...]) -> None:
         # A region is numbered before those in it. Siblings reuse numbers, except in the generic form.
         for region in reversed([region for op in ops for region in op.regions]):
             own, taken = counters if self.generic else replace(counters), set[str]()
             holders = self._name_region(region, own, taken, outer)
-            self._name_within(holders, own, (*outer, taken))
+            self._name_within(holders, own, (*outer, taken) if taken else outer)
 
     def _name_region(self, region: Region, counters: _Counters, taken: set[str], outer: Sequence[set[str]]) -> list[Op]:
         holders, stem = [], None if self.generic else getattr(region.parent, "argument_name", None)
@@ -49,22 +50,18 @@ class Names:
                 else:
                     self.values[argument] = self._fresh(stem if number == 0 else None, counters, taken, outer)
             for op in block:
-                if len(op.results) == 1 and len(op.signature.results) < 2 and not isinstance(op, NamesResult):
-                    name = self.values[op] = f"%{counters.value}"
-                    self.definitions[op] = name + " = "
-                    counters.value += 1
-                else:
+                if len(op.results) != 1 or len(op.signature.results) > 1:
                     self._name_results(op, counters, taken, outer)
+                elif isinstance(op, NamesResult) and not self.generic:
+                    self.values[op] = self._fresh(op.result_name(), counters, taken, outer)
+                else:
+                    self.values[op] = f"%{counters.value}"
+                    counters.value += 1
                 if op.regions:
                     holders.append(op)
         return holders
 
     def _name_results(self, op: Op, counters: _Counters, taken: set[str], outer: Sequence[set[str]] = ()) -> None:
-        if len(op.results) == 1 and (self.generic or len(op.signature.results) < 2):
-            stem = op.result_name() if isinstance(op, NamesResult) and not self.generic else None
-            name = self.values[op] = self._fresh(stem, counters, taken, outer)
-            self.definitions[op] = f"{name} = "
-            return
         definitions = []
         for stem, group in self._groups(op):
             name = self._fresh(stem, counters, taken, outer)
@@ -91,7 +88,7 @@ class Names:
             counters.value += 1
             return f"%{counters.value - 1}"
         name = stem
-        while name in taken or any(map(set.__contains__, outer, repeat(name))):
+        while name in taken or (outer and any(map(set.__contains__, outer, repeat(name)))):
             name = f"{stem}_{counters.conflict}"
             counters.conflict += 1
         taken.add(name)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import repeat
 
 from irtool.ir import (
     Block,
@@ -18,6 +19,7 @@ from irtool.ir import (
 )
 from irtool.ir.attributes import quote_unless_bare
 from irtool.ir.elements import Blob
+from irtool.ir.op import type_of
 from irtool.ir.types import spell_results, spell_types
 from irtool.ir.verifier import predecessors
 from irtool.syntax.custom import CustomSyntax
@@ -81,23 +83,33 @@ class Printer(Speller):
         return f"{_BULK_MARK}{len(self._bulks) - 1}{_BULK_MARK}"
 
     def op(self, op: Op) -> str:
-        text = self.names.definitions.get(op, "") + self._repeated(op)
+        if (start := self.names.definitions.get(op)) is None:
+            start = self.names.values[op] + " = "
+        text = start + self._repeated(op)
         return text + self.location(op.location) if self.options.debug_info else text
 
     def _repeated(self, op: Op) -> str:
         """Most ops repeat another's text but for their operands' names, and share the very objects that it shows."""
-        if op.regions or op.successors or not op.operands or len(op.results) != 1 or type(op) is UnknownOp:
+        operands = op.operands
+        if not operands or op.regions or op.successors or len(op.results) != 1 or type(op) is UnknownOp:
             return self.bare_op(op)
-        fields = map(id, map(vars(op).get, op.signature.attribute_names))
-        key = (type(op), op.type, op.operand_sizes, self._default_dialect, *fields, *[x.type for x in op.operands])
+        key: tuple[object, ...] = (
+            type(op),
+            op.operand_sizes,
+            *map(id, map(vars(op).get, op.signature.attribute_names)),
+        )
         if op.attributes:
             key += (*op.attributes, *map(id, op.attributes.values()))
-        names = self.values(op.operands)
+        names, types = self.values(operands), ""
+        if isinstance(op, CustomSyntax) and not self.options.generic:
+            key += (self._default_dialect, op.type, *map(type_of, operands))
+        else:
+            types = self.signature(op)
         if around := self._texts.get(key):
-            return names.join(around)
+            return names.join(around) + types
         text = self.bare_op(op)
-        if text.count("%") == len(op.operands) == len(set(op.operands)) and text.count(names) == 1:
-            self._texts[key] = text.split(names)
+        if text.count("%") == len(operands) == len(set(operands)) and text.count(names) == 1:
+            self._texts[key] = text.removesuffix(types).split(names)
         return text
 
     def bare_op(self, op: Op) -> str:
@@ -139,13 +151,13 @@ class Printer(Speller):
         return text
 
     def signature(self, op: Op) -> str:
-        return f"({spell_types(op.operand_types)}) -> {spell_results(op.result_types)}"
+        return f"({spell_types(map(type_of, op.operands))}) -> {spell_results(op.result_types)}"
 
     def value(self, value: Value) -> str:
         return self.names.values.get(value, _UNKNOWN)
 
     def values(self, values: Iterable[Value]) -> str:
-        return ", ".join([self.names.values.get(value, _UNKNOWN) for value in values])
+        return ", ".join(map(self.names.values.get, values, repeat(_UNKNOWN)))
 
     def label(self, block: Block) -> str:
         return self.names.blocks[block]

@@ -131,6 +131,10 @@ class Reader:
     def location(self, text: str, offset: int) -> Location:
         return self._location_named(text[4:-1], offset + 4) if text[4] == "#" else locations.NameLocation(text[5:-2])
 
+    def NAME_ALIAS(self, token: Token) -> None:
+        name, _, location = token.text.partition(" = ")
+        self._define_alias(name, locations.NameLocation(location[5:-2]), token.start_pos)
+
     def NUMBER_LIST(self, token: Token) -> list[str]:
         return token.text[1:-1].split(",")
 
@@ -149,13 +153,15 @@ class Reader:
 
     def attribute_alias(self, children: Children) -> None:
         token, value = children
-        name = token.text[:-1].strip()
+        self._define_alias(token.text[:-1].strip(), value, token.start_pos)
+
+    type_alias = attribute_alias
+
+    def _define_alias(self, name: str, value: Any, offset: int) -> None:
         try:
             self.aliases.define(name, value)
         except ValueError as error:
-            raise self.fault(f"the alias {name} {error}", token.start_pos) from None
-
-    type_alias = attribute_alias
+            raise self.fault(f"the alias {name} {error}", offset) from None
 
     def _alias(self, name: str, offset: int) -> Any:
         if name not in self.aliases:

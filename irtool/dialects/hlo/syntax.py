@@ -102,6 +102,7 @@ class Listed(CustomSyntax, HloOp):
     one_type: ClassVar[bool] = False
     """A single type may stand for those of all operands and the result."""
     generic_in_mhlo: ClassVar[bool] = False
+    takes_any_signature = True
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)

@@ -164,6 +164,8 @@ class Broadcasts(TFLOp):
 class BinarySyntax(CustomSyntax):
     """`name %a, %b : T` where all types are alike, else the generic form without quotes."""
 
+    takes_any_signature = True
+
     @classmethod
     def parse(
         cls,
