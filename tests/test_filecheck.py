@@ -1,6 +1,8 @@
+import re
+
 import pytest
 
-from irtool.testing.filecheck import CheckError, Options, check
+from irtool.testing.filecheck import CheckError, Options, check, search
 
 # The checks, an input that they accept, one that they reject, and the flags. A bar stands for a new line.
 CASES = [
@@ -69,3 +71,60 @@ def test_a_failure_shows_the_directive_the_start_and_the_nearest_miss():
 def test_a_regex_that_would_backtrack_ends():
     with pytest.raises(CheckError):
         check("CHECK: {{(a+)+b}}", "a" * 5000)
+
+
+@pytest.mark.parametrize("pattern", ["a", "{{a|b}}", "[[V#:a]]"])
+def test_twin_dag_directives_take_two_searches_each(pattern, monkeypatch):
+    searches, find = [], search.find
+    monkeypatch.setattr(search, "find", lambda *given: searches.append(given) or find(*given))
+    checks = "".join(f"CHECK-DAG: {pattern.replace('#', str(number))}\n" for number in range(200))
+    check(checks, "a\n" * 200)
+    assert len(searches) < 400
+    with pytest.raises(CheckError):
+        check(checks, "a\n" * 199)
+
+
+def test_a_twin_starts_anew_where_another_match_has_landed_on_its_way():
+    checks = "CHECK-DAG: c\nCHECK-DAG: {{abc|b|d}}\nCHECK-DAG: a\nCHECK-DAG: {{abc|b|d}}"
+    check(checks, "abc d")
+
+
+@pytest.fixture
+def checking(command, samples):
+    (samples / "checks").write_text("CHECK: two\nCHECK-NOT: never\nCHECK: four\nMISS: two\nMISS: never")
+    (samples / "input").write_text("one\ntwo\nthree\nfour\nfive\n")
+    return lambda *flags: command("check", "checks", "--input-file=input", *flags)
+
+
+def test_verbose_tells_of_matches(checking):
+    assert checking().errors == ""
+    assert checking("-v").errors.count("remark: CHECK: matches") == 2 and "CHECK-NOT" not in checking("-v").errors
+    assert "checks:2:12: remark: CHECK-NOT: rightly has no match" in checking("-vv").errors
+
+
+@pytest.mark.parametrize(
+    ("flags", "shown"),
+    [
+        ("-v --dump-input=always", "12345"),
+        ("-v --dump-input=always --dump-input-filter=annotation", "24"),
+        ("-vv --dump-input=always --dump-input-filter=annotation-full", "234"),
+        ("-v --dump-input=always --dump-input-filter=error", ""),
+        ("--check-prefix=MISS --dump-input-filter=all --dump-input-filter=error", "12345"),
+        ("--check-prefix=MISS --dump-input-filter=annotation-full", "2345"),
+    ],
+)
+def test_the_filter_picks_the_lines_of_the_dump(checking, flags, shown):
+    errors = checking("--dump-input-context=0", *flags.split()).errors
+    assert "".join(re.findall(r"^ +(\d): ", errors, re.MULTILINE)) == shown
+
+
+def test_colour_on_request(checking):
+    coloured = ["\x1b[" in checking("-check-prefix=MISS", flag).errors for flag in ("--color", "--color=0", "-v")]
+    assert coloured == [True, False, False]
+
+
+def test_flags_come_from_the_environment_too(checking, monkeypatch):
+    monkeypatch.setenv("FILECHECK_OPTS", "-dump-input always --implicit-check-not 'thr{{e+}}'")
+    ended = checking("--dump-input=never")
+    assert ended.status == 1 and "5: five" in ended.errors
+    assert "FileCheck" in checking("--version").output

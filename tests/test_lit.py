@@ -35,6 +35,122 @@ def test_verdicts(text, verdict, tmp_path):
     assert run_test(path).verdict is verdict
 
 
+PASSING = [
+    "DEFINE: %{who} = a\\1\nDEFINE: %{say} = echo '%{who}' \\\nDEFINE: %(line)\nRUN: %{say} | grep -Fx 'a\\1 3'\n"
+    "REDEFINE: %{who} = b\nRUN: %{say} | grep -x 'b 3'\nRUN: test '%%{who}' != b",
+    "RUN: echo %if shell %{a %if absent %{b%} %else %{c%}%} %else %{d%} e | grep -x 'a c e'",
+    "DEFINE: %{x} = x\nRUN: test %if !{{sh.*}} %{ y %} %else %{ %{x} %} = x\nRUN: %if absent %{ false %}",
+    "RUN: test $(basename %t) = %basename_t.tmp && test %/s = %s && test /%:S = %/p && test %{pathsep}%{fs-sep} = :/",
+    "RUN: test %{s:basename} = %{t:stem} && test -f %{s:real} && test %{fs-src-root} = /",
+    "RUN: echo a@b > %t && test %{readfile:%t} = a@b && echo x | sed 's@x@%{/t:regex_replacement}@' | grep -F %t",
+    "RUN: not --crash sh -c 'kill -ABRT $$' && not not --crash false && not not --crash sh -c 'exit 134'",
+    "RUN: not sh -c 'exit 255' && not env false && not command -v absent",
+    "RUN: printf 'a\\nb\\nc' | count 2 && true | count 0 && echo | not count 0",
+    "RUN: split-file --leading-lines %s %t && count 3 < %t/a && grep -n y %t/b/c | grep 5:\n//--- a\nx\n#--- b/c\ny\n",
+    "REQUIRES: {{s(h){1,2}ell}}, sh{{.*}} && \\\nREQUIRES: !absent\nUNSUPPORTED: {{hel}}\nRUN: true",
+    "ALLOW_RETRIES: 1\nRUN: test -f %S/tried || (touch %S/tried; false)",
+]
+
+
+@pytest.mark.parametrize("text", PASSING)
+def test_what_llvms_lit_takes(text, tmp_path):
+    (path := tmp_path / "case.test").write_text(text)
+    outcome = run_test(path)
+    assert outcome.verdict is Verdict.PASS, outcome.details
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "not sh -c 'kill -ABRT $$'",
+        "not --crash false",
+        "echo | count 2",
+        "echo | not count many",
+        "split-file %s %t",
+        "split-file %s %t\n//--- ../outside",
+        "split-file %s %t\n//--- a\n//--- a",
+        "echo %{readfile:absent}",
+    ],
+)
+def test_what_must_fail(command, tmp_path):
+    (path := tmp_path / "case.test").write_text(f"RUN: {command}\n")
+    assert run_test(path).verdict is Verdict.FAIL
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "REQUIRES: shell absent",
+        "REQUIRES: shell &&",
+        "REQUIRES: shell || {{(}}",
+        "REQUIRES: shell \\",
+        "UNSUPPORTED: system-*",
+        "XFAIL: {{open",
+        "REQUIRES-ANY: shell",
+        "DEFINE: name = a",
+        "DEFINE: %{a} = b",
+        "REDEFINE: %{b} = a",
+        "DEFINE: %{b} = \\",
+        "RUN: %if shell %{ true",
+        "RUN: %if shell true",
+        "RUN: %if a b %{ true %}",
+        "ALLOW_RETRIES: some",
+    ],
+)
+def test_what_is_not_understood_is_an_error_at_its_line(line, tmp_path):
+    (path := tmp_path / "case.test").write_text(f"DEFINE: %{{a}} = a\n{line}\nRUN: true\n")
+    outcome = run_test(path)
+    assert outcome.verdict is Verdict.UNRESOLVED and outcome.details.startswith(f"{path}:2:1: error")
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+
+def test_local_settings_hold_in_their_folder_and_below(command, samples):
+    outer = """import os
+config.suffixes = ['.t']
+config.excludes.add('left')
+config.available_features.add('fast')
+config.substitutions.append(('%here', os.path.dirname(__file__)))
+config.environment['WORD'] = 'set'
+"""
+    passing = "REQUIRES: fast\nRUN: test -d %here/inner && test $WORD = set"
+    write(samples / "suite", {"lit.local.cfg": outer, "a.t": passing, "b.test": "", "left/c.t": ""})
+    write(samples / "suite/inner", {"lit.local.cfg": "config.suffixes.append('.u')", "d.u": passing})
+    write(samples / "suite/slow", {"lit.local.cfg": "config.unsupported = 'fast' in config.available_features"})
+    write(samples / "suite/slow", {"e.t": "RUN: false", "f.u": ""})
+    assert command("lit", "suite").output.endswith("3 tests: 2 passed, 1 unsupported\n")
+    assert command("lit", "suite/inner/d.u").output.endswith("1 test: 1 passed\n")
+
+
+@pytest.mark.parametrize(
+    ("line", "complaint"),
+    [
+        ("config.suffix = ['.t']", ":2:1: error: AttributeError: irtool has no config.suffix; did you mean 'suffixes'"),
+        ("config.unsupported = 'X86' in config.root.targets", "has no config.root"),
+        ("config.suffixes = '.t'", "must be a list"),
+        ("config.substitutions.append(('(', ''))", "missing )"),
+        ("if True", ":2:1: error: SyntaxError"),
+        ("raise SystemExit", "SystemExit"),
+    ],
+)
+def test_settings_that_cannot_be_obeyed_fail_every_test(command, samples, line, complaint):
+    write(samples / "suite", {"lit.local.cfg": f"config.unsupported = True\n{line}", "inner/a.test": "RUN: true"})
+    ended = command("lit", "suite")
+    assert ended.status == 1 and complaint in ended.output and ended.output.endswith("2 tests: 2 malformed\n")
+
+
+def test_what_is_left_unread_is_a_warning(tmp_path):
+    write(tmp_path, {"lit.cfg.py": "", "a.test": "REQUIRES: suites-own\nRUN: true", "b.test": "RUN: echo %{typo}"})
+    assert "lit.cfg.py is not read" in run_test(tmp_path / "a.test").warning
+    write(tmp_path, {"c.test": "RUN: true\nCOM: RUN: false"})
+    assert "line 2 is not run" in run_test(tmp_path / "c.test").warning
+    assert "%{typo} is not defined" in run_test(tmp_path / "b.test").warning
+
+
 def test_a_check_that_no_command_reads_is_a_warning(tmp_path):
     (path := tmp_path / "idle.test").write_text("RUN: true\nCHECK: never looked for")
     outcome = run_test(path)

@@ -6,7 +6,8 @@ import click
 
 from irtool.errors import Error, counted
 from irtool.testing.lit import Verdict, discover, run_tests
-from irtool.testing.lit.runner import DEFAULT_TIMEOUT, SUFFIXES
+from irtool.testing.lit.config import SUFFIXES
+from irtool.testing.lit.runner import DEFAULT_TIMEOUT
 
 
 @click.command("lit")
@@ -28,7 +29,7 @@ def command(
 ) -> None:
     """Run the RUN lines of each file, and of the .mlir, .pbtxt and .test files in each folder."""
     try:
-        tests = [path for path in discover(paths) if re.search(pattern, path.as_posix())]
+        tests = [path for path in discover(paths, features) if re.search(pattern, path.as_posix())]
     except re.error as error:
         raise click.BadParameter(str(error), param_hint="--filter") from None
     if not tests:

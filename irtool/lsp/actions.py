@@ -8,7 +8,7 @@ from irtool.api.opt import opt
 from irtool.dialects.func import Func
 from irtool.errors import Error
 from irtool.formats.text import parse, parse_source
-from irtool.ir import IRError, Op
+from irtool.ir import IRError, Op, all_attributes
 from irtool.ir.locations import Place
 from irtool.ir.traits import symbol_name
 from irtool.lsp.document import Part
@@ -36,18 +36,19 @@ def function_at(part: Part, offset: int) -> Statement | None:
 
 def offered_passes(part: Part, function: Statement) -> list[str]:
     """Those that suit the function's dialects."""
-    within = (each for each in part.outline.statements if function.start <= each.start < function.end)
-    dialects = {each.name.partition(".")[0] for each in within}
+    within = [each for each in part.outline.statements if function.start <= each.start < function.end]
+    dialects = {each.name.partition(".")[0] for each in within} if within[1:] else set()
     return list(dict.fromkeys(name for dialect, names in _OFFERED.items() if dialect in dialects for name in names))
 
 
 def run_pass(part: Part, statement: Statement, pipeline: str) -> list[TextEdit]:
-    """No edits, if the pass changes nothing. Other functions change only if their types must follow this one's."""
+    """No edits, if the pass changes nothing. Other functions change only if they must follow this one."""
     module = parse_source(part.analysis.source)
     function = next(op for op in module.walk(Func) if _offset(op) == statement.name_start)
     table, name = function.parent_op, function.sym_name
     assert table
     before = {key: (_offset(op), _spelled(op)) for key, op in _symbols(table).items()}
+    state = _shared_state(function, table)
     _transform(table, function, parse_steps([pipeline]))
     after = _symbols(table)
     if name not in after:
@@ -58,6 +59,7 @@ def run_pass(part: Part, statement: Statement, pipeline: str) -> list[TextEdit]:
     statements = {each.name_start: each for each in part.outline.statements}
     places = {key: statements[offset] for key, (offset, _) in before.items()}
     own = {key: op for key, op in changed.items() if key == name or key not in before}
+    own = own if state <= _state(after[name]) else changed
     try:
         replacements = _checked(part, _replacements(part, own, places, statement))
     except IRError:
@@ -94,6 +96,16 @@ def _checked(part: Part, replacements: list[Replacement]) -> list[Replacement]:
         text = text[:start] + new + text[end:]
     parse(text)
     return replacements
+
+
+def _state(op: Op) -> set[tuple[str, object]]:
+    """The variables and tables that it names, each with the kind of op that does."""
+    return {(each.op_name, name) for each in op.walk() if (name := all_attributes(each).get("shared_name"))}
+
+
+def _shared_state(function: Func, table: Op) -> set[tuple[str, object]]:
+    """If a pass lowers one of these, the other functions that use it must not be left behind."""
+    return _state(function) & {each for op in table.regions[0].entry if op is not function for each in _state(op)}
 
 
 def _symbols(table: Op) -> dict[str, Op]:

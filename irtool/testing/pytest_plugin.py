@@ -17,7 +17,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
     for folder in parent.config.getini("lit_paths"):
         from irtool.testing.lit.runner import is_test  # not at the top, since every pytest run loads this file
 
-        if file_path.is_relative_to(folder) and is_test(file_path.relative_to(folder)):
+        if file_path.is_relative_to(folder) and is_test(file_path, folder, parent.config.getini("lit_features")):
             return _LitFile.from_parent(parent, path=file_path)
     return None
 

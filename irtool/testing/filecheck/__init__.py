@@ -16,7 +16,9 @@ def check(
 ) -> None:
     """Raise CheckError unless `output` satisfies the directives in `checks`."""
     options = options or Options()
-    directives, variables = read_directives(Text(checks_name, checks.replace("\r\n", "\n")), options)
+    directives, variables = read_directives(Text(checks_name, checks.replace("\r\n", "\n"), options.color), options)
     if not output and not options.allow_empty:
         raise CheckError(f"{output_name}: error: the input is empty; --allow-empty accepts that")
-    Search(Text(output_name, options.spaced(output.replace("\r\n", "\n"))), variables, options).run(directives)
+    Search(Text(output_name, options.spaced(output.replace("\r\n", "\n")), options.color), variables, options).run(
+        directives
+    )

@@ -35,6 +35,11 @@ class Options:
     allow_deprecated_dag_overlap: bool = False
     dump_input: Literal["always", "fail", "never"] = "fail"
     dump_input_context: int = 5
+    dump_input_filter: Literal["all", "annotation-full", "annotation", "error"] | None = None
+    """By default `all` if the input is always dumped, and else `error`."""
+    verbosity: int = 0
+    """1 tells of each match; 2 also of each search that rightly found nothing, and of each match passed over."""
+    color: bool = False
 
     def spaced(self, text: str) -> str:
         return text if self.strict_whitespace else re.sub(r"\t[ \t]*| [ \t]+", " ", text)
@@ -54,7 +59,9 @@ class Directive:
 def read_directives(checks: Text, options: Options) -> tuple[list[Directive], Variables]:
     variables = _defined(options.definitions)
     implicit = [
-        _directive("--implicit-check-not", "NOT", text, Place(Text("<flag>", text), 1, 0), variables, options)
+        _directive(
+            "--implicit-check-not", "NOT", text, Place(Text("<flag>", text, options.color), 1, 0), variables, options
+        )
         for text in options.implicit_check_not
     ]
     directives, pending, unused = list[Directive](), list(implicit), list(options.prefixes or ["CHECK"])

@@ -137,6 +137,19 @@ def substitution(piece: Piece, variables: Variables) -> str | None:
     return piece if isinstance(piece, str) else None
 
 
+def search_key(pieces: list[Piece], variables: Variables) -> tuple[str, ...] | None:
+    """Equal for patterns that find the same spans now. None if a search changes what the pattern itself means."""
+    defined = {piece.name for piece in pieces if isinstance(piece, Regex | Number)}
+    used = {piece.name for piece in pieces if isinstance(piece, Use)}
+    used.update(name for piece in pieces if isinstance(piece, Number) for name in piece.uses)
+    try:
+        if not defined & used:
+            return tuple(_regex_of(piece, variables) for piece in pieces)
+    except ValueError:
+        pass
+    return None
+
+
 def _regex_of(piece: Any, variables: Variables) -> str:
     if (fixed := substitution(piece, variables)) is not None:
         return re.escape(fixed)

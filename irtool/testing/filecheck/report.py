@@ -1,14 +1,19 @@
 """The two texts of a check, and messages that point into them."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import accumulate
+from typing import NamedTuple
+
+import click
 
 from irtool.errors import Error, excerpt
 
 _LINES_TO_COMPARE = 200
 _WIDTH_TO_COMPARE = 400
+_COLORS = {"error": "red", "note": "cyan", "remark": "green"}
 
 
 class CheckError(Error):
@@ -27,8 +32,9 @@ def decoded(data: bytes) -> str:
 
 
 class Text:
-    def __init__(self, name: str, text: str) -> None:
+    def __init__(self, name: str, text: str, color: bool = False) -> None:
         self.name = name
+        self.color = color
         self.lines = text.split("\n")
         self.data = encoded(text)
         self._starts = [0, *accumulate(len(line) + 1 for line in self.data.split(b"\n")[:-1])]
@@ -50,17 +56,37 @@ class Text:
                 best, nearest = score, Place(self, line, column + max(blocks[0].a - blocks[0].b, 0))
         return nearest
 
-    def dump(self, marks: dict[int, list[str]], context: int | None) -> str:
-        """The numbered lines with `marks` below theirs: those within `context` of a mark, or all."""
-        count = len(self.lines) - (self.lines[-1] == "" and len(self.lines) not in marks)
+    def dump(self, marks: Sequence["Mark"], kind: str, context: int) -> str:
+        """The numbered lines with their marks below: those within `context` of the lines that the filter picks."""
+        below: dict[int, list[Mark]] = {}
+        wanted = set[int]()
+        for mark in marks:
+            below.setdefault(mark.line, []).append(mark)
+            if mark.is_error or kind != "error":
+                last = mark.last_line if kind == "annotation-full" else mark.line
+                wanted.update(range(max(mark.line - context, 1), min(last + context, len(self.lines)) + 1))
+        count = len(self.lines) - (self.lines[-1] == "" and len(self.lines) not in below)
         shown, rows = 0, [f"The input, {self.name}:"]
         for number, line in enumerate(self.lines[:count], start=1):
-            if context is None or any(abs(number - marked) <= context for marked in marks):
+            if kind == "all" or number in wanted:
                 rows += ["       ..."] * (number > shown + 1)
                 rows.append(f"{number:6}: {line[:_WIDTH_TO_COMPARE]}{'...' * (len(line) > _WIDTH_TO_COMPARE)}")
-                rows += [f"        ^ {mark}" for mark in marks.get(number, ())]
+                for mark in below.get(number, ()):
+                    rows.append(self.styled(f"        ^ {mark.text}", "error" if mark.is_error else "remark"))
                 shown = number
         return "\n".join(rows + ["       ..."] * (shown < count))
+
+    def styled(self, text: str, severity: str) -> str:
+        return click.style(text, fg=_COLORS[severity], bold=True) if self.color else text
+
+
+class Mark(NamedTuple):
+    """A note on some lines of the input."""
+
+    line: int
+    last_line: int
+    text: str
+    is_error: bool
 
 
 @dataclass(frozen=True)
@@ -70,5 +96,5 @@ class Place:
     column: int
 
     def say(self, severity: str, message: str) -> str:
-        line = self.text.lines[self.line - 1]
-        return f"{self.text.name}:{self.line}:{self.column + 1}: {severity}: {message}\n{excerpt(line, self.column)}"
+        line, label = self.text.lines[self.line - 1], self.text.styled(f"{severity}:", severity)
+        return f"{self.text.name}:{self.line}:{self.column + 1}: {label} {message}\n{excerpt(line, self.column)}"

@@ -1,23 +1,37 @@
 """Matches directives against the input."""
 
 import sys
-from bisect import bisect_right
+from bisect import bisect_right, insort
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import groupby
 
 from irtool.testing.filecheck.directives import Directive, Options
-from irtool.testing.filecheck.patterns import Span, Use, Variables, find, substitution
-from irtool.testing.filecheck.report import CheckError, Place, Text
+from irtool.testing.filecheck.patterns import Span, Use, Variables, find, search_key, substitution
+from irtool.testing.filecheck.report import CheckError, Mark, Place, Text
 
 _MOST_FAILURES = 20
 
 
 class _Failure(Exception):
-    def __init__(self, directive: Directive, complaint: str, *notes: tuple[Place | None, str]) -> None:
+    def __init__(
+        self, directive: Directive, complaint: str, *notes: tuple[Place | None, str], last_line: int = 0
+    ) -> None:
+        """`last_line` is where the search ended that found nothing."""
+        self.last_line = last_line
         self.directive = directive
         self.complaint = f"{directive.name}: {complaint}"
         self.notes = [(place, note) for place, note in notes if place]
+
+
+@dataclass
+class _Trail:
+    """How far the search for one pattern has come in a group of DAG directives."""
+
+    start: int
+    exposed: list[tuple[Span, Span]] = field(default_factory=list)
+    """Each match that began before the one that it overlapped. A later one may land there, and divert the search."""
 
 
 class Search:
@@ -25,6 +39,7 @@ class Search:
         self.input = input
         self.variables = variables
         self.options = options
+        self.remarks: list[tuple[Directive, Span, str]] = []
 
     def run(self, directives: Sequence[Directive]) -> None:
         """The labels cut the input into blocks, and each block fails on its own."""
@@ -62,24 +77,35 @@ class Search:
             if directive.kind == "END"
             else self._require(directive, Span(start, within.end))
         )
+        matches = [first]
         for done in range(1, directive.count):
             if (following := self._require(directive, Span(last.end, within.end), done)) == last:
                 break
-            last = following
+            matches.append(last := following)
         self._check_distance(directive, Span(start, first.start))
+        for each in matches if directive.kind != "END" else ():
+            self._remark(1, directive, each, "matches")
         self._forbid(forbidden, Span(start, first.start))
         return last.end
 
     def _match_in_any_order(self, directives: list[Directive], within: Span) -> Span:
+        """Each takes the first match that overlaps no earlier one's, and goes on where its last twin stopped."""
         taken: list[Span] = []
+        trails: dict[object, _Trail] = {}
         for directive in directives:
-            found, index = self._require(directive, within), 0
-            while not self.options.allow_deprecated_dag_overlap:
-                index = bisect_right(taken, found.start, lo=index, key=lambda span: span.end)
-                if index == len(taken) or found.end <= taken[index].start:
-                    break
-                found, index = self._require(directive, Span(taken[index].end, within.end)), index + 1
-            taken.insert(index, found)
+            key = search_key(directive.pattern, self.variables)
+            trail = trails.get(key) if key else None
+            if trail is None or any(_first_overlap(taken, found) != other for found, other in trail.exposed):
+                trail = trails[key] = _Trail(within.start)
+            found = self._require(directive, Span(trail.start, within.end))
+            while not self.options.allow_deprecated_dag_overlap and (other := _first_overlap(taken, found)):
+                self._remark(2, directive, found, "a match that overlaps another is passed over")
+                if found.start < other.start:
+                    trail.exposed.append((found, other))
+                trail.start = other.end
+                found = self._require(directive, Span(trail.start, within.end))
+            self._remark(1, directive, found, "matches")
+            insort(taken, found, key=lambda span: (span.end, span.start))
         return Span(min(span.start for span in taken), max(span.end for span in taken))
 
     def _check_distance(self, directive: Directive, gap: Span) -> None:
@@ -98,6 +124,7 @@ class Search:
                 raise _Failure(
                     directive, "the input has what it forbids", (self.input.place(found.start), "found here")
                 )
+            self._remark(2, directive, within, "rightly has no match")
 
     def _require(self, directive: Directive, within: Span, done: int = 0) -> Span:
         if found := self._find(directive, within):
@@ -113,6 +140,7 @@ class Search:
             complaint + (f", where {' and '.join(dict.fromkeys(values))}" if values else ""),
             (self.input.place(within.start), "the search began here"),
             (self.input.nearest_miss(wanted, *within), "this is the nearest miss"),
+            last_line=self.input.place(within.end).line,
         )
 
     def _find(self, directive: Directive, within: Span) -> Span | None:
@@ -121,18 +149,35 @@ class Search:
         except ValueError as error:
             raise _Failure(directive, str(error)) from None
 
+    def _remark(self, verbosity: int, directive: Directive, span: Span, text: str) -> None:
+        if self.options.verbosity >= verbosity:
+            self.remarks.append((directive, span, text))
+
     def _report(self, failures: Sequence[_Failure]) -> None:
-        messages, marks = [], dict[int, list[str]]()
+        """Remarks go into the dump, if there is one."""
+        options, messages, marks = self.options, list[str](), list[Mark]()
+        is_always = options.dump_input == "always"
+        dumps = is_always or (options.dump_input == "fail" and any(failure.notes for failure in failures))
+        for directive, span, text in self.remarks:
+            place, last = self.input.place(span.start), self.input.place(max(span.start, span.end - 1))
+            marks.append(Mark(place.line, last.line, f"check {directive.place.line}: {text}", False))
+            if not dumps:
+                messages += directive.place.say("remark", f"{directive.name}: {text}"), place.say("note", "here")
         for failure in failures:
             messages.append(failure.directive.place.say("error", failure.complaint))
-            for place, note in failure.notes:
+            for at, (place, note) in enumerate(failure.notes):
                 messages.append(place.say("note", note))
-                marks.setdefault(place.line, []).append(f"check {failure.directive.place.line}: {note}")
-        if self.options.dump_input == "always":
-            messages.append(self.input.dump(marks, None))
-        elif self.options.dump_input == "fail" and marks:
-            messages.append(self.input.dump(marks, self.options.dump_input_context))
+                last_line = place.line if at else max(place.line, failure.last_line)
+                marks.append(Mark(place.line, last_line, f"check {failure.directive.place.line}: {note}", True))
+        if dumps:
+            kind = options.dump_input_filter or ("all" if is_always else "error")
+            messages.append(self.input.dump(marks, kind, options.dump_input_context))
         if failures:
             raise CheckError("\n".join(messages))
         if messages:
-            print(*messages, file=sys.stderr)
+            print(*messages, sep="\n", file=sys.stderr)
+
+
+def _first_overlap(taken: list[Span], found: Span) -> Span | None:
+    index = bisect_right(taken, found.start, key=lambda span: span.end)
+    return taken[index] if index < len(taken) and found.end > taken[index].start else None

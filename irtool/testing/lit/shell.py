@@ -1,8 +1,8 @@
 """Runs a test's commands in bash, where upstream's tools are irtool's own."""
 
 import os
-import re
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,7 +12,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from irtool.files import read_text
+from irtool.files import read_text, write_text
+from irtool.testing.lit import programs
+from irtool.testing.lit.config import Settings
+from irtool.testing.lit.paths import Paths
 from irtool.testing.lit.script import Command
 from irtool.testing.lit.tools import TOOLS
 
@@ -20,22 +23,11 @@ _IRTOOL = f"exec {shlex.quote(sys.executable)} -m irtool"
 _TOOLS = {
     "irtool": f'{_IRTOOL} "$@"',
     **{tool: f'{_IRTOOL} {command} "$@"' for tool, command in TOOLS.items()},
-    # A command that is missing or killed has not failed in the way that a test expects.
-    "not": '"$@"\nstatus=$?\n[ $status -gt 0 ] && [ $status -lt 126 ]',
+    **{name: f'exec {shlex.join([sys.executable, "-IS", programs.__file__, name])} "$@"' for name in programs.PROGRAMS},
 }
 _RECORD = """record=$(mktemp "$LIT_RECORDS/$(cat "$LIT_STEP").XXXXXX")
 printf '%s\\0' "$@" >"$record" && exec cat >>"$record\""""
 _RECORDING_TOOLS = {"FileCheck": _RECORD, "irtool": f'[ "$1" = check ] && exec FileCheck "$@"\n{_TOOLS["irtool"]}'}
-_VARIABLES = {
-    "%s": "LIT_FILE",
-    "%S": "LIT_FOLDER",
-    "%p": "LIT_FOLDER",
-    "%t": "LIT_TEMP",
-    "%T": "LIT_SCRATCH",
-    "%python": "LIT_PYTHON",
-}
-_SUBSTITUTION = re.compile(r"%python|%[%sSptT]")
-_QUOTED_OR_NOT = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*"|(?:[^'"\\]|\\.)+""")
 _running: set[int] = set()
 
 
@@ -56,10 +48,16 @@ class Finished:
     output: str
     errors: str
     recordings: list[Recording]
+    unknown: list[str]
+    """What looks like a substitution, but reached the shell as it is."""
 
 
-def run_commands(commands: Sequence[Command], file: Path, timeout: float, *, record: bool = False) -> Finished:
+def run_commands(
+    commands: Sequence[Command], file: Path, settings: Settings, timeout: float, *, record: bool = False
+) -> Finished:
     """Run `commands` in one shell, in a folder of their own, until one fails. With `record`, FileCheck only listens."""
+    if os.name != "posix" or not shutil.which("bash"):
+        raise ValueError("lit needs bash and a POSIX system; on Windows, run it in WSL")
     with tempfile.TemporaryDirectory(prefix="irtool-lit-", ignore_cleanup_errors=True) as name:
         root = Path(name)
         (tools := root / "bin").mkdir()
@@ -68,25 +66,25 @@ def run_commands(commands: Sequence[Command], file: Path, timeout: float, *, rec
         for tool, body in (_TOOLS | _RECORDING_TOOLS if record else _TOOLS).items():
             (tools / tool).write_text(f"#!/bin/sh\n{body}\n", encoding="utf-8")
             (tools / tool).chmod(0o755)
-        environment = os.environ | {
-            "PATH": f"{tools}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
-            "LIT_FILE": os.path.abspath(file),
-            "LIT_FOLDER": os.path.abspath(file.parent),
-            "LIT_TEMP": str(scratch / "temp"),
-            "LIT_SCRATCH": str(scratch),
-            "LIT_PYTHON": sys.executable,
+        paths = Paths(file, scratch)
+        environment = {
+            **settings.environment,
+            **paths.environment,
+            "PATH": f"{tools}{os.pathsep}{settings.environment.get('PATH', os.defpath)}",
             "LIT_RECORDS": str(records),
             "LIT_STEP": str(step := root / "step"),
         }
         step.write_text("0")
         lines = [
-            f'echo {index} >"$LIT_STEP"; eval {shlex.quote(_substituted(each.text))} || exit'
+            f'echo {index} >"$LIT_STEP"; eval {shlex.quote(paths.substituted(each.text))} || exit'
             for index, each in enumerate(commands)
         ]
-        status, output, errors = _bash("\n".join(["set -o pipefail", *lines]), scratch, environment, timeout)
+        write_text(script := root / "script", "\n".join(["set -o pipefail"] * bool(settings.pipefail) + lines))
+        status, output, errors = _bash(script, scratch, environment, timeout)
         parts = (read_text(each).split("\0") for each in sorted(records.iterdir(), key=lambda each: int(each.stem)))
         recordings = [Recording(arguments, text) for *arguments, text in parts]
-        return Finished(status, commands[int(step.read_text() or 0)], output, errors, recordings)
+        unknown = [name for each in commands for name in paths.unknown(each.text)]
+        return Finished(status, commands[int(step.read_text() or 0)], output, errors, recordings, unknown)
 
 
 def stop_all() -> None:
@@ -94,11 +92,11 @@ def stop_all() -> None:
         _kill(group)
 
 
-def _bash(script: str, folder: Path, environment: dict[str, str], timeout: float) -> tuple[int | None, str, str]:
+def _bash(script: Path, folder: Path, environment: dict[str, str], timeout: float) -> tuple[int | None, str, str]:
     # Files, not pipes, which a process left in the background would hold open.
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         shell = subprocess.Popen(
-            ["bash", "-c", script],
+            [shutil.which("bash") or "bash", script],
             cwd=folder,
             env=environment,
             stdin=subprocess.DEVNULL,
@@ -123,13 +121,3 @@ def _kill(group: int) -> None:
     _running.discard(group)
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(group, signal.SIGKILL)
-
-
-def _substituted(command: str) -> str:
-    """Paths come in as variables, quoted to suit their place, so that the shell never reads them as commands."""
-
-    def in_stretch(stretch: re.Match[str]) -> str:
-        form = {"'": "'\"${%s}\"'", '"': "${%s}"}.get(stretch[0][0], '"${%s}"')
-        return _SUBSTITUTION.sub(lambda found: "%" if found[0] == "%%" else form % _VARIABLES[found[0]], stretch[0])
-
-    return _QUOTED_OR_NOT.sub(in_stretch, command)
