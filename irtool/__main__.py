@@ -11,6 +11,8 @@ def main() -> None:
     # Nearly all that irtool allocates is one program, which lives until the process ends.
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
+    # OpenBLAS's idle threads would spin for a tenth of a second, after NumPy is imported and after each product.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     # Ending by an exception lets a draft file be removed.
     for name in {"SIGTERM", "SIGHUP"} & vars(signal).keys():
         if signal.getsignal(number := getattr(signal, name)) is not signal.SIG_IGN:

@@ -1,12 +1,11 @@
 """Reading the user's text, and replacing their files whole."""
 
 import os
-import shutil
+import stat
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
-from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
 StrPath: TypeAlias = str | os.PathLike[str]
@@ -24,7 +23,10 @@ def read_text(path: StrPath) -> str:
 
 
 def read_bytes(path: StrPath) -> bytes:
-    return sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+    if path == "-":
+        return sys.stdin.buffer.read()
+    with open(path, "rb") as file:
+        return file.read()
 
 
 def write_text(path: StrPath, text: str | Iterable[str]) -> None:
@@ -45,15 +47,16 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
         with open(path, "wb") as file:
             yield file
         return
-    target = Path(os.path.realpath(path))
-    draft = target.with_name(f".irtool-{os.urandom(6).hex()}")
+    target = os.path.realpath(path)
+    draft = os.path.join(os.path.dirname(target), f".irtool-{os.urandom(6).hex()}")
     try:
-        with draft.open("xb") as file:
+        with open(draft, "xb") as file:
             yield file
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
+        if os.path.exists(target):
+            os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
+        os.replace(draft, target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            os.unlink(draft)

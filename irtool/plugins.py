@@ -1,14 +1,12 @@
 """Users' dialects, rules, passes and composites. A plug-in is a Python module that registers them as it is imported."""
 
 import os
-import runpy
 import sys
+from contextlib import suppress
 from functools import cache
-from pathlib import Path
-from traceback import walk_tb
 
 from irtool.errors import Error
-from irtool.files import StrPath
+from irtool.files import StrPath, read_bytes
 
 ENTRY_POINTS = "irtool.plugins"
 
@@ -37,6 +35,9 @@ def plugin_members() -> list[object]:
 
 def load_plugin(path: StrPath) -> None:
     """Run the Python file at `path`, once."""
+    import runpy
+    from traceback import walk_tb
+
     name = os.fspath(path)
     if (key := os.path.realpath(name)) in _loaded:
         return
@@ -52,11 +53,19 @@ def load_plugin(path: StrPath) -> None:
         raise PluginError(f"{name}:{lines[-1]}:1" if lines else name, error) from error
 
 
+def _declares_plugins(folder: str) -> bool:
+    with suppress(OSError):
+        for name in os.listdir(folder or os.curdir):
+            path = os.path.join(folder, name, "entry_points.txt")
+            if name.endswith("-info") and os.path.isfile(path) and f"[{ENTRY_POINTS}]".encode() in read_bytes(path):
+                return True
+    return False
+
+
 @cache
 def load_installed_plugins() -> None:
     # Importing importlib.metadata takes a tenth of a short run, and few users have a plug-in installed.
-    declarations = (path for folder in sys.path for path in Path(folder).glob("*-info/entry_points.txt"))
-    if not any(f"[{ENTRY_POINTS}]".encode() in path.read_bytes() for path in declarations):
+    if not any(map(_declares_plugins, sys.path)):
         return
     from importlib.metadata import entry_points
 

@@ -4,7 +4,6 @@ import dataclasses
 import math
 from bisect import bisect
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import accumulate
 from operator import mul
 from typing import Any, ClassVar, TypeAlias
@@ -13,6 +12,7 @@ import irtool.lazy_numpy as np
 from irtool.dialects.quant.types import BlockwiseType, UniformType
 from irtool.ir import Array, DenseElements, Op, Type, Value, replace
 from irtool.ir.declarations import FieldNames
+from irtool.records import record
 from irtool.rewrite.constants import contents
 from irtool.semantics import TensorOp
 
@@ -41,7 +41,7 @@ def can_rearrange(type: Type) -> bool:
     return type.rank is not None and not isinstance(type.element, BlockwiseType)
 
 
-@dataclass(frozen=True)
+@record
 class Frame:
     """The axes that an op works along. Its tensors, by position, name the axis of the frame that each of theirs is."""
 

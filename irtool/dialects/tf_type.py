@@ -1,7 +1,6 @@
 """TensorFlow's own element types and attributes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
@@ -10,6 +9,7 @@ from irtool import ir
 from irtool.errors import did_you_mean
 from irtool.ir import Attr, Op, Shape, Speller, SymbolRef, TensorType, Type, hash_key
 from irtool.ir.types import spell_types
+from irtool.records import record
 from irtool.syntax import Token, reads
 from irtool.syntax.reader import read_shape
 
@@ -125,7 +125,7 @@ def verify_no_new_ref(op: Op, given: Type, result: Type) -> None:
         raise op.error(f"can give the reference {result} only for a reference, but is given {given}")
 
 
-@dataclass(frozen=True)
+@record
 class ShapeAttr(Attr):
     shape: Shape | None
 
@@ -134,7 +134,7 @@ class ShapeAttr(Attr):
         return f"#tf_type.shape<{dims}>"
 
 
-@dataclass(frozen=True)
+@record
 class FuncAttr(Attr):
     """A function with attributes to instantiate it by."""
 

@@ -5,7 +5,7 @@ The IR has attributes for one set of names. Their order, and any further names, 
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from irtool.analysis.names import result_names
@@ -14,13 +14,14 @@ from irtool.dialects.func import Func, dictionaries
 from irtool.errors import Error, did_you_mean
 from irtool.formats.extras import extras_of, is_from_model_file, update_extras
 from irtool.ir import UNIT, IntegerAttr, Op
+from irtool.records import record
 
 _PATH = "tf_saved_model.index_path"
 Ends = tuple[tuple[str, int | str], ...]
 """Names, each with a position among the arguments or results, or else with the name of some other tensor."""
 
 
-@dataclass(frozen=True)
+@record
 class Signature:
     key: str
     inputs: Ends

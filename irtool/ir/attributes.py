@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, TypeAlias
 
 from irtool.ir.floats import spell_float
 from irtool.ir.types import FloatType, Type, f32, f64, i64
+from irtool.records import record
 
 Attribute: TypeAlias = "Attr | Type | str | bool | tuple[Any, ...] | dict[str, Any]"
 
@@ -30,7 +30,7 @@ class Attr:
         return self.spell(Speller())
 
 
-@dataclass(frozen=True)
+@record
 class UnitAttr(Attr):
     def spell(self, speller: Speller) -> str:
         return "unit"
@@ -39,7 +39,7 @@ class UnitAttr(Attr):
 UNIT = UnitAttr()
 
 
-@dataclass(frozen=True)
+@record
 class IntegerAttr(Attr):
     value: int
     type: Type = i64
@@ -48,7 +48,7 @@ class IntegerAttr(Attr):
         return f"{self.value} : {self.type}"
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class FloatAttr(Attr):
     value: float
     type: FloatType = f32
@@ -64,7 +64,7 @@ class FloatAttr(Attr):
         return hash(str(self))
 
 
-@dataclass(frozen=True)
+@record
 class TypedString(Attr):
     value: str
     type: Type
@@ -73,7 +73,7 @@ class TypedString(Attr):
         return f"{quote(self.value)} : {self.type}"
 
 
-@dataclass(frozen=True)
+@record
 class SymbolRef(Attr):
     name: str
     nested: tuple[str, ...] = ()
@@ -82,7 +82,7 @@ class SymbolRef(Attr):
         return "::".join(f"@{quote_unless_bare(name)}" for name in (self.name, *self.nested))
 
 
-@dataclass(frozen=True)
+@record
 class DenseArray(Attr):
     """`array<i64: 1, 2>`"""
 
@@ -95,7 +95,7 @@ class DenseArray(Attr):
         return f"array<{element}: {', '.join(texts)}>" if texts else f"array<{element}>"
 
 
-@dataclass(frozen=True)
+@record
 class OpaqueAttr(Attr):
     """An attribute that irtool passes through as written."""
 

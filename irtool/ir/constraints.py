@@ -1,13 +1,13 @@
 """What an op requires of the types of its operands and results."""
 
 from collections.abc import Callable, Container
-from dataclasses import dataclass
 from typing import TypeAlias
 
 from irtool.ir.types import FloatType, IntegerType, TensorType, Type, none
+from irtool.records import record
 
 
-@dataclass(frozen=True)
+@record
 class Constraint:
     """A set of types, and the words for it."""
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from traceback import StackSummary, walk_tb
 from types import FrameType
 
 from irtool.errors import Error
@@ -23,6 +22,8 @@ def naming_crashes(during: str) -> Iterator[None]:
 
 
 def internal_error(error: Exception, during: str) -> IRError:
+    from traceback import walk_tb
+
     frames = list(walk_tb(error.__traceback__))
     ops = [each for frame, _ in frames for name in ("self", "op") if isinstance(each := frame.f_locals.get(name), Op)]
     op = next((each for each in reversed(ops) if getattr(each, "parent", None)), None)
@@ -37,6 +38,8 @@ def internal_error(error: Exception, during: str) -> IRError:
 
 def _plugin_error(error: Exception, during: str, frames: list[tuple[FrameType, int]], op: Op | None) -> IRError:
     """At the plug-in's last line, with the traceback from its first."""
+    from traceback import StackSummary
+
     own = [position for position, (frame, _) in enumerate(frames) if is_plugin(frame.f_globals.get("__name__", ""))]
     frame, line = frames[own[-1]]
     traceback = "".join(StackSummary.extract(iter(frames[own[0] :])).format()).rstrip()

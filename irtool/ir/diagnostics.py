@@ -6,14 +6,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
 from typing import Literal
 
 from irtool.errors import Error, excerpt
 from irtool.ir.locations import UNKNOWN, FileLocation, Location, Place
+from irtool.records import record
 
 
-@dataclass(frozen=True)
+@record
 class Diagnostic:
     severity: Literal["error", "warning", "remark", "note"]
     message: str

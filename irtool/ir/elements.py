@@ -14,6 +14,7 @@ from irtool.ir.floats import spell_float
 from irtool.ir.types import ComplexType, FloatType, IntegerType, TensorType, Type, element_of_dtype, i1
 from irtool.lazy_numpy import ArrayLike
 from irtool.limits import MAX_RUN_ELEMENTS
+from irtool.records import record
 
 Array: TypeAlias = np.Array
 _MOST_SPELLED_ELEMENTS = 100
@@ -212,7 +213,7 @@ class MappedElements(DenseElements):
         return array.reshape(self.type.static_shape or ())
 
 
-@dataclass(frozen=True)
+@record
 class SparseElements(Elements):
     indices: DenseElements
     values: DenseElements
@@ -247,7 +248,7 @@ class Blob:
         return self.alignment.to_bytes(4, "little") + (self.data or b"")
 
 
-@dataclass(frozen=True)
+@record
 class VectorElements(Elements):
     """`dense<...>` of a vector type. Such types pass through, so no rule sees its contents."""
 
@@ -258,7 +259,7 @@ class VectorElements(Elements):
         return f"dense<{self.as_tensor.literal()}> : {self.type}"
 
 
-@dataclass(frozen=True)
+@record
 class ResourceElements(Elements):
     blob: Blob
     type: Type

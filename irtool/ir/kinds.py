@@ -1,20 +1,20 @@
 """How an op's attribute fields hold plain Python values: each kind unwraps an attribute and wraps it again."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from enum import Enum
 from typing import Annotated, Any
 
 from irtool.ir.attributes import UNIT, DenseArray, FloatAttr, IntegerAttr
 from irtool.ir.floats import rounded
 from irtool.ir.types import FloatType, Type, f32, i32, i64
+from irtool.records import record
 
 
 def _same(value: Any) -> Any:
     return value
 
 
-@dataclass(frozen=True)
+@record
 class Kind:
     description: str
     accepts: Callable[[Any], bool]

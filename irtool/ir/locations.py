@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from irtool.ir.attributes import Attr, Attribute, Speller, hash_key, quote
+from irtool.records import record
 
 
 @dataclass
@@ -93,7 +94,7 @@ class Location(Attr):
         return None
 
 
-@dataclass(frozen=True)
+@record
 class UnknownLocation(Location):
     def body(self, nested: Callable[[Location], str]) -> str:
         return "unknown"
@@ -102,7 +103,7 @@ class UnknownLocation(Location):
 UNKNOWN = UnknownLocation()
 
 
-@dataclass(frozen=True)
+@record
 class FileLocation(Location):
     file: str
     line: int
@@ -113,7 +114,7 @@ class FileLocation(Location):
         return f"{quote(self.file)}:{self.line}:{self.column}{self.end}"
 
 
-@dataclass(frozen=True)
+@record
 class NameLocation(Location):
     name: str
     child: Location = UNKNOWN
@@ -126,7 +127,7 @@ class NameLocation(Location):
         return self.name
 
 
-@dataclass(frozen=True)
+@record
 class CallSiteLocation(Location):
     callee: Location
     caller: Location
@@ -139,7 +140,7 @@ class CallSiteLocation(Location):
         return self.callee.label
 
 
-@dataclass(frozen=True)
+@record
 class FusedLocation(Location):
     parts: tuple[Location, ...]
     metadata: Attribute | None = None

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from enum import IntEnum
+from functools import cache
 from itertools import compress, islice, repeat
 from keyword import iskeyword
 from operator import attrgetter
@@ -554,9 +555,14 @@ def _install_accessors(cls: type[Op]) -> None:
             setattr(cls, field.name, property(lambda op, members=members, which=which: getattr(op, members)[which]))  # type: ignore[misc]
 
 
+@cache
+def _operand_at(position: int) -> property:
+    return property(lambda op: op.operands[position], lambda op, value: op.set_operand(position, value))
+
+
 def _operand_accessor(signature: Signature, position: int) -> property:
-    if all(field.arity is Arity.ONE for field in signature.operands[: position + 1]):
-        return property(lambda op: op.operands[position], lambda op, value: op.set_operand(position, value))
+    if signature.fixed_operands or all(field.arity is Arity.ONE for field in signature.operands[: position + 1]):
+        return _operand_at(position)
     field = signature.operands[position]
 
     def assign(op: Op, given: Any) -> None:

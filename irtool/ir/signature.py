@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY
 from enum import Enum, StrEnum, auto
-from functools import cache, cached_property
+from functools import cache
+from operator import attrgetter
 from types import NoneType, UnionType
 from typing import Annotated, Any, ClassVar, TypeVar, Union, get_args, get_origin
 
 from irtool.errors import counted
 from irtool.ir import kinds
+from irtool.ir.caching import cached_property
 from irtool.ir.constraints import Constraint
 from irtool.ir.kinds import Kind
+from irtool.records import record
 
 T = TypeVar("T")
 REQUIRED: Any = object()
+_constraint_of = attrgetter("constraint")
 
 
 class Role(Enum):
@@ -27,13 +31,16 @@ class Role(Enum):
     SUCCESSOR = auto()
 
 
+_FIELD_ROLES = Role.OPERAND, Role.REGION, Role.SUCCESSOR, Role.ATTRIBUTE
+
+
 class Arity(Enum):
     ONE = auto()
     OPTIONAL = auto()
     VARIADIC = auto()
 
 
-@dataclass(frozen=True)
+@record
 class Field:
     name: str
     role: Role
@@ -50,7 +57,7 @@ class Field:
         return self.name.removesuffix("_")
 
 
-@dataclass(frozen=True)
+@record
 class _Always:
     default: Any
 
@@ -60,36 +67,28 @@ def always(default: T) -> T:
     return _Always(default)  # type: ignore[return-value]
 
 
-@dataclass
 class Signature:
-    fields: dict[str, Field]
-    results: tuple[Field, ...]
-    equal_groups: bool = False  # several variadic groups share the values evenly, with no attribute to size them
-    operands: tuple[Field, ...] = field(init=False)
-    regions: tuple[Field, ...] = field(init=False)
-    successors: tuple[Field, ...] = field(init=False)
-    attributes: dict[str, Field] = field(init=False)  # by spelling
-
-    def __post_init__(self) -> None:
+    def __init__(self, fields: dict[str, Field], results: tuple[Field, ...], equal_groups: bool = False) -> None:
+        """With `equal_groups`, several variadic groups share the values evenly, with no attribute to size them."""
+        self.fields, self.results, self.equal_groups = fields, results, equal_groups
         self.operands, self.regions, self.successors, attributes = [
-            tuple([each for each in self.fields.values() if each.role is role])
-            for role in (Role.OPERAND, Role.REGION, Role.SUCCESSOR, Role.ATTRIBUTE)
+            tuple([each for each in fields.values() if each.role is role]) for role in _FIELD_ROLES
         ]
         self.attributes = {each.spelling: each for each in attributes}
-        self.positional = tuple(name for name, each in self.fields.items() if not each.keyword_only)
-        self.required = tuple(name for name, each in self.fields.items() if each.default is REQUIRED)
-        self.operand_names = tuple(each.name for each in self.operands)
-        self.attribute_names = tuple(each.name for each in attributes)
-        self.fixed_operands = all(each.arity is Arity.ONE for each in self.operands)
-        self.fixed_results = all(each.arity is Arity.ONE for each in self.results)
-        self.is_plain = self.fixed_results and len(self.results) == 1 and not (self.regions or self.successors)
-        self.constrains_operands = any(each.constraint for each in self.operands)
-        self.constrains_results = any(each.constraint for each in self.results)
-        self.sized_operands = _flexible_count(self.operands) > 1 and not self.equal_groups
+        self.positional = tuple([name for name, each in fields.items() if not each.keyword_only])
+        self.required = tuple([name for name, each in fields.items() if each.default is REQUIRED])
+        self.operand_names = tuple([each.name for each in self.operands])
+        self.attribute_names = tuple([each.name for each in attributes])
+        flexible_operands = _flexible_count(self.operands)
+        self.fixed_operands, self.fixed_results = not flexible_operands, not _flexible_count(results)
+        self.sized_operands = flexible_operands > 1 and not equal_groups
+        self.is_plain = self.fixed_results and len(results) == 1 and not (self.regions or self.successors)
+        self.constrains_operands = any(map(_constraint_of, self.operands))
+        self.constrains_results = any(map(_constraint_of, results))
 
 
 def _flexible_count(fields: Sequence[Field]) -> int:
-    return sum(each.arity is not Arity.ONE for each in fields)
+    return len(fields) - [each.arity for each in fields].count(Arity.ONE)
 
 
 def group_sizes(fields: Sequence[Field], count: int, noun: str, given: Sequence[int] | None = None) -> Sequence[int]:

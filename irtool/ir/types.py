@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import lru_cache
 from operator import attrgetter
 from typing import Any, ClassVar, Self, TypeAlias, TypeVar, dataclass_transform
 
 import irtool.lazy_numpy as np
 from irtool.ir.caching import cached_property
+from irtool.records import add_constructor
 
 Shape: TypeAlias = tuple[int | None, ...]
 """The dimensions of a ranked type; None is `?`."""
@@ -40,7 +41,7 @@ class Type(metaclass=_Interning):
     """
 
     def __init_subclass__(cls) -> None:
-        dataclass(eq=False, repr=False)(cls)
+        add_constructor(cls)
 
     def spell(self) -> str:
         raise NotImplementedError

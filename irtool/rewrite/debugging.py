@@ -4,9 +4,9 @@ import sys
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 from irtool.ir import Diagnostic, Op
+from irtool.records import record
 from irtool.rewrite.observers import Observer
 from irtool.rewrite.pipeline import Step
 from irtool.rewrite.rules import Rule
@@ -33,7 +33,7 @@ class Trace(Observer):
         print(Diagnostic("remark", message, op.location).render(self.file).partition("\n")[0], file=sys.stderr)
 
 
-@dataclass(frozen=True)
+@record
 class Dumps:
     """Prints the program around the passes that are named; "*" names all."""
 

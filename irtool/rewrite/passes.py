@@ -4,7 +4,6 @@ import inspect
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from enum import Enum
 from importlib import import_module
 from types import NoneType, UnionType
@@ -14,12 +13,13 @@ from irtool.errors import Error, UsageError, did_you_mean
 from irtool.ir import Op
 from irtool.ir.registry import note_definer
 from irtool.plugins import load_installed_plugins
+from irtool.records import record
 from irtool.rewrite.rules import Rules
 
 Function = TypeVar("Function", bound=Callable[..., bool | None])
 
 
-@dataclass(frozen=True)
+@record
 class Option:
     name: str
     annotation: Any
@@ -44,7 +44,7 @@ class Option:
             raise UsageError(f"the option '{self.name}' takes {self.form}, not '{text or ''}'") from None
 
 
-@dataclass(frozen=True)
+@record
 class Pass:
     name: str
     function: Callable[..., bool | None]

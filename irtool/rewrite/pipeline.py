@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from irtool.errors import UsageError
@@ -13,6 +13,7 @@ from irtool.ir.crashes import naming_crashes
 from irtool.ir.op import edits
 from irtool.limits import MAX_NESTING
 from irtool.progress import showing
+from irtool.records import record
 from irtool.rewrite.observers import Observer, observed
 from irtool.rewrite.passes import Pass, find_pass
 from irtool.rewrite.rules import Rule
@@ -22,7 +23,7 @@ _SINGLE_STEP = re.compile(r"\s*([\w.-]+)(?:=(.*))?", re.DOTALL)
 _PIPELINE_PART = re.compile(r"\s*(?:([\w.-]+)\s*(?:(\()|\{((?:[^{}]|\{[^{}]*\})*)\})?|(\))|,)\s*")
 
 
-@dataclass(frozen=True)
+@record
 class Step:
     """A pass with its options."""
 

@@ -6,7 +6,7 @@ import inspect
 import os
 import pkgutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
 from importlib import import_module
@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, get_args, overload
 from irtool.errors import Error
 from irtool.ir import Op, Value
 from irtool.ir.registry import note_definer
+from irtool.records import record
 
 if TYPE_CHECKING:
     from irtool.rewrite.equations.equation import Equation
@@ -35,7 +36,7 @@ Review: TypeAlias = Callable[[Any, Op], str | None]
 _INDEXED_OPERANDS = 3
 
 
-@dataclass(frozen=True)
+@record
 class Rule:
     function: Callable[..., Replacement]
     kinds: tuple[type, ...]

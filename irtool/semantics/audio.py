@@ -1,10 +1,10 @@
 """Spectrograms and mel-frequency cepstral coefficients, as TensorFlow's audio ops define them."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.ir import Array
+from irtool.records import record
 from irtool.semantics.tensor import ShapeError, Tensor, affordable, derive
 from irtool.symbolic import maximum
 
@@ -34,7 +34,7 @@ def spectrogram(x: Tensor, window: int, stride: int, squared: bool) -> Tensor:
     return derive(x.element, (channels, frames, transform_length(window) // 2 + 1), kernel, x)
 
 
-@dataclass(frozen=True)
+@record
 class Cepstrum:
     lowest: float
     highest: float

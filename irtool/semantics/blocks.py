@@ -1,11 +1,11 @@
 """Reading and updating blocks of a tensor at computed positions: the general gather and scatter."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.ir import Array
+from irtool.records import record
 from irtool.semantics.combining import Combiner, derive_each
 from irtool.semantics.elementwise import same_shape
 from irtool.semantics.requirements import unify
@@ -13,7 +13,7 @@ from irtool.semantics.tensor import Dims, ShapeError, Tensor, derive, spell
 from irtool.symbolic import Dim, provably_le
 
 
-@dataclass(frozen=True)
+@record
 class Blocks:
     """How the axes of an operand, of a tensor of start indices, and of the stack of blocks between them correspond."""
 

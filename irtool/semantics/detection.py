@@ -1,17 +1,18 @@
 """The last step of a single-shot detector: from offsets against anchors to the best boxes of each class."""
 
 from collections.abc import Mapping
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import MISSING, fields
 from functools import cache
 from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.ir import Array, f32
+from irtool.records import record
 from irtool.semantics.requirements import unify
 from irtool.semantics.tensor import ShapeError, Tensor, affordable
 
 
-@dataclass(frozen=True)
+@record
 class Detector:
     num_classes: int
     max_detections: int

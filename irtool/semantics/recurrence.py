@@ -1,12 +1,12 @@
 """Recurrent cells, and the loop that runs one over a sequence."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.ir import Array
+from irtool.records import record
 from irtool.semantics.elementwise import same_shape
 from irtool.semantics.kernels import logistic
 from irtool.semantics.requirements import count_multiply_accumulates, divide_evenly, unify
@@ -56,7 +56,7 @@ def _measure(weights: Weights, shapes: Mapping[str, Sequence[str]], **sizes: Dim
     return sizes
 
 
-@dataclass(frozen=True)
+@record
 class LSTMCell:
     """Its weights are named as the operands of `tfl.lstm` are. With none for the input gate, that is 1 - forget."""
 

@@ -5,12 +5,13 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
+from irtool.records import record
 from irtool.semantics.tensor import ShapeError
 from irtool.symbolic import Dim, is_known, provably_differ
 from irtool.symbolic.equations import spell_equation
 
 
-@dataclass(frozen=True)
+@record
 class Requirement:
     """At least one of `equations` must hold."""
 

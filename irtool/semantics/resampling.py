@@ -1,11 +1,11 @@
 """Resizing images of the layout NHWC, and its gradients."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.ir import Array, Type, f32
+from irtool.records import record
 from irtool.semantics.contraction import widened
 from irtool.semantics.indexing import check_indices
 from irtool.semantics.requirements import require_one_of, unify
@@ -13,7 +13,7 @@ from irtool.semantics.tensor import Dims, ShapeError, Tensor, affordable, derive
 from irtool.semantics.window import requested_sizes
 
 
-@dataclass(frozen=True)
+@record
 class Grid:
     """Where new pixels lie among the old. The runtimes work that out in f32, which decides the ties."""
 

@@ -1,11 +1,11 @@
 """Primitives that pick out part of a tensor by ranges."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 from irtool.ir import Array
+from irtool.records import record
 from irtool.semantics.operands import along_some_axis, common_length, entries
 from irtool.semantics.requirements import divide_evenly, unify
 from irtool.semantics.shaping import broadcast_to
@@ -136,7 +136,7 @@ def unstack(x: Tensor, axis: int, count: int) -> list[Tensor]:
     return [_part(x, axis, Span(i, 1), x.dims[:axis] + x.dims[axis + 1 :]) for i in range(count)]
 
 
-@dataclass(frozen=True)
+@record
 class SliceMasks:
     """The bit masks of TensorFlow's StridedSlice. Bit i speaks of entry i of `begin`, `end` and `strides`."""
 

@@ -1,11 +1,11 @@
 """Tensors that store only some of their elements."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import irtool.lazy_numpy as np
 from irtool.ir import Array
+from irtool.records import record
 from irtool.semantics.indexing import check_indices, gather
 from irtool.semantics.operands import entries
 from irtool.semantics.requirements import unify
@@ -21,7 +21,7 @@ class Level(NamedTuple):
     indices: Sequence[int]
 
 
-@dataclass(frozen=True)
+@record
 class SparseLayout:
     order: Sequence[int]
     """The axis of each level. Those past the tensor's rank run within a block."""

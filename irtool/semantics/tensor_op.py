@@ -1,7 +1,6 @@
 """Ops that have a meaning. Their verifier, shape rule, folder, interpreter and cost all come from it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from traceback import walk_tb
 from typing import Any, ClassVar
 
 import irtool.lazy_numpy as np
@@ -131,6 +130,8 @@ class TensorOp(Op):
 
 
 def _is_from_reading_data(error: Exception) -> bool:
+    from traceback import walk_tb
+
     *_, (caller, _), (frame, _) = [*walk_tb(error.__traceback__)] * 2
     return frame.f_code.co_name == "data" and is_plugin(caller.f_globals.get("__name__", ""))
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 from functools import reduce
 from typing import Any, NamedTuple
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 import irtool.lazy_numpy as np
 from irtool.ir import Array, Type
 from irtool.limits import MAX_WINDOW_READS, MAX_WINDOW_TAPS
+from irtool.records import record
 from irtool.semantics.contraction import widened
 from irtool.semantics.elementwise import same_shape
 from irtool.semantics.requirements import count_multiply_accumulates, divide_evenly, unify
@@ -23,7 +23,7 @@ class Padding(StrEnum):
     VALID = "VALID"
 
 
-@dataclass(frozen=True)
+@record
 class Window:
     """How a window moves along each of some axes. Dilations that are left out are 1."""
 

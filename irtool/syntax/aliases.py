@@ -1,15 +1,16 @@
 """The aliases that a file defines. Faults are raised as ValueError."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import fields, is_dataclass
 from functools import cache
 from typing import Any
 
 from irtool.ir import Location
 from irtool.limits import MAX_ALIAS_SIZE, MAX_BRACKETS
+from irtool.records import record
 
 
-@dataclass(frozen=True)
+@record
 class LaterLocation(Location):
     """An alias that the file has yet to define."""
 

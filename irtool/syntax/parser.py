@@ -1,15 +1,16 @@
 """Text to IR, by one cached LALR parser."""
 
 import gc
+import os
 import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, cached_property
-from pathlib import Path
 from typing import Any
 
 from irtool.errors import did_you_mean
+from irtool.files import read_text
 from irtool.ir import Attribute, Op, Source
 from irtool.ir.registry import load_dialect, op_class
 from irtool.progress import showing
@@ -56,11 +57,13 @@ def grammar() -> str:
 
 @cache
 def _built_in_grammar() -> str:
-    package = Path(__file__).parent.parent
-    folder = package / "grammars" if (package / "grammars").is_dir() else package.parent / "grammars"
+    package = os.path.dirname(os.path.dirname(__file__))
+    if not os.path.isdir(folder := os.path.join(package, "grammars")):
+        folder = os.path.join(os.path.dirname(package), "grammars")
+    stems = [name.removesuffix(".lark") for name in os.listdir(folder) if name.endswith(".lark")]
     # The rules that others extend come first.
-    paths = sorted(folder.glob("*.lark"), key=lambda path: (path.stem not in ("core", "quant", "tf_type"), path.stem))
-    return "\n".join(path.read_text(encoding="utf-8") for path in paths)
+    stems.sort(key=lambda stem: (stem not in ("core", "quant", "tf_type"), stem))
+    return "\n".join(read_text(os.path.join(folder, f"{stem}.lark")) for stem in stems)
 
 
 class _Parser:

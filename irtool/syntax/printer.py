@@ -1,7 +1,6 @@
 """IR to text, byte for byte as MLIR prints it."""
 
 from collections.abc import Callable, Container, Iterable, Iterator
-from dataclasses import dataclass
 from itertools import repeat
 
 from irtool.ir import (
@@ -22,6 +21,7 @@ from irtool.ir.elements import Blob
 from irtool.ir.op import type_of
 from irtool.ir.types import spell_results, spell_types
 from irtool.ir.verifier import predecessors
+from irtool.records import record
 from irtool.syntax.custom import CustomSyntax
 from irtool.syntax.location_aliases import LocationAliases
 from irtool.syntax.naming import Names
@@ -31,7 +31,7 @@ _UNKNOWN = "<<UNKNOWN SSA VALUE>>"
 _BULK_MARK = "\ud800"  # no file that was read holds this surrogate
 
 
-@dataclass(frozen=True)
+@record
 class PrintOptions:
     generic: bool = False
     debug_info: bool = False

@@ -4,11 +4,10 @@ import marshal
 import os
 import re
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from irtool.files import replacing
+from irtool.files import read_bytes, replacing
 
 START_RULES = ["file", "op", "attribute", "fine_type", "fine_dictionary"]
 END = "$END"
@@ -34,7 +33,7 @@ class Table(NamedTuple):
 def table_of(grammar: str) -> Table:
     path = cache_file(grammar)
     with suppress(OSError, EOFError, ValueError, TypeError):
-        if path and (cached := marshal.loads(path.read_bytes()))[:2] == (_FORMAT, grammar):
+        if path and (cached := marshal.loads(read_bytes(path)))[:2] == (_FORMAT, grammar):
             return Table(*cached[2])
     table = _built(grammar)
     if path:
@@ -43,12 +42,13 @@ def table_of(grammar: str) -> Table:
     return table
 
 
-def cache_file(grammar: str) -> Path | None:
+def cache_file(grammar: str) -> str | None:
     """In the user's own folder. Without one, the table is built each time."""
-    with suppress(OSError, RuntimeError):
-        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "irtool"
-        folder.mkdir(parents=True, exist_ok=True)
-        return folder / f"table-{crc32(grammar.encode()):08x}"
+    folder = os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "irtool")
+    with suppress(OSError):
+        if not folder.startswith("~"):
+            os.makedirs(folder, exist_ok=True)
+            return os.path.join(folder, f"table-{crc32(grammar.encode()):08x}")
     return None
 
 

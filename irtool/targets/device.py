@@ -1,16 +1,16 @@
 """A delegate or a runtime that takes part of what a model can hold."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 
 from irtool.dialects import tfl
 from irtool.ir import Op
 from irtool.limits import MAX_RANK
+from irtool.records import record
 from irtool.targets import litert
 from irtool.targets.kernel import Forms, Kernel, is_constant
 
 
-@dataclass(frozen=True)
+@record
 class Device:
     name: str
     """As a sentence has it: "the GPU"."""

@@ -1,7 +1,7 @@
 """How a kernel's limits are described, and how an op is held against them."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum, auto
 from functools import cache, cached_property
 from typing import Any, TypeVar, get_args
@@ -12,6 +12,7 @@ from irtool.dialects.quant.types import StoredType
 from irtool.dialects.tf_type import QuantizedInteger
 from irtool.ir import ComplexType, Constant, FloatType, Op, Type, Value, none
 from irtool.limits import MAX_RANK
+from irtool.records import record
 
 T = TypeVar("T")
 
@@ -31,7 +32,7 @@ class Limit(Enum):
     FORM = auto()
 
 
-@dataclass(frozen=True)
+@record
 class Fault:
     limit: Limit
     reason: str
@@ -40,7 +41,7 @@ class Fault:
     """The element type that the kernel lacks, if that is the fault."""
 
 
-@dataclass(frozen=True)
+@record
 class Form:
     """A use of an operator that a runtime cannot take. Called with an op, it tells whether the op is one."""
 
@@ -88,7 +89,7 @@ def name_of(element: Type) -> str:
     return str(element).removeprefix("!tf_type.")
 
 
-@dataclass(frozen=True)
+@record
 class Kernel:
     """Element types are written as `name_of` gives them, with spaces between."""
 

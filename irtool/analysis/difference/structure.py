@@ -1,7 +1,6 @@
 """The ops, attributes, types, weights and signatures in which two programs differ."""
 
 from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
@@ -12,12 +11,13 @@ from irtool.ir import BlockArgument, Effects, Elements, Op, Speller, Value, all_
 from irtool.ir.signature import REQUIRED
 from irtool.ir.traits import symbol_name
 from irtool.ir.types import spell_results
+from irtool.records import record
 from irtool.syntax.naming import Names
 
 _WIDEST = 70
 
 
-@dataclass(frozen=True)
+@record
 class Change:
     kind: Literal["removed", "added", "changed"]
     scope: str

@@ -1,19 +1,19 @@
 """Pairs the tensors of two runs, and measures how far apart they are."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 
 import irtool.lazy_numpy as np
 from irtool.analysis.difference.ordering import aligned, in_canonical_order
 from irtool.analysis.names import result_names, tensor_name, value_names
 from irtool.dialects.func import Func
 from irtool.ir import Array, Op, Value
+from irtool.records import record
 
 _OUTLIER = 100
 """One element may be off by this many times the tolerance, relative to its own size plus the lower quartile."""
 
 
-@dataclass(frozen=True)
+@record
 class Run:
     """What a function computed, in real numbers."""
 
@@ -22,7 +22,7 @@ class Run:
     results: list[Array]
 
 
-@dataclass(frozen=True)
+@record
 class Gap:
     name: str
     ops: tuple[str, str]

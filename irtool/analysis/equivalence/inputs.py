@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Container, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +10,7 @@ from irtool.analysis.samples import random_tensor
 from irtool.dialects.quant.types import StoredType, UniformType
 from irtool.ir import Array, ComplexType, Constant, FloatType, IndexType, IntegerType, Op, TensorType, Type, i1
 from irtool.ir.elements import compact
+from irtool.records import record
 from irtool.semantics import Tensor
 
 Shape = tuple[int, ...]
@@ -36,7 +36,7 @@ class Constants:
         return [each for each in found if abs(each) < float("inf")][:_MOST_CONSTANTS] or [1, 6]
 
 
-@dataclass(frozen=True)
+@record
 class Draw:
     """What a kind of input is drawn from."""
 

@@ -3,7 +3,6 @@
 import re
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import irtool.lazy_numpy as np
 from irtool.analysis.equivalence.inputs import Constants, Draw, Shape, draw_tensor, shape_for
@@ -13,6 +12,7 @@ from irtool.analysis.interpreter import Interpreter
 from irtool.dialects.func import CallIndirect, FunctionConstant, FunctionLike
 from irtool.dialects.tf_type import HandleType, ResourceType, held_type
 from irtool.ir import Effects, Op, Region, Type, Value, captured_values, none
+from irtool.records import record
 from irtool.semantics import ControlFlow, Tensor, TensorOp, resources
 from irtool.semantics.requirements import recording
 from irtool.semantics.state import fresh_state, run_state
@@ -22,7 +22,7 @@ _MOST_UNDECLARED_ELEMENTS = 1 << 20
 _UNNAMED = re.compile(r".*/\d{9,}")  # a resource that is its op's own, which nothing else can see
 
 
-@dataclass(frozen=True)
+@record
 class Inputs:
     """The arguments of a run, and the kinds of value that it draws for variables and stand-ins."""
 

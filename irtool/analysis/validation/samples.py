@@ -1,7 +1,6 @@
 """The user's own inputs for the entry function."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import irtool.lazy_numpy as np
@@ -12,10 +11,11 @@ from irtool.analysis.symbols import argument_names, argument_position, entry_fun
 from irtool.dialects.func import Func
 from irtool.errors import Error
 from irtool.ir import Array, IRError, Op, Type, shapes_compatible
+from irtool.records import record
 from irtool.semantics import Tensor
 
 
-@dataclass(frozen=True)
+@record
 class UserSamples:
     name: str | None = None
     runs: Sequence[Sequence[Tensor]] = ()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from enum import StrEnum
 from typing import Annotated, Any, ClassVar, Self
 
@@ -13,6 +13,7 @@ from irtool.errors import did_you_mean
 from irtool.ir import Attr, DenseElements, OpaqueAttr, Speller, TensorType, Type, i1, i64
 from irtool.ir.kinds import Kind, array_of, dense_array
 from irtool.limits import MAX_RANK
+from irtool.records import record
 from irtool.syntax import reads
 
 DIALECTS = ("stablehlo", "mhlo")
@@ -102,7 +103,7 @@ class DimensionNumbers:
         return ", ".join(f"{name} = {value}" for name, value in entries if value)
 
 
-@dataclass(frozen=True)
+@record
 class DotDimensions(DimensionNumbers):
     mnemonic = "dot"
 
@@ -120,7 +121,7 @@ class DotDimensions(DimensionNumbers):
         return self.lhs_contracting_dimensions, self.rhs_contracting_dimensions
 
 
-@dataclass(frozen=True)
+@record
 class RaggedDotDimensions(DotDimensions):
     mnemonic = "ragged_dot"
 
@@ -128,7 +129,7 @@ class RaggedDotDimensions(DotDimensions):
     rhs_group_dimensions: tuple[int, ...] = ()
 
 
-@dataclass(frozen=True)
+@record
 class GatherDimensions(DimensionNumbers):
     mnemonic = "gather"
 
@@ -140,7 +141,7 @@ class GatherDimensions(DimensionNumbers):
     index_vector_dim: int = 0
 
 
-@dataclass(frozen=True)
+@record
 class ScatterDimensions(DimensionNumbers):
     mnemonic = "scatter"
 
@@ -166,7 +167,7 @@ RAW_CONV_FIELDS: dict[str, Any] = {
 """The names and defaults of a convolution's dimension numbers, where they are listed one by one."""
 
 
-@dataclass(frozen=True)
+@record
 class ConvDimensions(DimensionNumbers):
     """A character for each axis, as in "b01f": batch, feature, input and output feature, or a spatial number."""
 
@@ -231,7 +232,7 @@ def _read_entries(text: str, defaults: dict[str, Any]) -> dict[str, Any]:
     return entries
 
 
-@dataclass(frozen=True)
+@record
 class _Spelled(Attr):
     dialect: str
     value: Keyword | DimensionNumbers

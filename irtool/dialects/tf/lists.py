@@ -1,7 +1,7 @@
 """Tensor lists. While a program runs, a handle holds a `_List`; at other times only its type tells anything."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import ClassVar
 
 import irtool.lazy_numpy as np
@@ -9,6 +9,7 @@ from irtool.dialects.tf.base import TFOp
 from irtool.dialects.tf_type import held_type
 from irtool.ir import I64, Type, Value, i32, i64, shapes_compatible
 from irtool.limits import MAX_LOOP_ITERATIONS
+from irtool.records import record
 from irtool.semantics import ShapeError, Tensor, checks
 from irtool.semantics.elementwise import same_shape
 from irtool.semantics.shaping import concatenate, stack
@@ -17,7 +18,7 @@ from irtool.semantics.tensor import Dims, spell
 from irtool.symbolic import Dim, NotKnown, provably_le, unknown
 
 
-@dataclass(frozen=True)
+@record
 class _List:
     items: tuple[Tensor | None, ...]
     """None stands for an item that was never set, which reads as zeros."""

@@ -1,6 +1,6 @@
 """An op's signature in the dialect, from the table of tf ops."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -10,6 +10,7 @@ from irtool.dialects.tf_table import Column, cell, ops_in
 from irtool.ir import Constraint, Type, kinds
 from irtool.ir.op import field_name
 from irtool.ir.signature import REQUIRED, Arity, Field, Role
+from irtool.records import record
 
 _ELEMENTS: dict[str, Type] = vars(ir) | vars(tf_type)
 _KINDS = {
@@ -30,7 +31,7 @@ _KINDS = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class Row:
     operands: list[Field]
     results: list[Field]
@@ -66,6 +67,7 @@ def at_least(field: Field, least: int) -> Field:
     return replace(field, kind=field.kind.where(words, holds))
 
 
+@cache
 def _value(text: str, role: Role) -> Field:
     name, _, elements = text.lstrip("*").partition(":")
     arity = Arity.VARIADIC if text.startswith("*") else Arity.ONE

@@ -1,11 +1,11 @@
 """The tfl dialect's own types and attributes."""
 
 import re
-from dataclasses import dataclass
 from enum import Enum
 
 from irtool.ir import Attr, OpaqueAttr, Speller, Type
 from irtool.ir.attributes import to_bytes
+from irtool.records import record
 from irtool.semantics.sparsity import Level, SparseLayout
 from irtool.syntax import literals, reads
 
@@ -15,7 +15,7 @@ class ControlType(Type):
         return "!tfl.control"
 
 
-@dataclass(frozen=True)
+@record
 class ConstBytes(Attr):
     data: bytes
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY
+from typing import ClassVar
 
 import irtool.lazy_numpy as np
 from irtool.dialects.tf_type import held_type
@@ -87,7 +88,7 @@ class Random(TFLOp, effects=Effects.WRITES):
     seed: I64 = 0
     seed2: I64 = 0
 
-    only_shapes = True
+    only_shapes: ClassVar[bool] = True
 
 
 class _RandomOfShape(Random):

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -13,6 +13,7 @@ from irtool.dialects.tfr.types import attr
 from irtool.errors import Error, did_you_mean
 from irtool.ir import Attribute, Type, kinds
 from irtool.ir.types import element_of_dtype
+from irtool.records import record
 
 _REAL: dict[str, Type] = {
     **{f"{sign}int{width}": ir.IntegerType(width, sign) for sign in ("", "u") for width in (8, 16, 32, 64)},
@@ -53,7 +54,7 @@ _DEFINITION = re.compile(
 _WORDS = {"true": True, "false": False, "inf": np.inf} | {f"dt_{name}": type for name, type in ELEMENTS.items()}
 
 
-@dataclass(frozen=True)
+@record
 class AttributeDef:
     name: str
     kind: str

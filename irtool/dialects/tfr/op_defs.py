@@ -6,7 +6,6 @@ The table of tf ops defines TensorFlow's own ops in those words.
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
@@ -18,11 +17,12 @@ from irtool.dialects.tfr.functions import Func, function_name
 from irtool.dialects.tfr.types import AnyTensorType, Keyed, ListType
 from irtool.errors import Error, counted, did_you_mean
 from irtool.ir import FunctionType, Region, Type
+from irtool.records import record
 
 _ARGUMENT = re.compile(r"\s*([A-Za-z]\w*)\s*:\s*(?:(\w+)\s*\*\s*)?(\w+)\s*", re.ASCII)
 
 
-@dataclass(frozen=True)
+@record
 class ArgumentDef:
     """An input or an output."""
 

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from heapq import heappop, heappush
 from itertools import chain, count
@@ -18,6 +17,7 @@ from irtool.formats.graphdef.messages import filled, message_maker
 from irtool.formats.graphdef.nodes import Node
 from irtool.formats.graphdef.topology import Nodes, Output
 from irtool.ir import DenseElements, Op, Shape, TensorType, Type, verify
+from irtool.records import record
 
 _new_message = message_maker(
     {
@@ -36,7 +36,7 @@ class Input(NamedTuple):
     shape: Shape | None = ()
 
 
-@dataclass(frozen=True)
+@record
 class Request:
     inputs: Sequence[Input] = ()
     outputs: Sequence[str] = ()

@@ -1,9 +1,9 @@
 """How a module is to be written."""
 
-from dataclasses import dataclass
+from irtool.records import record
 
 
-@dataclass(frozen=True)
+@record
 class Settings:
     as_upstream: bool = False
     """Name and number things as upstream's exporter does, and add no signature."""

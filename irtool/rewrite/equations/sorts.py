@@ -1,11 +1,12 @@
 """What a variable of an equation may stand for. Its annotation says so: `Float`, or `Annotated[Float, f32]`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum, auto
 from typing import Annotated, Any
 
 from irtool.ir import ComplexType, Constraint, FloatType, IndexType, IntegerType, Type, i1
 from irtool.ir.constraints import one_of
+from irtool.records import record
 from irtool.semantics.tensor_op import NUMERIC_TYPES
 
 
@@ -23,7 +24,7 @@ class Like:
         self.samples = samples
 
 
-@dataclass(frozen=True)
+@record
 class Sort:
     binds: Binds
     elements: Constraint | None = None

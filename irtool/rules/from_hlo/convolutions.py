@@ -1,12 +1,13 @@
 """Convolutions of up to three spatial axes, in any layout."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.dialects import hlo, tf
 from irtool.ir import Op, TensorType, Value, editing, f32, i32
+from irtool.records import record
 from irtool.rewrite import rule
 from irtool.rules.build.tf import cast, joined, reshaped, scalar_like
 from irtool.rules.from_hlo.building import (
@@ -30,7 +31,7 @@ from irtool.semantics.window import Padding, Window
 _ONE_AXIS = hlo.ConvDimensions("b0f", "0io", "b0f")
 
 
-@dataclass(frozen=True)
+@record
 class _Convolution:
     """Of two or three spatial axes, with the input's channels last."""
 

@@ -5,7 +5,6 @@ residues, or their order.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 
 import irtool.lazy_numpy as np
 from irtool.dialects import tfl
@@ -30,6 +29,7 @@ from irtool.ir import (
     ui32,
     ui64,
 )
+from irtool.records import record
 from irtool.rewrite import contents, rule
 from irtool.rules.build.tfl import constant
 from irtool.rules.to_kernels.bounds import (
@@ -83,7 +83,7 @@ _WHOLE_IN_F32 = 1 << 24
 _FEW_WEIGHTS = 64
 
 
-@dataclass(frozen=True)
+@record
 class _Carrier:
     element: Type
     load: Callable[[Value], Value]

@@ -4,12 +4,12 @@ The pass tries these only on a rank that the kernel lacks.
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.ir import Op, Value, i32, replace
+from irtool.records import record
 from irtool.rewrite import contents, ints, rule, splat
 from irtool.rules.build.tfl import constant, transpose
 from irtool.rules.to_kernels.building import (
@@ -30,7 +30,7 @@ _PADDED_AT_ONCE = 2
 _RANK_7, _RANK_9 = "2x1x3x1x2x2x2xf32", "2x1x3x1x2x2x2x1x2xf32"
 
 
-@dataclass(frozen=True)
+@record
 class _Merging:
     """The axes of a tensor in groups. Each axis that the op works along is a group of its own."""
 

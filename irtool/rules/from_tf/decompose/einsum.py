@@ -2,17 +2,17 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from irtool.dialects import tf
 from irtool.ir import Value
+from irtool.records import record
 from irtool.rewrite import contents, rule
 from irtool.rules.build.tf import product, reshaped, sizes_of, transposed
 from irtool.rules.build.tfl import constant
 from irtool.rules.from_tf.query import is_complex
 
 
-@dataclass(frozen=True)
+@record
 class _Labelled:
     """A tensor, and a letter for each of its axes."""
 
@@ -30,7 +30,7 @@ class _Labelled:
         return transposed(self.value, [self.labels.index(label) for label in labels])
 
 
-@dataclass(frozen=True)
+@record
 class _Plan:
     """How the product of `left` and `right` is laid out. Each string of labels in a list is one axis."""
 
