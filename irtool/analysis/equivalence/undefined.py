@@ -21,6 +21,8 @@ def require_defined(op: Op, operands: Sequence[Tensor], results: Sequence[Tensor
         raise NotKnown("which element it selects beside a NaN depends on the order of the comparisons")
     if (name == "topk" or (name == "sort" and _compares_bits(op))) and any(map(_has_idle_sign, operands)):
         raise NotKnown("runtimes differ in whether the sign of a zero or of a NaN decides its order")
+    if _orders_by_value(op, name) and any(map(_has_nan, operands)):
+        raise NotKnown("a NaN is neither less nor greater than a number, so each way to sort puts it elsewhere")
     if "fft" in name and not all(map(_is_finite, (*operands, *results))):
         raise NotKnown("each way to compute a Fourier transform spreads infinities differently")
     if name in _QUOTIENTS and _divides_least_by_minus_one(*operands):
@@ -46,6 +48,11 @@ def _divides_least_by_minus_one(x: Tensor, y: Tensor) -> bool:
 
 def _compares_bits(op: Op) -> bool:
     return any(getattr(each, "compare_type", None) == "TOTALORDER" for each in op.walk())
+
+
+def _orders_by_value(op: Op, name: str) -> bool:
+    target = getattr(op, "call_target_name", "").lower().replace("_", "")
+    return target.endswith("approxtopk") or (name == "sort" and not _compares_bits(op))
 
 
 def _has_idle_sign(x: Tensor) -> bool:
