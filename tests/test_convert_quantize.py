@@ -198,7 +198,7 @@ def test_the_report_measures_each_layer(tmp_path):
     rows = irtool.convert(module, tmp_path / "out.mlir", quantize="int8", calibration={0: SAMPLES}, report=True)
     by_name = {row.name: row for row in rows}
     assert by_name.keys() == {"%conv", "%mean", "%dense"}
-    assert [row.relative for row in rows] == sorted((row.relative for row in rows), reverse=True)
+    assert [row.harm for row in rows] == sorted((row.harm for row in rows), reverse=True)
     measured = relative_error(result(irtool.parse(network()), SAMPLES), result(module, SAMPLES))
     assert by_name["%dense"].relative == pytest.approx(measured, rel=1e-4)
     assert by_name["%conv"].own == pytest.approx(by_name["%conv"].relative, rel=1e-2)
@@ -213,7 +213,7 @@ def test_the_report_measures_each_layer(tmp_path):
         ("--quantize int8 --calibration 0=x.npy --report --validate", 0, "tfl.fully_connected  %dense"),
         ("--quantize float16 --report", 0, "on random inputs"),
         ("--quantize int8", 2, "needs samples of each input"),
-        ("--quantize float16 --calibration 0=x.npy", 2, "--calibration serves only"),
+        ("--quantize float16 --calibration 0=x.npy", 0, "on 2 held-out samples"),
         ("--quantize dynamic-range --io-type int8", 2, "needs --quantize int8"),
         ("--report", 2, "--report needs --quantize"),
         ("--quantize int8 --calibration 0=absent.npy", 1, "absent.npy"),

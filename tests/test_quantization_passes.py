@@ -56,7 +56,8 @@ def test_awkward_ranges_run_on_integers(case, litert, tmp_path):
     module = program(*lines)
     irtool.save(module, tmp_path / "float.tflite")
     calibration = {position: array[None] for position, array in enumerate(arguments)}
-    irtool.convert(module, tmp_path / "int8.tflite", quantize="int8", calibration=calibration, validate=True)
+    options = {"calibration": calibration, "integer_only": True, "io_type": "float", "validate": True}
+    irtool.convert(module, tmp_path / "int8.tflite", quantize="int8", **options)
     assert isinstance(module.walk(Func)[0].returned[0].input.operands[0].type.element, UniformType)
     (expected,), (actual,) = (litert(tmp_path / name, *arguments) for name in ("float.tflite", "int8.tflite"))
     np.testing.assert_allclose(actual, expected, atol=0.01 * max(expected.max(), X.max()))

@@ -1,16 +1,13 @@
-"""The user's samples of a function's inputs, and the range that each value takes on them."""
+"""The user's samples of a function's inputs."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import irtool.lazy_numpy as np
-from irtool.analysis.interpreter import interpret
 from irtool.analysis.symbols import argument_names, argument_position
 from irtool.dialects.func import Func
 from irtool.errors import Error, counted
-from irtool.ir import Array, Constant, FloatType, IntegerType, Type, Value, f32, shapes_compatible
-from irtool.progress import progress
+from irtool.ir import Array, FloatType, IntegerType, Type, shapes_compatible
 from irtool.semantics import Tensor
 
 Samples = Sequence[Sequence[Array]]
@@ -66,17 +63,3 @@ def _check_elements(rows: Array, element: Type) -> None:
 
 def as_arguments(function: Func, sample: Sequence[Array]) -> list[Tensor]:
     return [Tensor.of(array, type.element) for array, type in zip(sample, function.function_type.inputs, strict=True)]
-
-
-def observe_ranges(function: Func, samples: Samples) -> dict[Value, tuple[float, float]]:
-    """The least and greatest element of each f32 value that is computed, in the functions that are called too."""
-    ranges: dict[Value, tuple[float, float]] = {}
-
-    def observe(value: Value, tensor: Tensor) -> None:
-        if tensor.element is f32 and not isinstance(value, Constant) and tensor.data.size:
-            low, high = ranges.get(value, (math.inf, -math.inf))
-            ranges[value] = tensor.data.min(initial=low), tensor.data.max(initial=high)
-
-    for sample in progress(samples, "calibrating"):
-        interpret(function, as_arguments(function, sample), observe)
-    return ranges

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from irtool import formats
 from irtool.analysis.symbols import entry_function
@@ -16,12 +16,8 @@ from irtool.files import StrPath, replacing
 from irtool.formats import signatures
 from irtool.formats.extras import is_from_model_file, update_extras
 from irtool.ir import Constant, Diagnostic, IRError, Op, Symbol, Terminator, clone
-
-if TYPE_CHECKING:
-    from irtool.analysis.layer_errors import LayerError
-
-MODES = ("int8", "dynamic-range", "float16")
-IO_TYPES = ("float", "int8", "uint8")
+from irtool.quantizer.outcome import Outcome
+from irtool.quantizer.request import Request
 
 
 def convert(
@@ -36,26 +32,37 @@ def convert(
     calibration: Mapping[Any, Any] | None = None,
     io_type: str | None = None,
     report: bool = False,
+    keep_float: str | Sequence[str] = (),
+    integer_only: bool = False,
+    block_size: int | None = None,
+    max_error: float | None = None,
+    recipe: StrPath | None = None,
+    save_recipe: StrPath | None = None,
     allow_custom_ops: bool = False,
     allow_flex_ops: bool = False,
     rename_signatures: Mapping[str, str] | None = None,
     rename_inputs: Mapping[str, str] | None = None,
     rename_outputs: Mapping[str, str] | None = None,
-) -> list[LayerError]:
+) -> Outcome:
     """Write `module` in the format of `output`. For a .tflite file it is first lowered, in place, if it needs that.
 
     `inputs` gives arguments other shapes, as in `{0: "1x224x224x3"}`. With `validate`, each pass is checked by running
     the model, on `samples` too, and a .tflite file is run in LiteRT before it is put in place. If ops are left that
     TFLite lacks, the error lists them all and nothing is written, unless they may be custom or Flex operators.
 
-    `quantize` is "int8", "dynamic-range" or "float16". The first needs `calibration`, an array for each argument with
-    a sample in each row, and makes the inputs and outputs `io_type`. With `report`, the result lists each layer's error
-    against the float model, worst first. Without `quantize`, `io_type` changes the ends of a model that is quantized.
+    `quantize` is a mode of `convert --quantize`, and the arguments after it are that command's options. `calibration`
+    has an array for each argument, with a sample in each row. The result tells the error that was measured at the
+    outputs; with `report`, it is also a list of each layer's error, the most harmful first. Without `quantize`,
+    `io_type` changes the ends of a model that is quantized.
 
     The `rename_` arguments map old names in the model's signatures to new ones.
     """
     formats.check_writable(output)
-    check_quantization(quantize, bool(calibration), io_type, report)
+    patterns = [keep_float] if isinstance(keep_float, str) else keep_float
+    request = Request(
+        quantize, calibration, io_type, report, patterns, integer_only, block_size, max_error, recipe, save_recipe
+    )
+    request.check()
     if samples and not validate:
         raise UsageError("--sample needs --validate")
     is_model = bool(quantize) or formats.is_tflite(output)
@@ -72,7 +79,7 @@ def convert(
         from irtool.passes.shapes.resize import resize
 
         resize(module, inputs, function)
-    run, errors = partial(opt, module), []
+    run, outcome = partial(opt, module), Outcome()
     source = clone(module) if validate else None
     if is_model:
         from irtool.api.lowering import lower, prepare_foreign_ops
@@ -90,17 +97,18 @@ def convert(
 
             if is_from_model_file(module):
                 update_extras(module, quantized=True)
-            ends = io_type or "float"
-            errors = quantize_model(module, quantize, calibration, ends, function, report=report)
+            outcome = quantize_model(module, request, function)
         elif io_type:
             from irtool.passes.tfl.io_type import set_io_type
 
             set_io_type(module, io_type, function)
     if validate and formats.is_tflite(output):
-        _save_if_litert_agrees(module, output, samples if io_type in (None, "float") else None, function, source)
+        _save_if_litert_agrees(module, output, samples if request.ends == "float" else None, function, source)
     else:
         formats.save(module, output)
-    return errors
+    if save_recipe and outcome.recipe:
+        outcome.recipe.write(save_recipe)
+    return outcome
 
 
 @contextmanager
@@ -140,23 +148,6 @@ def _save_if_litert_agrees(
         check_in_litert(draft, module, samples, function, source)
         with replacing(output) as file, draft.open("rb") as written:
             shutil.copyfileobj(written, file)
-
-
-def check_quantization(mode: str | None, is_calibrated: bool, io_type: str | None, report: bool) -> None:
-    for option, given, choices in (
-        ("--quantize", mode or MODES[0], MODES),
-        ("--io-type", io_type or "float", IO_TYPES),
-    ):
-        if given not in choices:
-            raise UsageError(f"{option} is one of {', '.join(choices)}, not '{given}'")
-    if mode == "int8" and not is_calibrated:
-        raise UsageError("--quantize int8 needs samples of each input: add --calibration 0=samples.npy")
-    if mode not in (None, "int8") and io_type not in (None, "float"):
-        raise UsageError(f"--io-type {io_type} needs --quantize int8")
-    if report and not mode:
-        raise UsageError("--report needs --quantize")
-    if is_calibrated and mode != "int8" and not report:
-        raise UsageError("--calibration serves only --quantize int8 and --report")
 
 
 def op_count(module: Op) -> str:

@@ -25,7 +25,7 @@ def prepare_foreign_ops(module: Op, *, flex: bool) -> None:
 
 def lower(module: Op, run: Callable[..., object], *, custom: bool, flex: bool, quantize: str | None) -> None:
     """`run` runs its arguments as passes on `module`."""
-    if passes := lowering_steps(module, is_exportable, quantizes=quantize == "int8"):
+    if passes := lowering_steps(module, is_exportable, quantizes=quantize in ("int8", "int16x8")):
         run(*passes)
     custom_ops.wrap_foreign_ops(module, custom=custom, flex=flex)
     if quantize and module.walk(tfl.Custom):

@@ -12,6 +12,7 @@ from irtool.ir.elements import compact
 from irtool.passes.quantization.channels import channel_axis
 from irtool.passes.quantization.grids import Storage
 from irtool.passes.quantization.query import (
+    STAYS_FLOAT,
     custom_settings,
     define_after,
     dequantize,
@@ -101,6 +102,8 @@ def _halve(weights: Constant) -> None:
 
 def _needs_as_is(user: Op, value: Value) -> bool:
     """A quantize rounds its constant once, and a recurrent op overwrites its state."""
+    if STAYS_FLOAT in user.attributes:
+        return True
     if not isinstance(user, tfl.Recurrent):
         return isinstance(user, tfl.Quantize)
     return any(

@@ -11,8 +11,8 @@ from irtool.ir.elements import compact
 from irtool.lazy_numpy import ArrayLike
 
 _LEAST_SPAN = 1e-6
-_GREATEST_BIAS = (2**31 - 1) // 2
-"""Half of the accumulator is left for the products."""
+GREATEST_BIAS = {32: (2**31 - 1) // 2, 64: 2**46}
+"""By its width. Half of the accumulator is left for the products, and the 64-bit kernels use only 48 bits."""
 
 
 @dataclass(frozen=True)
@@ -81,12 +81,12 @@ class Storage:
         scale = (high - low) / 2**self.width
         return self.grid(scale, self.bounds[0] - low / scale)
 
-    def accumulator(self, input: UniformType, filter: UniformType, rank: int) -> UniformType | None:
+    def accumulator(self, input: UniformType, filter: UniformType, rank: int, width: int) -> UniformType | None:
         """For a bias of `rank` axes, which is added to the products of `input` and `filter` as they are stored."""
         if len({(each.axis, len(each.scales)) for each in (input, filter) if each.axis is not None}) > 1:
             return None
         axis = None if input.axis is None and filter.axis is None else max(rank - 1, 0)
-        return replace(self, width=32, signed=True).grid(np.multiply(input.scales, filter.scales), 0, axis)
+        return replace(self, width=width, signed=True).grid(np.multiply(input.scales, filter.scales), 0, axis)
 
 
 def widened_for(
@@ -96,7 +96,7 @@ def widened_for(
     channels = len(bias.scales)
     if input.axis is not None or (channels > 1 and values.shape[-1:] != (channels,)):
         return filter, bias
-    needed = np.abs(values).reshape(-1, channels).max(0).astype(np.float64) / _GREATEST_BIAS
+    needed = np.abs(values).reshape(-1, channels).max(0).astype(np.float64) / GREATEST_BIAS[bias.width]
     overflows = needed > bias.scales
     return (
         replace(filter, scales=(*np.where(overflows, needed / input.scales[0], filter.scales).tolist(),)),

@@ -4,54 +4,24 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import irtool.lazy_numpy as np
-from irtool.dialects import tfl
 from irtool.dialects.func import Func, Return
 from irtool.dialects.quant import Scaling, Statistics, UniformType
-from irtool.ir import BlockArgument, DenseElements, Diagnostic, FloatType, Op, Value, f16, f32, insert_before, report
-from irtool.passes.quantization.query import define_after, dequantize, grid_of, is_real, quantize, scaling
-from irtool.rewrite import apply_rules, contents, register_pass, rule
-from irtool.rules.build.tfl import pseudo_constant
+from irtool.ir import BlockArgument, DenseElements, Diagnostic, Value, f32, insert_before, report
+from irtool.passes.quantization.query import define_after, grid_of, is_real, quantize, scaling
 
 
-def passes_for(mode: str, *, float_ends: bool) -> list[str]:
-    return {
-        "int8": [
-            "tfl-prepare-quantize=quantize-signed=true post-training-quantize=true",
-            "tfl-quantize",
-            f"tfl-post-quantize=emit-quant-adaptor-ops={str(float_ends).lower()}",
-            "cse",
-            "tfl-avoid-kernel-quirks",
-        ],
-        "dynamic-range": ["tfl-prepare-quantize-dynamic-range", "tfl-quantize=enable-dynamic-range-quantization=true"],
-        "float16": ["tfl-prepare-quantize-dynamic-range=enable-float16-quantization=true"],
-    }[mode]
-
-
-def start_from_floats(module: Op) -> None:
-    """Refuse a model whose ops run on integers already, and widen weights that are stored as f16."""
-    for op in module.walk(tfl.TFLOp):
-        if not isinstance(op, tfl.Quantize | tfl.Dequantize | tfl.Shape) and any(map(grid_of, op.operands)):
-            raise op.error("is quantized already; quantize the float model instead")
-    widen_stored_weights(module)
-
-
-@register_pass("tfl-widen-weights")
-def widen_stored_weights(root: Op) -> bool:
-    """Turn weights that are stored as f16 into plain f32 constants."""
-    return apply_rules(root, widen_weights, hoist=False)
-
-
-@rule(example=lambda: dequantize(pseudo_constant([0.5, -2.0], f16)))
-def widen_weights(op: tfl.Dequantize) -> Value | None:
-    """dequantize(narrow float constant) -> constant"""
-    weights = contents(op.input) if isinstance(op.input.type.element, FloatType) else None
-    return None if weights is None else pseudo_constant(weights, op.type.element)
+def integer_passes(bits: int, *, float_ends: bool) -> list[str]:
+    options = f"quantize-signed=true post-training-quantize=true activation-number-of-bits={bits} wide-biases=true"
+    return [
+        f"tfl-prepare-quantize={options}",
+        "tfl-quantize",
+        f"tfl-post-quantize=emit-quant-adaptor-ops={str(float_ends).lower()}",
+        "cse",
+    ]
 
 
 def record_ranges(ranges: Mapping[Value, tuple[float, float]]) -> None:
     """Put a `quantfork.stats` on each value."""
-    if broken := next((value.defining_op for value, ends in ranges.items() if np.isnan(ends).any()), None):
-        broken.warn("gives NaN on the calibration data, so it stays float, with the ops that its NaNs reach")
     for value, ends in ranges.items():
         if value.uses and _may_need_a_scale(value):
             users = set(value.users)
@@ -70,7 +40,9 @@ def warn_of_float_ends(function: Func) -> None:
     for kind, values in (("argument", function.arguments), ("result", function.returned)):
         for position, value in enumerate(values):
             if is_real(value):
-                message = f"{kind} {position} of {function.reference} stays float, since no integer op is at that end"
+                message = (
+                    f"{kind} {position} of {function.reference} stays float, since it must be exact or is not finite"
+                )
                 report(Diagnostic("warning", message, function.location))
 
 

@@ -21,7 +21,7 @@ from irtool.passes.quantization.query import (
     stored_form,
 )
 from irtool.rewrite import apply_rules, contents, register_pass, rule
-from irtool.rules.build.tfl import pseudo_constant
+from irtool.rules.build.tfl import pseudo_constant, transpose
 from irtool.rules.query import permutation
 
 
@@ -87,7 +87,7 @@ def skip_rounding(op: tfl.Dequantize, keeps_ends: bool) -> Value | None:
     return dequantize(stored.input) if grid_of(stored.input) else stored.input
 
 
-@rule(example=lambda x: tfl.Add(x, dequantize(stored_matrix())))
+@rule(example=lambda: dequantize(stored_matrix()))
 def restore_constant(op: tfl.Dequantize) -> Value | None:
     """dequantize(integer constant) -> constant, where a pass chose to store it so"""
     element, stored = grid_of(op.input), contents(op.input)
@@ -96,7 +96,7 @@ def restore_constant(op: tfl.Dequantize) -> Value | None:
     return pseudo_constant(element.real(stored), op.type.element) if element.fits(stored.shape) else None
 
 
-@rule(example=lambda: tfl.Transpose(stored_matrix(), [1, 0]))
+@rule(example=lambda: transpose(stored_matrix(), [1, 0]))
 def move_constant(op: tfl.Transpose | tfl.Reshape) -> Value | None:
     """transpose(integer constant) -> integer constant, and likewise for a reshape"""
     element, stored, shape = grid_of(op), contents(op.input), op.type.static_shape

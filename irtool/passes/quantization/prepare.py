@@ -33,6 +33,7 @@ def prepare_quantize(
     quantize_signed: bool = False,
     post_training_quantize: bool = False,
     activation_number_of_bits: int = 8,
+    wide_biases: bool = False,
     disable_per_channel: bool = False,
     disable_per_channel_for_dense_layers: bool = False,
     legacy_float_scale: bool = False,
@@ -46,7 +47,7 @@ def prepare_quantize(
     what each op requires. With post-training-quantize the statistics are taken to come from calibration: those that
     an op's requirements overrule are dropped, and a value without any stays float. Otherwise, the float arguments of
     the functions in quantize-allowlist get the range 0 to 255. In a qdq-conversion-mode, no op's fixed output range
-    is added to the scales that the model has.
+    is added to the scales that the model has. With wide-biases, 16-bit activations get biases and sums of 64 bits.
     """
     if activation_number_of_bits not in ((8, 16) if quantize_signed else (8,)):
         raise UsageError(f"activations take 8 bits, or 16 with quantize-signed, not {activation_number_of_bits}")
@@ -70,6 +71,7 @@ def prepare_quantize(
         per_channel_dense=not disable_per_channel_for_dense_layers,
         infers_constants=infers,
         infers_output_ranges=infers and qdq_conversion_mode is QDQMode.NONE,
+        bias_width=64 if wide_biases and storage.width == 16 else 32,
         is_calibrated=post_training_quantize,
     )
     propagate(function, policy)

@@ -33,6 +33,7 @@ class Policy:
     per_channel_dense: bool = True
     infers_constants: bool = True
     infers_output_ranges: bool = True
+    bias_width: int = 32
     is_calibrated: bool = False
     """Every activation that should be quantized has its range, so one without a range is meant to stay float."""
 
@@ -186,7 +187,7 @@ class _Propagation:
         if self.policy.is_calibrated and filter.axis is None and not is_like_weights:
             low, high = ((bound - filter.zero_points[0]) * filter.scales[0] for bound in filter.bounds)
             self._want(op, at_filter, filter := storage.for_weights.covering(low, high))
-        bias = storage.accumulator(input, filter, op.bias.type.rank or 1)
+        bias = storage.accumulator(input, filter, op.bias.type.rank or 1, self.policy.bias_width)
         # No kernel quantizes an activation to 32 bits.
         is_out_of_reach = values is None and (self.policy.is_calibrated or isinstance(op.bias, Constant))
         if bias is None or is_out_of_reach:

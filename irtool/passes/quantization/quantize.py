@@ -135,7 +135,7 @@ def _can_accumulate(op: tfl.Affine) -> bool:
     # Where the filter's scale was given, nothing could be widened to make a large bias fit.
     values = contents(op.bias.input) if isinstance(op.bias, tfl.Quantize) and is_real(op.bias.input) else None
     is_clipped = values is not None and bias.fits(values.shape) and np.isin(bias.stored(values), bias.bounds).any()
-    return bias.width == 32 and not is_clipped
+    return bias.width >= 32 and not is_clipped
 
 
 def _has_channel_scales(value: Value) -> bool:

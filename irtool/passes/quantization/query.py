@@ -7,6 +7,7 @@ from itertools import islice
 import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.quant import Quantizable, Scaling, UniformType
+from irtool.dialects.quant.types import StoredType
 from irtool.errors import UsageError
 from irtool.ir import (
     UNIT,
@@ -26,6 +27,8 @@ from irtool.rewrite import contents
 
 _VOLATILE = "volatile"
 """Marks a quantize that a pass chose. Unlike one that the model was trained with, it may go if no op absorbs it."""
+STAYS_FLOAT = "irtool.stays_float"
+"""Marks an op that the passes leave in floats, with its constants."""
 
 
 class QDQMode(StrEnum):
@@ -38,6 +41,8 @@ class QDQMode(StrEnum):
 
 
 def scaling(op: Op | None) -> Scaling:
+    if op and STAYS_FLOAT in op.attributes:
+        return Scaling.NONE
     if op and op.attributes.get("_tfl_quant_trait") == "fully_quantizable":
         return Scaling.OWN
     return op.scaling if isinstance(op, Quantizable) else Scaling.NONE
@@ -86,7 +91,7 @@ def dequantize(x: Value) -> tfl.Dequantize:
     return tfl.Dequantize(x).typed(x.type.with_element(getattr(x.type.element, "expressed", f32)))
 
 
-def stored_constant(stored: Array, element: UniformType) -> tfl.QConst:
+def stored_constant(stored: Array, element: StoredType) -> tfl.QConst:
     """Its attribute is signless, whatever the sign of `element`."""
     storage = IntegerType(element.width)
     integers = wrap_to_width(compact(stored).astype(storage.dtype), storage)

@@ -48,7 +48,8 @@ def settle_statistics(function: Op, storage: Storage) -> None:
                 _fit_to_operands(op, op.arg, deciders, steps)
     dropped = {op for op, decider in deciders.items() if decider is not op}
     for op in reversed(ops):
-        if isinstance(op, Quantizable) and op.operands and (input := deciders.get(op.operands[0])):
+        is_integer = isinstance(op, Quantizable) and scaling(op) is not Scaling.NONE
+        if isinstance(op, Quantizable) and is_integer and op.operands and (input := deciders.get(op.operands[0])):
             finest, coarsest = op.input_steps
             _widen(input, finest * steps)
             if _span(input) > coarsest * steps:
@@ -63,7 +64,8 @@ def settle_statistics(function: Op, storage: Storage) -> None:
 def _decider(op: Statistics, deciders: _Deciders) -> Statistics | None:
     producer = op.arg.defining_op
     is_trained = stored_form(op.arg) or sole_quantize(op)
-    if is_trained or isinstance(producer, Constant) or (isinstance(producer, Quantizable) and producer.output_range):
+    has_fixed_range = isinstance(producer, Quantizable) and producer.output_range and scaling(producer) is Scaling.OWN
+    if is_trained or isinstance(producer, Constant) or has_fixed_range:
         return None
     if producer and scaling(producer) is Scaling.SHARED and (source := sole_real_operand(producer)):
         return None if isinstance(source, Constant) or stored_form(source) else deciders.get(source, op)

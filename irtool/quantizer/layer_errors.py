@@ -1,25 +1,28 @@
 """How far each layer of a quantized function is from the float one that it was made of."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import irtool.lazy_numpy as np
-from irtool.analysis.calibration import Samples, as_arguments
+from irtool.analysis.calibration import as_arguments
 from irtool.analysis.interpreter import interpret
 from irtool.analysis.names import tensor_name, value_names
 from irtool.dialects.func import Func
 from irtool.dialects.quant import UniformType
-from irtool.ir import Constant, Effects, Op, Type, Value, clone, f32
+from irtool.ir import Array, Constant, Effects, Op, Type, Value, f32
 from irtool.ir.locations import FileLocation
 from irtool.progress import progress
+from irtool.quantizer.bench import Bench
+from irtool.quantizer.building import Built
+from irtool.quantizer.harm import Known, can_be_disturbed, harms
+from irtool.quantizer.trials import LEAST_SIGNAL, Trial
 from irtool.semantics import Tensor, TensorOp
 
-_MARK = "irtool.layer"
-_LEAST_SIGNAL = 1e-5
-"""Smaller values, such as the mean of a centered tensor, are mostly f32's own rounding."""
+_WORK_OF_COMPARING, _WORK_OF_WEIGHING = 3e10, 2e12
+_MOST_SAMPLES = 32
 
 
 @dataclass(frozen=True)
@@ -34,20 +37,8 @@ class LayerError:
     """The same when this layer alone is quantized, and gets the float model's inputs."""
     rms: float
     greatest: float
-
-
-@contextmanager
-def tracing_layers(module: Op, function: Func) -> Iterator[tuple[Func, dict[Op, Op]]]:
-    """A copy of `function` as it is now; and once the block has changed the module, the original of each op."""
-    copy = clone(module).walk(Func)[module.walk(Func).index(function)]
-    originals, pairs = copy.body.entry.ops, dict[Op, Op]()
-    for position, op in enumerate(function.body.entry):
-        if not isinstance(op, Constant):
-            op.attributes[_MARK] = str(position)
-    try:
-        yield copy, pairs
-    finally:
-        pairs |= {op: originals[int(op.attributes.pop(_MARK))] for op in function.walk() if _MARK in op.attributes}
+    harm: float | None = None
+    """The relative RMS error of the worst output when this layer alone is quantized."""
 
 
 @dataclass
@@ -70,7 +61,7 @@ class _Difference:
 
     @property
     def relative(self) -> float:
-        return math.sqrt(self.squares / max(self.signal, max(self.count, 1) * _LEAST_SIGNAL**2))
+        return math.sqrt(self.squares / max(self.signal, max(self.count, 1) * LEAST_SIGNAL**2))
 
 
 @dataclass
@@ -80,23 +71,34 @@ class _Layer:
     own: _Difference = field(default_factory=_Difference)
 
 
-def layer_errors(original: Func, quantized: Func, pairs: Mapping[Op, Op], samples: Samples) -> list[LayerError]:
-    """A row for each float result of the function's own ops, worst first."""
+def layer_errors(bench: Bench, built: Built) -> list[LayerError]:
+    """A row for each float result of the signatures' own ops, the most harmful first."""
+    rows = [row for trial in bench.trials for row in _rows(bench, built, trial)]
+    return sorted(rows, key=lambda row: (-(row.harm or 0), -row.relative))
+
+
+def _rows(bench: Bench, built: Built, trial: Trial) -> list[LayerError]:
+    original, quantized = trial.function, built.functions[trial.function]
+    pairs = {op: source for op, source in built.origins.items() if source.parent_op is original}
     layers: dict[Value, _Layer] = {}
-    for sample in progress(samples, "comparing"):
-        arguments = as_arguments(original, sample)
+    for index in progress(trial.affordable(trial.compared[:_MOST_SAMPLES], _WORK_OF_COMPARING), "comparing"):
+        arguments = as_arguments(original, trial.samples[index])
         expected, actual = _values(original, arguments), _values(quantized, arguments)
         for op, source in pairs.items():
-            alone = _run_alone(op, source, expected, actual)
-            for position, (result, reference) in enumerate(zip(op.results, source.results, strict=True)):
+            alone = _run_alone(op, source, expected.__getitem__)
+            for result, reference in zip(op.results, source.results, strict=True):
                 if reference.type.element is f32:
                     layer = layers.setdefault(reference, _Layer(result))
                     layer.total.add(expected[reference], actual[result])
                     if alone:
-                        layer.own.add(expected[reference], alone[position])
+                        layer.own.add(expected[reference], Tensor.of(alone[reference], f32))
+    weighed = {source: op for op, source in pairs.items() if can_be_disturbed(source, trial) and _is_pure(op)}
+    indices = trial.affordable(trial.compared[:8], _WORK_OF_WEIGHING / max(len(weighed), 1))
+    changes = {source: partial(_run_alone, op, source) for source, op in weighed.items()}
+    found = harms(bench.engine, trial, indices, list(weighed), changes)
+    harm = {x: math.sqrt(squares.max(initial=0)) for source, squares in found.items() for x in source.results}
     names = value_names(original)
-    rows = [_row(tensor_name(value) or names.get(value) or _place(value), layer) for value, layer in layers.items()]
-    return sorted(rows, key=lambda row: -row.relative)
+    return [_row(tensor_name(x) or names.get(x) or _place(x), layer, harm.get(x)) for x, layer in layers.items()]
 
 
 def _place(value: Value) -> str:
@@ -104,12 +106,12 @@ def _place(value: Value) -> str:
     return f"line {written.line}" if isinstance(written, FileLocation) else ""
 
 
-def _row(name: str, layer: _Layer) -> LayerError:
+def _row(name: str, layer: _Layer, harm: float | None) -> LayerError:
     total, op, element = layer.total, layer.result.defining_op, layer.result.type.element
     assert op
     stored = str(element.storage if isinstance(element, UniformType) else element)
     own, rms = layer.own.relative if layer.own.count else None, math.sqrt(total.squares / max(total.count, 1))
-    return LayerError(name, op.op_name, stored, total.relative, own, rms, total.greatest)
+    return LayerError(name, op.op_name, stored, total.relative, own, rms, total.greatest, harm)
 
 
 def _values(function: Func, arguments: Sequence[Tensor]) -> dict[Value, Tensor]:
@@ -119,15 +121,28 @@ def _values(function: Func, arguments: Sequence[Tensor]) -> dict[Value, Tensor]:
     return values
 
 
-def _run_alone(op: Op, source: Op, expected: Mapping[Value, Tensor], actual: Mapping[Value, Tensor]) -> list[Tensor]:
-    if not isinstance(op, TensorOp) or op.regions or op.side_effects() is not Effects.NONE:
-        return []
-    return op.evaluate(
-        [
-            actual[operand] if isinstance(given, Constant) else _converted(expected[given], operand.type.element)
-            for operand, given in zip(op.operands, source.operands, strict=True)
-        ]
-    )
+def _is_pure(op: Op) -> bool:
+    return isinstance(op, TensorOp) and not op.regions and op.side_effects() is Effects.NONE
+
+
+def _run_alone(op: Op, source: Op, known: Known) -> dict[Value, Array]:
+    """The float results of `source` as `op` gives them, with its own weights but the float model's other operands."""
+    if not _is_pure(op):
+        return {}
+    operands = [
+        _stored(x) if isinstance(given, Constant) else _converted(known(given), x.type.element)
+        for x, given in zip(op.operands, source.operands, strict=True)
+    ]
+    results = zip(source.results, op.evaluate(operands), strict=False)  # type: ignore[attr-defined]
+    return {value: _converted(tensor, f32).data for value, tensor in results if value.type.element is f32}
+
+
+def _stored(value: Value) -> Tensor:
+    """A constant, or one that is converted when the model runs."""
+    if isinstance(value, Constant):
+        return Tensor.of_value(value)
+    assert isinstance(value, TensorOp)
+    return value.evaluate(list(map(_stored, value.operands)))[0]
 
 
 def _converted(x: Tensor, element: Type) -> Tensor:
