@@ -18,6 +18,7 @@ from irtool.records import record
 
 Array: TypeAlias = np.Array
 _MOST_SPELLED_ELEMENTS = 100
+_WHOLE, _FIRST = slice(None), slice(1)
 _HASHED_BYTES = 1 << 12
 _PIECE = 1 << 16  # of bytes or elements; small enough to stay in the processor's cache
 
@@ -281,7 +282,7 @@ def compact(array: Array) -> Array:
     """`array` with each broadcast axis cut to length 1."""
     if 0 not in array.strides:
         return array
-    return array[tuple(slice(None) if stride else slice(1) for stride in array.strides)]
+    return array[tuple([_WHOLE if stride else _FIRST for stride in array.strides])]
 
 
 def spread(array: Array, shape: tuple[int, ...]) -> Array:

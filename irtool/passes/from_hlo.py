@@ -1,5 +1,8 @@
 """Replaces stablehlo and mhlo ops with the tf and tfl ops that do the same."""
 
+from functools import cache
+from typing import Any
+
 from irtool.dialects import hlo
 from irtool.dialects.builtin import Module
 from irtool.dialects.func import Func
@@ -40,7 +43,8 @@ _READ_THEIR_OPERANDS = RuleSet(
     *(convolutions.convolve_after_padding, convolutions.convolve_small_integers, products, linear_algebra),
     *(reductions, sorting, indexing, scatters, normalization),
 )
-_DYNAMIC = tuple(kind for each in RuleSet(dynamic) for kind in each.kinds)
+_IDIOMS = RuleSet(fold, idioms, rearrangements, channels)
+_DYNAMIC: Any = tuple(kind for each in RuleSet(dynamic) for kind in each.kinds)
 
 
 @register_pass("stablehlo-to-tf", is_pipeline=True)
@@ -79,7 +83,7 @@ def trust_marks(function: Func) -> None:
 @register_pass("stablehlo-recognize-kernels")
 def recognize_kernels(function: Func) -> None:
     """Replace the ops that spell out an activation or a layer norm with the few that LiteRT has for it."""
-    apply_rules(function, _lowerings([activations, normalization.layer_norm]), hoist=False)
+    apply_rules(function, _kept_lowerings(activations, normalization.layer_norm), hoist=False)
 
 
 @register_pass("tf-legalize-hlo", rules=[dynamic])
@@ -87,22 +91,30 @@ def legalize_hlo(function: Func) -> None:
     """Replace stablehlo and mhlo ops with tf ops. An op stays if tf has no equal of it, or none for its types."""
     # Each group reads the hlo ops of the groups after it: an average its sum, a sort its iota, a sum its broadcasts.
     for rules in (windows.average_pool, _READ_THEIR_OPERANDS, elementwise):
-        apply_rules(function, _lowerings(rules), hoist=False)
-    if any(isinstance(op, _DYNAMIC) for op in function.walk()):
+        apply_rules(function, _kept_lowerings(rules), hoist=False)
+    if function.walk(_DYNAMIC):
         known = dynamic.known_operands(function)
         apply_rules(function, _lowerings(each.given(known=known) for each in RuleSet(dynamic)), hoist=False)
-    windowed = _lowerings(RuleSet(convolutions, windows, review=widen_indices))
-    apply_rules(function, [windowed, _lowerings(counterparts), control_flow], hoist=False, erase_dead=False)
+    apply_rules(function, _last_lowerings(), hoist=False, erase_dead=False)
 
 
 @register_pass("tf-recognize-exported-idioms")
 def recognize_idioms(function: Func) -> None:
     """Make one op of the mirror pads, resizes, pixel shuffles, PReLUs and floor divisions that exporters spell out."""
-    apply_rules(function, [fold, idioms, rearrangements, channels])
+    apply_rules(function, _IDIOMS)
 
 
 def _lowerings(*rules: Rules) -> RuleSet:
     return RuleSet(rules, where=_is_lowered_alone, review=lambda _, new: fault_of(new))
+
+
+_kept_lowerings = cache(_lowerings)
+
+
+@cache
+def _last_lowerings() -> RuleSet:
+    windowed = _lowerings(RuleSet(convolutions, windows, review=widen_indices))
+    return RuleSet(windowed, _lowerings(counterparts), control_flow)
 
 
 def _is_lowered_alone(op: Op) -> bool:

@@ -51,6 +51,9 @@ class Rule:
     def __post_init__(self) -> None:
         note_definer(self.definition.__module__)
 
+    def __hash__(self) -> int:
+        return hash(self.definition)
+
     def __call__(self, op: Any, **options: Any) -> Replacement:
         return self.function(op, **options)
 
@@ -128,6 +131,7 @@ class RuleSet:
     """Rules in the order in which they are tried. A module gives those it defines, and a package its modules'.
 
     They are tried only on the ops of `dialect`, and on those that satisfy `where`. `review` sees each op they make.
+    A set builds its index as it is used, so a pass that runs on each function keeps its sets.
     """
 
     def __init__(

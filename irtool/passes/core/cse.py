@@ -16,15 +16,16 @@ def cse(root: Op) -> None:
 
 def _merge_within(owner: Op, known: dict[Hashable, Op]) -> None:
     """`known` holds the ops that dominate the block at hand, and is left as it was."""
-    known = {} if isinstance(owner, Isolated) else known
     for region in owner.regions:
+        known = {} if isinstance(owner, Isolated) else known
         outside = len(known)
         for block in region.blocks:
             before = len(known)
             _merge_block(block, known)
             if block is not region.entry:
                 _forget_since(before, known)
-        _forget_since(outside, known)
+        if not isinstance(owner, Isolated):
+            _forget_since(outside, known)
 
 
 def _forget_since(count: int, known: dict[Hashable, Op]) -> None:

@@ -101,7 +101,7 @@ class _Inliner:
         self.allowance = _MAX_INLINED_OPS
 
     def expand(self, function: Func) -> None:
-        pending = function.walk()
+        pending: list[Op] = function.walk(Call | tf.FunctionCall)  # type: ignore[arg-type]
         while pending:
             call = pending.pop()
             if (callee := callee_of_call(call)) and self._may_inline(call, callee):

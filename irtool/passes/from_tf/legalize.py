@@ -1,5 +1,7 @@
 """Replaces tf ops with the tfl ops that do the same."""
 
+from functools import cache
+
 from irtool.dialects import tf, tfl
 from irtool.dialects.func import Func
 from irtool.ir import IRError, Op
@@ -34,7 +36,12 @@ def legalize_tf(
     """
     if not preserve_assert_op:
         drop_checks(function, (tf.Assert,))
-    quantization = fake_quantization.quantize_and_dequantize.given(exact_bits=use_fake_quant_num_bits)
+    apply_rules(function, _rules(run_tfl_runtime_verification, use_fake_quant_num_bits), hoist=False)
+
+
+@cache
+def _rules(verifies: bool, exact_bits: bool) -> RuleSet:
+    quantization = fake_quantization.quantize_and_dequantize.given(exact_bits=exact_bits)
     lowering = (
         respell_constant,
         saturate_bounds,
@@ -46,8 +53,8 @@ def legalize_tf(
         quantization,
     )
     decompositions = arithmetic, functions, bits, arrays, reductions, scatters.ignore_bad_indices
-    rules = RuleSet(lowering, broadcasting if run_tfl_runtime_verification else (), decompositions, review=_invalidity)
-    apply_rules(function, RuleSet(rules, review=_breach if run_tfl_runtime_verification else None), hoist=False)
+    rules = RuleSet(lowering, broadcasting if verifies else (), decompositions, review=_invalidity)
+    return RuleSet(rules, review=_breach if verifies else None)
 
 
 def _invalidity(old: Op, new: Op) -> str | None:

@@ -1,11 +1,13 @@
 """The passes that bring tf ops into the forms that legalization expects."""
 
+from functools import cache
+
 from irtool.analysis.shapes import Facts, infer
 from irtool.dialects import tf
 from irtool.dialects.func import Func
-from irtool.ir import bf16, f16, f32, f64
+from irtool.ir import Type, bf16, f16, f32, f64
 from irtool.passes.from_tf.checks import drop_checks
-from irtool.rewrite import apply_rules, contents, fold, register_pass
+from irtool.rewrite import RuleSet, apply_rules, contents, fold, register_pass
 from irtool.rules.from_tf import decompose, error_function, spelling
 from irtool.rules.from_tf.decompose import einsum
 from irtool.rules.from_tf.dilated_conv import dilate
@@ -31,16 +33,20 @@ def prepare_tf(
     """
     drop_checks(function, (tf.EnsureShape, tf.CheckNumerics))
     elements = (f32, f16, bf16) if allow_bf16_and_f16_type_legalization else (f32,)
+    apply_rules(function, _preparations(elements, unfold_batchmatmul, use_fake_quant_num_bits, exact_fake_quant))
+    apply_rules(function, spelling.prepared_constant)
+
+
+@cache
+def _preparations(elements: tuple[Type, ...], unfolds: bool, exact_bits: bool, exact_ties: bool) -> RuleSet:
     # Fake quantization goes first, or that of constant weights would be folded away.
-    quantization = quantize_and_dequantize.given(exact_bits=use_fake_quant_num_bits, exact_ties=exact_fake_quant)
-    rules = [
+    quantization = quantize_and_dequantize.given(exact_bits=exact_bits, exact_ties=exact_ties)
+    return RuleSet(
         (quantization, fold, cleanup, quantized_weights, strided_slices, xla, einsum, global_batch_norm),
         (convolution.given(elements=elements), fused_batch_norm.given(elements=elements)),
         (spelling.weights_by_rows, spelling.add_as_signed, spelling.add_at_distinct_indices),
-        products.unfold_batch if unfold_batchmatmul else (),
-    ]
-    apply_rules(function, rules)
-    apply_rules(function, spelling.prepared_constant)
+        products.unfold_batch if unfolds else (),
+    )
 
 
 @register_pass("tfl-decompose-tf")
@@ -49,8 +55,13 @@ def decompose_tf(function: Func, *, approximate_erf: bool = False) -> None:
 
     Erf and Erfc stay unless `approximate-erf` is set, since `tfl-optimize` may still find a GELU around them.
     """
+    apply_rules(function, _decompositions(approximate_erf))
+
+
+@cache
+def _decompositions(approximate_erf: bool) -> RuleSet:
     norms = fused_batch_norm.given(elements=(f16, bf16, f32, f64), centers=True), global_batch_norm.given(centers=True)
-    apply_rules(function, [fold, decompose, norms, error_function if approximate_erf else ()])
+    return RuleSet(fold, decompose, norms, error_function if approximate_erf else ())
 
 
 @register_pass("tfl-identify-dilated-conv")

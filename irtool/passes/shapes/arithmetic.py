@@ -44,7 +44,7 @@ def _simplify_block(block: Block, facts: Facts, known: ChainMap[Hashable, Value]
         elif broadcasts(op) or isinstance(op, tfl.SelectV2):
             _broadcast_implicitly(op, facts)
         for result in op.results:
-            if result.uses and (tensor := facts[result]).is_symbolic:
+            if result.uses and (tensor := facts.tensors.get(result)) and tensor.is_symbolic:
                 first = known.setdefault((result.type, tensor.shape, tensor.elements()), result)
                 result.replace_uses(first)
 

@@ -1,5 +1,7 @@
 """The passes that simplify tfl ops."""
 
+from functools import lru_cache
+
 from irtool.dialects import tfl
 from irtool.dialects.func import Func
 from irtool.rewrite import RuleSet, apply_rules, fold, register_pass
@@ -34,6 +36,9 @@ _RULES = RuleSet(
     *(RuleSet(algebra, dialect="tfl"), casts.undo_widening, logic, indexing, broadcasts, reshapes, motion, loops),
     *(narrowing, shuffles),
 )
+_PLAIN = RuleSet(fold, IDENTITIES)
+_SHARED = matmul.absorb_operand_transpose, matmul.transposed_weights_to_matmul, reshapes.merge_transposes
+_BATCH_MATMUL = RuleSet(_PLAIN, RuleSet(batch_matmul, _SHARED, review=keep_runnable))
 
 
 @register_pass("tfl-optimize")
@@ -52,18 +57,23 @@ def optimize(
     enable-strict-qdq-mode removes each quantize that undoes a dequantize. assume-indices-in-range lets any
     product with a one_hot become a lookup, which fails for an index such as -1 where the product gives zeros.
     """
+    plain = canonical_rules(function) if enable_canonicalization else _PLAIN
+    apply_rules(function, _rules(plain, disable_fuse_mul_and_fc, enable_strict_qdq_mode, assume_indices_in_range))
+
+
+@lru_cache(maxsize=64)
+def _rules(plain: RuleSet, spares_fully_connected: bool, is_strict: bool, trusts_indices: bool) -> RuleSet:
     sparing = RuleSet(affine.scale_input, where=lambda op: not isinstance(op, tfl.FullyConnected))
     rules = RuleSet(
-        [sparing if disable_fuse_mul_and_fc and each is affine.scale_input else each for each in _RULES],
-        casts.drop_requantization if enable_strict_qdq_mode else (),
-        fully_connected.look_up_one_hot.given(trusting=True) if assume_indices_in_range else (),
+        [sparing if spares_fully_connected and each is affine.scale_input else each for each in _RULES],
+        casts.drop_requantization if is_strict else (),
+        fully_connected.look_up_one_hot.given(trusting=True) if trusts_indices else (),
         review=keep_runnable,
     )
-    apply_rules(function, [canonical_rules(function) if enable_canonicalization else [fold, IDENTITIES], rules])
+    return RuleSet(plain, rules)
 
 
 @register_pass("tfl-optimize-batch-matmul")
 def optimize_batch_matmul(function: Func) -> None:
     """Make a fully_connected of each product with weights, and let the other products do their own transposes."""
-    shared = [matmul.absorb_operand_transpose, matmul.transposed_weights_to_matmul, reshapes.merge_transposes]
-    apply_rules(function, [fold, IDENTITIES, RuleSet(batch_matmul, shared, review=keep_runnable)])
+    apply_rules(function, _BATCH_MATMUL)

@@ -11,7 +11,7 @@ from irtool.analysis.symbols import entry_function
 from irtool.dialects import tf
 from irtool.dialects.func import Func
 from irtool.errors import Error, counted
-from irtool.ir import Constant, DenseElements, Effects, Op, TensorType, Value, place
+from irtool.ir import Commutative, Constant, DenseElements, Effects, Op, TensorType, Value, place
 from irtool.passes.shapes.inference.retyping import retype
 from irtool.rewrite import register_pass
 from irtool.rewrite.driver import erase_dead_ops
@@ -44,8 +44,9 @@ def shape_inference(
     if is_open := not _is_static(ops):
         facts = run_or_recall(module, inference) if is_plain else inference.run(max_iterations, entries)
         retype(facts, fixed=shapes.keys())
-    for op in module.walk(tf.TFOp):
-        move_constants_last(op)  # as upstream, which tries to fold each op
+    for op in module.walk(Commutative):
+        if isinstance(op, tf.TFOp):
+            move_constants_last(op)  # as upstream, which tries to fold each op
     if is_open and is_plain and module.walk() == ops:  # a new cast would have no facts
         keep(module, inference)
 
@@ -53,11 +54,11 @@ def shape_inference(
 def _is_static(ops: Sequence[Op]) -> bool:
     """Whether the types leave nothing to infer."""
     blocks = (block for op in ops for region in op.regions for block in region.blocks)
-    types = {type for op in ops for type in op.result_types}.union(*(block.argument_types for block in blocks))
+    types = {result.type for op in ops for result in op.results}.union(*(block.argument_types for block in blocks))
     return all(
         not isinstance(type, TensorType) or (type.size is not None and not type.element.dtype.hasobject)
         for type in types
-    ) and not any(op.op_name.startswith("tf._XlaRecvAtHost") for op in ops)
+    ) and not any(name.startswith("tf._XlaRecvAtHost") for name in {op.op_name for op in ops})
 
 
 class _KeepsInvariants(Inference):
@@ -90,7 +91,7 @@ def fold_shape_computations(module: Op) -> Facts:
     The facts that it gives still hold.
     """
     ops = module.walk()
-    computed = {type for op in ops if not isinstance(op, Constant) for type in op.result_types}
+    computed = {result.type for op in ops if not isinstance(op, Constant) for result in op.results}
     if _is_static(ops) and not any(Tensor.of_type(type).can_hold_dims for type in computed):
         erase_dead_ops(module)
         return Facts()

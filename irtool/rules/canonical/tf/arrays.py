@@ -22,7 +22,9 @@ def _sizes(shape: Shape, type: Type) -> Value:
 @rule(example=lambda x="0x3xf32": tf.Neg(x))
 def fold_empty_results(op: tf.TFOp) -> list[Value] | None:
     """op(...) -> [], if no result has an element"""
-    if not op.results or any(type.size != 0 or type.element.dtype.hasobject for type in op.result_types):
+    if not op.results or op.results[0].type.size != 0:
+        return None
+    if any(type.size != 0 or type.element.dtype.hasobject for type in op.result_types):
         return None
     if isinstance(op, Constant | Terminator) or op.side_effects() is not Effects.NONE or "unfoldable" in op.traits:
         return None
