@@ -22,6 +22,8 @@ def main() -> None:
         sys.stdin = os.fdopen(os.open(os.devnull, os.O_WRONLY))
     if sys.stdout is None:
         sys.stdout = os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
+    if os.name == "nt":  # a pipe there has a code page, which lacks most of the characters that a name may hold
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     from irtool.cli import main
 
     main()

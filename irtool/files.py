@@ -1,5 +1,6 @@
 """Reading the user's text, and replacing their files whole."""
 
+import mmap
 import os
 import stat
 import sys
@@ -9,6 +10,8 @@ from functools import partial
 from typing import BinaryIO, TypeAlias
 
 StrPath: TypeAlias = str | os.PathLike[str]
+KEEPS_FILES_MAPPED = os.name == "posix"
+"""Windows lets nobody replace or remove a file that is mapped, so `-o` could not name the input."""
 
 
 def read_text(path: StrPath) -> str:
@@ -27,6 +30,13 @@ def read_bytes(path: StrPath) -> bytes:
         return sys.stdin.buffer.read()
     with open(path, "rb") as file:
         return file.read()
+
+
+def mapped(file: BinaryIO) -> mmap.mmap | bytes:
+    """All of a file, which is read only as it is used. Where that is not possible, it is read at once."""
+    if not KEEPS_FILES_MAPPED or not os.fstat(file.fileno()).st_size:
+        return file.read()
+    return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
 
 def write_text(path: StrPath, text: str | Iterable[str]) -> None:

@@ -2,6 +2,7 @@ import shlex
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import irtool
@@ -91,3 +92,17 @@ def test_an_interruption_keeps_the_best_so_far(tmp_path):
 def test_a_test_that_hangs_has_not_shown_the_fault(test):
     with pytest.raises(irtool.Error, match="does not show the fault"):
         irtool.reduce(network(1), test, timeout=0.05)
+
+
+def test_the_printed_command_repeats_the_flags_that_the_fault_may_need(command, wrong_pass):
+    Path("net.mlir").write_text(irtool.to_text(network(1)).replace("8x16", "?x16"))
+    np.save("x.npy", np.full((1, 3, 16), 9, np.float32))
+    flags = "--input=0=3x16", "--sample=0=x.npy", "--function=main"
+    hint = command("opt", "net.mlir", *flags, "--pass", wrong_pass, "--validate").errors.rpartition(": irtool ")[2]
+    words = [word for word in shlex.split(hint) if not word.startswith("--load")]
+    assert set(flags) < set(words) and command(*words).errors == "4 ops -> 2 ops\n"
+
+
+def test_an_output_that_cannot_be_written_is_found_before_any_test(tmp_path):
+    with pytest.raises(FileNotFoundError):
+        irtool.reduce(network(1), lambda module: pytest.fail("it was tested"), output=tmp_path / "absent/out.mlir")

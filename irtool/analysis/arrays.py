@@ -5,14 +5,14 @@ from typing import Any
 import irtool.lazy_numpy as np
 from irtool.dialects import tf_type
 from irtool.errors import Error
-from irtool.files import StrPath
+from irtool.files import KEEPS_FILES_MAPPED, StrPath
 from irtool.ir import Array, FloatType, TensorType, Type, shapes_compatible
 from irtool.semantics import Tensor
 
 
 def load_array(path: StrPath) -> Array:
     try:
-        return np.asarray(np.lib.format.open_memmap(path, mode="r"))
+        return np.asarray(np.lib.format.open_memmap(path, mode="r"), copy=not KEEPS_FILES_MAPPED)
     except (OSError, MemoryError):
         raise
     except Exception as error:  # NumPy reads the header as Python source, so a damaged one can raise anything

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from irtool.cli.parameters import reading_options
 from irtool.formats.text import to_text
 from irtool.ir import Diagnostic, IRError
 from irtool.plugins import loaded_files
@@ -15,6 +16,10 @@ from irtool.rewrite.observers import Only, observed
 from irtool.rewrite.passes import find_pass
 from irtool.rewrite.pipeline import instrumented
 
+_SHARED_FLAGS = {
+    *("--output-node", "--signature", "--tags", "--input", "--sample", "--function"),
+    *("--allow-custom-ops", "--allow-flex-ops"),
+}
 _OPTIONS: list[tuple[str, dict[str, Any]]] = [
     ("--trace", {"help": "Print each rule that fires or is declined to standard error."}),
     ("--disable-rule", {"metavar": "NAME", "help": "Turn off a rule; `irtool rules` lists them."}),
@@ -72,13 +77,35 @@ def offering_reduction(*flags: str) -> Iterator[None]:
     try:
         yield
     except IRError as error:
-        import shlex
-
         from irtool.api.reduce import wrong_result
+        from irtool.shell import spelled
 
-        meta = click.get_current_context().meta
-        if wrong_result(error) and meta["file"] != "<stdin>":
-            plugins = [f"--load={path}" for path in loaded_files()]
-            words = ["irtool", "reduce", meta["file"], *plugins, *flags, "--validate", "-o", "reduced.mlir"]
-            error.diagnostics.append(Diagnostic("note", f"this shrinks the input to the fault: {shlex.join(words)}"))
+        ctx = click.get_current_context()
+        if wrong_result(error) and ctx.meta["file"] != "<stdin>" and not ctx.params.get("split_input_file"):
+            words = [
+                "irtool",
+                "reduce",
+                ctx.meta["file"],
+                *_shared_flags(ctx),
+                *flags,
+                "--validate",
+                "-o",
+                "reduced.mlir",
+            ]
+            error.diagnostics.append(Diagnostic("note", f"this shrinks the input to the fault: {spelled(words)}"))
         raise
+
+
+def _shared_flags(ctx: click.Context) -> Iterator[str]:
+    """Those of this command that `reduce` has too, and without which the fault might not show."""
+    yield from (f"--load={path}" for path in loaded_files())
+    given = ctx.params | {f"reading_{keyword}": value for keyword, value in reading_options().items()}
+    for parameter in ctx.command.params:
+        flag, value = parameter.opts[0], given.get(parameter.name or "")
+        if value is True and flag in _SHARED_FLAGS:
+            yield flag
+        elif value and flag in _SHARED_FLAGS:
+            values = (
+                map("=".join, value.items()) if isinstance(value, dict) else value if parameter.multiple else [value]
+            )
+            yield from (f"{flag}={each}" for each in values)

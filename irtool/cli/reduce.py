@@ -1,8 +1,11 @@
+from typing import Any
+
 import click
 
+from irtool.analysis.arrays import load_array
 from irtool.api.convert import op_count
 from irtool.api.reduce import reduce
-from irtool.cli.parameters import load_model, model_argument
+from irtool.cli.parameters import function_option, load_model, model_argument, per_argument
 
 
 @click.command("reduce")
@@ -20,22 +23,17 @@ from irtool.cli.parameters import load_model, model_argument
     metavar="SECONDS",
     help="For each test; 60 by default.",
 )
-def command(
-    file: str,
-    output: str,
-    test: str | None,
-    passes: tuple[str, ...],
-    converts: bool,
-    validate: bool,
-    error: str | None,
-    timeout: float,
-) -> None:
+@per_argument("--input", "inputs", "DIMS", "First give an argument this shape, such as 0=1x224x224x3.")
+@per_argument("--sample", "sample_files", "FILE.npy", "Validate on these values of an argument too, one in each row.")
+@function_option
+@click.option("--allow-custom-ops", is_flag=True, help="Convert with this flag.")
+@click.option("--allow-flex-ops", is_flag=True, help="Convert with this flag.")
+def command(file: str, test: str | None, sample_files: dict[str, str], **options: Any) -> None:
     """Shrink FILE for as long as it shows a fault.
 
     Ctrl-C writes the smallest so far.
     """
     module = load_model(file)
-    smallest = reduce(
-        module, test, passes=passes, converts=converts, validate=validate, error=error, timeout=timeout, output=output
-    )
+    samples = {which: load_array(path) for which, path in sample_files.items()}
+    smallest = reduce(module, test, samples=samples, **options)
     click.echo(f"{op_count(module)} -> {op_count(smallest)}", err=True)

@@ -135,7 +135,7 @@ def _ask_litert(model: Path, jobs: Sequence[Any]) -> list[Any]:
     command = [sys.executable, "-P", Path(__file__).with_name("litert_process.py"), jobs_path, answers_path]
     try:
         ended = subprocess.run(list(map(str, command)), capture_output=True, errors="replace", timeout=_SECONDS)
-        last_words = ended.stderr.strip().rpartition("\n")[2]
+        last_words = ended.stderr.strip().rpartition("\n")[2] or f"it ended with the status {ended.returncode:#x}"
         death = f"it crashed ({signal.strsignal(-ended.returncode)})" if ended.returncode < 0 else last_words
     except subprocess.TimeoutExpired:
         death = f"it was still running after {_SECONDS} seconds"

@@ -1,9 +1,8 @@
 """Reads MLIR's bytecode, and with it StableHLO's portable artifacts. Weights stay in the mapped file."""
 
-import mmap
 import os
 
-from irtool.files import StrPath, read_bytes
+from irtool.files import StrPath, mapped, read_bytes
 from irtool.formats.bytecode.container import Container
 from irtool.formats.bytecode.ops import read_module
 from irtool.ir import IRError, Op, verify
@@ -13,10 +12,10 @@ __all__ = ["decode", "read"]
 
 def read(path: StrPath) -> Op:
     """The verified module in a file."""
-    if not os.path.isfile(path) or not os.path.getsize(path):
+    if not os.path.isfile(path):
         return decode(read_bytes(path))
     with open(path, "rb") as file:
-        return decode(memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)))
+        return decode(memoryview(mapped(file)))
 
 
 def decode(data: bytes | memoryview) -> Op:

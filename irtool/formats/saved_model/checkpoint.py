@@ -1,7 +1,5 @@
 """A checkpoint bundle: an index of tensors, and the shards that hold their bytes. Weights stay mapped."""
 
-import mmap
-import os
 import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,6 +9,7 @@ from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.errors import Error, did_you_mean
+from irtool.files import mapped
 from irtool.formats.graphdef.attributes import array_of, constant_type, string_lengths
 from irtool.formats.graphdef.messages import DATA_TYPES, filled
 from irtool.formats.saved_model.messages import new_message
@@ -90,9 +89,7 @@ class Checkpoint:
     def _bytes(self, entry: Any) -> memoryview:
         if entry.shard_id not in self._shards:
             with self._shard_file(entry).open("rb") as file:
-                is_empty = not os.fstat(file.fileno()).st_size
-                mapped = b"" if is_empty else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-            self._shards[entry.shard_id] = memoryview(mapped)
+                self._shards[entry.shard_id] = memoryview(mapped(file))
         if not 0 <= entry.offset <= entry.offset + entry.size <= len(shard := self._shards[entry.shard_id]):
             raise ValueError("it is cut short")
         return shard[entry.offset : entry.offset + entry.size]

@@ -1,7 +1,6 @@
 """A model's bytes: the flatbuffer, the buffers stored after it, and the zip archive of files that may end it."""
 
 import io
-import mmap
 import struct
 import zipfile
 import zlib
@@ -10,7 +9,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import irtool.lazy_numpy as np
 from irtool.errors import Error
-from irtool.files import StrPath
+from irtool.files import StrPath, mapped
 from irtool.formats.tflite.linking import name_of
 from irtool.formats.tflite.metadata import OUTSIDE
 from irtool.formats.tflite.schema import flatbuffers, schema
@@ -35,7 +34,7 @@ class ModelFile(NamedTuple):
 
 def read_model(path: StrPath) -> ModelFile:
     with open(path, "rb") as file:
-        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if file.peek(1) else b""
+        data = mapped(file)
         return ModelFile(model := unpack_model(data), _attachments(file), table_with_unknown_field(model, data))
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from irtool.errors import Error, counted
 from irtool.ir import Constant, Op, Symbol, Terminator, clone, collect_diagnostics, verify
 from irtool.ir.crashes import naming_crashes
-from irtool.passes.reduction.edits import EDITS, Edit
+from irtool.passes.reduction.edits import EDITS, Edit, located_ops
 from irtool.passes.reduction.sizes import SIZE_EDITS
 from irtool.progress import showing
 from irtool.rewrite.observers import observed
@@ -67,4 +67,5 @@ def size_of(module: Op) -> tuple[int, ...]:
         len(weights),
         sum(dim or 0 for each in (*values, *arguments) for dim in each.type.shape or ()),
         sum(len(op.attributes) for op in (module, *ops)),
+        len(located_ops(module)),
     )

@@ -20,6 +20,7 @@ from irtool.ir import (
     insert_before,
     none,
 )
+from irtool.ir.locations import UNKNOWN, Place
 from irtool.rewrite import is_dead, run_steps
 from irtool.rules.build.regions import spliced
 from irtool.semantics.tensor_op import NUMERIC_TYPES
@@ -178,6 +179,17 @@ def _drop_attributes(module: Op, places: Sequence[tuple[Op, str]]) -> None:
         del op.attributes[name]
 
 
+def located_ops(module: Op) -> list[Op]:
+    """Those with a location that tells more than where they stood in the text."""
+    ops = module.walk()
+    return [op for op in ops if (op.location.given if isinstance(op.location, Place) else op.location.label)]
+
+
+def _drop_locations(module: Op, ops: Sequence[Op]) -> None:
+    for op in ops:
+        op.location = UNKNOWN
+
+
 def _passes(applies: Callable[[Op], bool], *steps: str) -> Edit:
     return Edit(lambda module: [module] * applies(module), lambda module, _: run_steps(module, steps))
 
@@ -198,4 +210,5 @@ EDITS = [
     Edit(_entry_functions, _drop_unused_arguments),
     Edit(_weights, _make_splats),
     Edit(lambda module: [(op, name) for op in module.walk() for name in op.attributes], _drop_attributes),
+    Edit(located_ops, _drop_locations),
 ]

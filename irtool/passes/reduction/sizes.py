@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import irtool.lazy_numpy as np
 from irtool.dialects.func import Func
+from irtool.dialects.quant import UniformType
 from irtool.errors import Error
 from irtool.ir import Constant, DenseElements, IntegerType, Op, TensorType, Type, Value
 from irtool.passes.reduction.edits import Edit
@@ -43,7 +45,11 @@ def _shrink(smaller: Callable[[int], int], module: Op, sizes: Sequence[int]) -> 
 def _mapped(type: Type, mapping: Mapping[int, int]) -> Type:
     if not isinstance(type, TensorType) or type.shape is None:
         return type
-    return type.with_shape(dim and mapping.get(dim, dim) for dim in type.shape)
+    element = type.element
+    if isinstance(element, UniformType) and element.axis is not None:
+        count = mapping.get(len(element.scales))
+        element = replace(element, scales=element.scales[:count], zero_points=element.zero_points[:count])
+    return type.with_element(element).with_shape(dim and mapping.get(dim, dim) for dim in type.shape)
 
 
 def _shrink_constant(op: Constant, mapping: Mapping[int, int]) -> None:
