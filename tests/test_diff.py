@@ -80,3 +80,32 @@ def test_a_large_element_hides_no_other():
 
     assert not irtool.diff_values(masked(0.0), masked(0.0))[-1].differs
     assert irtool.diff_values(masked(0.0), masked(1.0))[-1].differs
+
+
+def test_one_changed_operand_is_one_difference_though_it_reorders_the_rest():
+    chains = [
+        f'%{c}{n + 1} = "tf.{op}"(%{c}{n}) : ({T}) -> {T}' for c in "ab" for n, op in enumerate(["Sin", "Cos"] * 3)
+    ]
+    start = NEG.replace("%neg", "%a0"), EXP.replace("%exp", "%b0")
+    end = f'%s = "tf.Mul"(%a6, %b6) : ({T}, {T}) -> {T}'
+    [change] = irtool.diff(*(function(*start, *chains, end, binary("Sub", name, "%s")) for name in ("%a6", "%b6")))
+    assert (change.subject, change.details) == ("%r = tf.Sub", ("operand 0: %a6 -> %b6",))
+
+
+def test_writes_that_change_places_are_told_whatever_else_changes():
+    write = WRITE_X.replace("%x", "%neg"), WRITE_X.replace("%x", "%exp")
+    changes = irtool.diff(function(NEG, EXP, *write, READ), function(NEG, EXP, *write[::-1], READ))
+    assert "it writes in another order" in str(changes)
+
+
+def test_a_renamed_function_is_still_compared():
+    renamed = irtool.parse(irtool.to_text(function(binary("Sub", "%x", "%y"))).replace("@main", "@other"))
+    [change] = irtool.diff(function(binary("Sub", "%x", "%y")), renamed)
+    assert change.details == ('sym_name: "main" -> "other"',)
+
+
+def test_an_error_names_the_side_that_cannot_run(command):
+    pytest.importorskip("ai_edge_litert")
+    ended = command("diff", "--values", "dense.pbtxt", "dense.pbtxt", "--runtime", "litert")
+    assert ended.status == 2 and ended.errors.count("error:") == 1 and "B cannot be run in litert" in ended.errors
+    assert command("diff", "-", "-").status == 2

@@ -23,7 +23,7 @@ from irtool.dialects.func import Func
 from irtool.dialects.quant import UniformType
 from irtool.errors import Error, UsageError
 from irtool.formats.extras import extras_of
-from irtool.ir import Array, Constant, FloatType, Op, Type, Value, none, shapes_compatible
+from irtool.ir import Array, Constant, Diagnostic, FloatType, IRError, Op, Type, Value, none, shapes_compatible
 from irtool.semantics import Tensor
 
 RUNTIMES = ("irtool", "litert")
@@ -67,10 +67,14 @@ def diff_values(
         takes = (f"{arguments} and gives {results}" for arguments, results in counts)
         raise Error("the two cannot be run alike: one takes {} values, and the other takes {}".format(*takes))
     arguments = _same_arguments(*functions, inputs or {}, shapes or {}, np.random.default_rng(seed))
-    runs = [
-        _run_in_litert(module, entry, given) if runtime == "litert" else _interpret(entry, given)
-        for module, entry, given, runtime in zip((first, second), functions, arguments, runtimes, strict=True)
-    ]
+    runs = []
+    for side, module, entry, given, runtime in zip("AB", (first, second), functions, arguments, runtimes, strict=True):
+        try:
+            runs.append(_run_in_litert(module, entry, given) if runtime == "litert" else _interpret(entry, given))
+        except IRError as error:
+            advice = "; `irtool convert` makes a model that it takes" * (runtime == "litert")
+            error.diagnostics[1:] = [Diagnostic("note", f"so {side} cannot be run in {runtime}{advice}")]
+            raise
     return gaps(runs[0], runs[1], tolerance)
 
 
@@ -138,7 +142,7 @@ def _run_in_litert(module: Op, function: Func, arguments: list[Tensor]) -> Run:
         except subprocess.TimeoutExpired:
             raise Error(f"LiteRT was still running after {_SECONDS} seconds") from None
         if ended.returncode:
-            why = "it crashed" if ended.returncode < 0 else ended.stderr.strip().splitlines()[-1]
+            why = ended.stderr.strip().rpartition("\n")[2] if ended.returncode == 1 else "it crashed"
             raise Error(f"LiteRT cannot run the model: {why}")
         results, named = pickle.loads(exchange.read_bytes())
     computed = (result for op in written.body.entry if not isinstance(op, Constant) for result in op.results)

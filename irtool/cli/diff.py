@@ -17,6 +17,7 @@ from irtool.ir import Op
 
 _MARKS = {"removed": ("-", "red"), "added": ("+", "green"), "changed": ("~", "yellow")}
 _MOST_ROWS = 30
+_WIDEST_NAME = 60
 
 
 @click.command("diff")
@@ -52,7 +53,10 @@ def command(
     click.get_current_context().meta["error_status"] = 2
     if not values and (inputs or any(each is not None for each in (function, seed, tolerance, runtime))):
         raise click.UsageError("--input, --function, --seed, --tolerance and --runtime need --values")
+    if first == second == "-":
+        raise click.UsageError("only one of A and B can be standard input")
     modules, most = [_load(first), _load(second)], sys.maxsize if shows_all else _MOST_ROWS
+    click.get_current_context().meta["file"] = "irtool"  # what fails from here on may be either's fault
     if not values:
         changes = diff(*modules)
         _print_json(changes) if as_json else _print_changes(changes, most)
@@ -97,6 +101,12 @@ def _print_changes(changes: list[Change], most: int) -> None:
         click.echo(f"and {counted(len(changes) - most, 'more difference')}; --all shows them")
 
 
+def _brief(name: str) -> str:
+    """A converter joins the names of the ops that it fused, the last op's first."""
+    name = name.partition(";")[0]
+    return name if len(name) <= _WIDEST_NAME else f"...{name[-_WIDEST_NAME:]}"
+
+
 def _print_gaps(gaps: list[Gap], differs: bool, most: int) -> None:
     inner, results = ([each for each in gaps if each.is_result == wanted] for wanted in (False, True))
     start = next((position for position, each in enumerate(inner) if each.differs), len(inner))
@@ -106,11 +116,10 @@ def _print_gaps(gaps: list[Gap], differs: bool, most: int) -> None:
     click.secho(f"{'error':>9} {'largest':>9}  op and tensor", bold=True)
     for each in (*shown, *results):
         ops = " / ".join(dict.fromkeys(each.ops))
-        row = f"{each.error:9.2g} {each.largest:9.2g}  {'result: ' * each.is_result}{ops} {each.name[-60:]}"
+        row = f"{each.error:9.2g} {each.largest:9.2g}  {'result: ' * each.is_result}{ops} {_brief(each.name)}"
         click.secho(row, fg="red" if each.differs else None)
     if differs and start < len(inner):
-        click.echo(
-            f"They first part at {inner[start].ops[1]} {inner[start].name}, after {counted(start, 'equal tensor')}."
-        )
+        where = f"{inner[start].ops[1]} {_brief(inner[start].name)}"
+        click.echo(f"They first part at {where}, after {counted(start, 'equal tensor')}.")
     else:
         click.echo(f"The results {'differ' if differs else 'agree'}.")

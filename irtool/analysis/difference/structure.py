@@ -1,17 +1,21 @@
 """The ops, attributes, types, weights and signatures in which two programs differ."""
 
 from collections.abc import Hashable, Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import pairwise
 from typing import Any, Literal
 
 import irtool.lazy_numpy as np
-from irtool.analysis.difference.ordering import aligned, in_canonical_order, is_constant, ordered_effects
+from irtool.analysis.difference.ordering import in_canonical_order, is_constant, ordered_effects
+from irtool.analysis.difference.pairing import Step, by_order, by_wiring
+from irtool.analysis.names import as_written
 from irtool.dialects.func import Func
-from irtool.ir import BlockArgument, Effects, Elements, Op, Speller, Value, all_attributes, hash_key
+from irtool.ir import BlockArgument, Effects, Elements, Op, Speller, Terminator, Value, all_attributes, hash_key
 from irtool.ir.signature import REQUIRED
 from irtool.ir.traits import symbol_name
 from irtool.ir.types import spell_results
 from irtool.records import record
+from irtool.syntax import Wraps
 from irtool.syntax.naming import Names
 
 _WIDEST = 70
@@ -32,13 +36,16 @@ def changes(first: Op, second: Op) -> list[Change]:
     if details := tuple(attribute_changes(_attributes(first), _attributes(second))):
         found.append(Change("changed", "module", "its attributes", details))
     old, new = _members(first), _members(second)
+    gone, come = old.keys() - new.keys(), new.keys() - old.keys()
+    if len(gone) == len(come) == 1 and isinstance(old[name := gone.pop()], Func) and isinstance(new[min(come)], Func):
+        new[name] = new.pop(come.pop())  # it may just have been renamed
     for key in {**old, **new}:
         if key not in old or key not in new:
             found.append(Change("added" if key in new else "removed", "module", key))
         elif old[key].op_name == new[key].op_name == "builtin.module":
             found += changes(old[key], new[key])
         else:
-            found += _Comparison(key, _Side(old[key]), _Side(new[key])).changes()
+            found += _fewest_changes(key, _Side(old[key]), _Side(new[key]))
     return found
 
 
@@ -100,8 +107,10 @@ class _Side:
         self.ops = in_canonical_order(function)
         self.last_write: dict[Op, Op | None] = {}
         """For each op that reads state, the write before it."""
+        self.writes: list[list[Op]] = []
         for block in {op.parent for op in self.ops if op.parent}:
-            writes, last = set(ordered_effects(block)), None
+            self.writes.append(ordered_effects(block))
+            writes, last = set(self.writes[-1]), None
             for op in block if writes else ():
                 if op in writes:
                     last = op
@@ -115,13 +124,17 @@ class _Side:
     def name(self, value: Value) -> str:
         if is_constant(value):
             return _shortened(_spelled(vars(value)["value"]))
-        return value.ssa_name or self._printed_names.get(value, "?")
+        return self._own_name(value)
+
+    def _own_name(self, value: Value) -> str:
+        return (value := as_written(value)).ssa_name or self._printed_names.get(value, "?")
 
     def title(self, op: Op) -> str:
         label = f' "{_shortened(op.location.label)}"' if op.location.label else ""
-        return f"{self.name(op.results[0]) + ' = ' if op.results else ''}{op.op_name}{label}"
+        return f"{self._own_name(op.results[0]) + ' = ' if op.results else ''}{op.op_name}{label}"
 
     def line(self, op: Op) -> str:
+        op = op.wrapped if isinstance(op, Wraps) and op.wrapped and is_constant(op.wrapped) else op
         types = f" : {_shortened(spell_results(op.result_types))}" if op.results else ""
         return f"{self.title(op)}({', '.join(map(self.name, op.operands))}){types}"
 
@@ -144,6 +157,22 @@ def _label(op: Op) -> Hashable:
     return op.op_name, op.result_types, hash_key(_attributes(op)), constants, _block_types(op)
 
 
+def _is_implied(op: Op, unpaired: set[Op | None]) -> bool:
+    """Whether the line of another op that came or went with it says enough."""
+    if isinstance(op, Wraps):
+        return op.wrapped is not None and op.wrapped in unpaired
+    return isinstance(op, Terminator) and op.parent_op in unpaired
+
+
+def _fewest_changes(scope: str, old: _Side, new: _Side) -> list[Change]:
+    label = cache(_label)
+    found = list(_Comparison(scope, old, new).changes(list(by_order(old.ops, new.ops, label))))
+    if len(found) < 3:
+        return found
+    rewired = list(_Comparison(scope, old, new).changes(by_wiring(old.ops, new.ops, label)))
+    return rewired if 0 < len(rewired) < len(found) else found
+
+
 class _Comparison:
     def __init__(self, scope: str, old: _Side, new: _Side) -> None:
         self.scope, self.old, self.new = scope, old, new
@@ -151,29 +180,28 @@ class _Comparison:
         self.removed: set[Op | None] = set()
         self.added: set[Op | None] = set()
 
-    def changes(self) -> Iterator[Change]:
-        steps = list(self._paired())
+    def changes(self, steps: list[Step]) -> Iterator[Change]:
         self.partners.update((a, b) for a, b in steps if a and b)
         self.removed, self.added = {a for a, b in steps if not b}, {b for a, b in steps if not a}
+        self.reordered = self._reordered_writes()
         if details := tuple(self._own_details(self.old.function, self.new.function)):
             yield Change("changed", self.scope, "its signature", details)
         for a, b in steps:
-            if not a or not b:
-                kind, side = ("added", self.new) if b else ("removed", self.old)
-                yield Change(kind, self.scope, side.line(a or b))  # type: ignore[arg-type]
-            elif details := (*self._own_details(a, b), *self._operand_details(a, b)):
+            if a and not b and not _is_implied(a, self.removed):
+                yield Change("removed", self.scope, self.old.line(a))
+            elif b and not a and not _is_implied(b, self.added):
+                yield Change("added", self.scope, self.new.line(b))
+            elif a and b and (details := (*self._own_details(a, b), *self._operand_details(a, b))):
                 yield Change("changed", self.scope, self.old.title(a), details)
 
-    def _paired(self) -> Iterator[tuple[Op | None, Op | None]]:
-        """Equal ops are paired first, and between them the ops of one name."""
-        old, new = self.old.ops, self.new.ops
-        for these, those, _ in aligned(list(map(_label, old)), list(map(_label, new))):
-            a, b = old[these.start : these.stop], new[those.start : those.stop]
-            for left, right, is_equal in aligned([op.op_name for op in a], [op.op_name for op in b]):
-                if is_equal:
-                    yield from ((a[i], b[j]) for i, j in zip(left, right, strict=True))
-                else:
-                    yield from [*((a[i], None) for i in left), *((None, b[j]) for j in right)]
+    def _reordered_writes(self) -> set[Op]:
+        """Those whose partners come before that of an earlier write."""
+        places = {op: (op.parent, number) for writes in self.new.writes for number, op in enumerate(writes)}
+        found = set()
+        for writes in self.old.writes:
+            paired = [(op, places[partner]) for op in writes if (partner := self.partners.get(op)) in places]
+            found |= {op for (_, was), (op, now) in pairwise(paired) if was[0] is now[0] and was[1] > now[1]}
+        return found
 
     def _own_details(self, a: Op, b: Op) -> Iterator[str]:
         yield from attribute_changes(_attributes(a), _attributes(b))
@@ -189,6 +217,8 @@ class _Comparison:
             yield "it jumps elsewhere"
         if self.partners.get(self.old.last_write.get(a), a) is not self.new.last_write.get(b):
             yield "it reads after another write"
+        if a in self.reordered:
+            yield "it writes in another order"
         if len(a.operands) != len(b.operands):
             yield f"operands: {len(a.operands)} -> {len(b.operands)}"
             return
