@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
@@ -123,7 +124,7 @@ def _choices(outcome: Outcome) -> Iterator[str]:
     width = max(len(each.op) for each in outcome.choices)
     yield f"{'precision':13} {'size':>9}  {'op':{width}}  layer"
     for each in outcome.choices:
-        yield f"{each.precision:13} {spell_bytes(each.size):>9}  {each.op:{width}}  {each.name}"
+        yield f"{each.precision:13} {spell_bytes(each.size):>9}  {each.op:{width}}  {_shortened(each.name)}"
 
 
 def _scales_of_ends(module: Op, function: str | None) -> Iterator[str]:
@@ -142,6 +143,12 @@ def _table(errors: Sequence[LayerError]) -> Iterator[str]:
     yield f"{'harm':>9} {'relative':>9} {'own':>9} {'rms':>9} {'greatest':>9}  {'type':4}  {'op':{width}}  tensor"
     for each in errors:
         harm, own = ("-" if share is None else f"{share:.2%}" for share in (each.harm, each.own))
-        name = each.name.partition(";")[0] if len(each.name) > _NAME_WIDTH else each.name
         numbers = f"{harm:>9} {each.relative:9.2%} {own:>9} {each.rms:9.3g} {each.greatest:9.3g}"
-        yield f"{numbers}  {each.element:4}  {each.op:{width}}  {name}"
+        yield f"{numbers}  {each.element:4}  {each.op:{width}}  {_shortened(each.name)}"
+
+
+def _shortened(name: str) -> str:
+    """A fused op has all its parts' names. One from PyTorch is a path of modules, each after its class in full."""
+    if len(name) > _NAME_WIDTH:
+        name = name.partition(";")[0]
+    return re.sub(r"(?:\w+\.)+", "", name) if len(name) > _NAME_WIDTH else name

@@ -1,8 +1,10 @@
 """Chooses the ranges of integer activations, and the ops that keep float ones."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 
 import irtool.lazy_numpy as np
 from irtool.dialects import tfl
@@ -10,7 +12,7 @@ from irtool.dialects.func import Return
 from irtool.dialects.quant import Quantizable, Scaling, is_quantized
 from irtool.ir import Array, Constant, Op, Value
 from irtool.passes.quantization.grids import GREATEST_BIAS
-from irtool.passes.quantization.query import is_real, scaling
+from irtool.passes.quantization.query import is_real, scaling, sole_real_operand
 from irtool.progress import showing
 from irtool.quantizer.bench import Bench
 from irtool.quantizer.building import Built, Plan, build_copy, pads_for_a_maximum
@@ -23,8 +25,9 @@ from irtool.targets import litert
 TOLERANCES = {8: 0.1, 16: 0.025}
 """A relative error at the outputs past which it is worth running some ops in floats."""
 _NEAR_THE_FLOOR = 1.5
-"""Nor is it worth more floats once the error is within this factor of what the weights alone cause."""
-_RUNGS = 7
+"""Where the weights alone cause more than that, the error may be this factor past theirs."""
+_MOST_NOISE, _HALVINGS = 0.25, 7
+"""Each rung halves the noise that an integer op may have, and the last allows none."""
 _WORK_OF_A_RUNG = 1e10
 _STEPS_FROM_ZERO = 8
 
@@ -68,6 +71,8 @@ def _extremes_matter(value: Value) -> bool:
             ):
                 return True
             if scaling(user) is Scaling.SHARED:
+                if not sole_real_operand(user):  # a join, whose operands are best left able to share its range
+                    return True
                 pending += (new := [each for each in user.results if each not in seen])
                 seen.update(new)
     return False
@@ -120,33 +125,27 @@ class Ladder:
 
     def climb(self, tolerance: float, *, is_strict: bool) -> tuple[Plan, Built]:
         """The lowest rung that keeps the error within `tolerance`; or, unless it `is_strict`, near the least."""
-        lowest = self.lowest()
-        if (worst := self._error(lowest[1])) <= tolerance:
-            return lowest
         static = {op: self._static_noise(op) for op in self.ops}
         dynamic: dict[Op, float] = {op: self._dynamic_noise(op) for op in self.ops if isinstance(op, tfl.Affine)}
-        # Each rung halves the noise that an integer op may have.
-        first = min(max(static.values()), 0.25) * 0.99
+        first = 0.99 * min(max(static.values(), default=0), _MOST_NOISE)
+        limits = [math.inf, *(first / 2**number for number in range(_HALVINGS)), -1]
 
-        def rung(number: int) -> tuple[Plan, Built]:
-            limit = first / 2**number if number < _RUNGS else -1
-            return self._built(*({op for op, noise in each.items() if noise > limit} for each in (static, dynamic)))
+        @cache
+        def rung(number: int) -> tuple[float, Plan, Built]:
+            noisy = ({op for op, noise in each.items() if noise > limits[number]} for each in (static, dynamic))
+            plan, built = self._built(*noisy)
+            return self._error(built), plan, built
 
-        best, below, above = None, -1, _RUNGS
+        def lowest_within(error: float) -> int:
+            if rung(0)[0] <= error:
+                return 0
+            return bisect_left(range(len(limits) - 1), True, lo=1, key=lambda number: rung(number)[0] <= error)
+
         with showing("choosing the ops that stay float"):
-            while above - below > 1:
-                middle = (below + above + 1) // 2 if best or below >= 0 else 2
-                if (error := self._error((trial := rung(middle))[1])) > tolerance and not best:
-                    floor = self._error((best := rung(_RUNGS))[1])
-                    tolerance = tolerance if is_strict else max(tolerance, _NEAR_THE_FLOOR * floor)
-                    if worst <= tolerance:
-                        return lowest
-                if error <= tolerance:
-                    best, above = trial, middle
-                else:
-                    below = middle
-        assert best
-        return best
+            chosen = rung(lowest_within(tolerance))
+            if chosen[0] > tolerance and not is_strict:
+                chosen = rung(lowest_within(_NEAR_THE_FLOOR * chosen[0]))
+        return chosen[1:]
 
     def _error(self, built: Built) -> float:
         def some(trial: Trial) -> list[int]:

@@ -23,8 +23,11 @@ class Bench:
     def run(self, built: Built, which: Callable[[Trial], list[int]]) -> dict[Trial, Results]:
         found = {}
         for trial in self.trials:
-            runner = self.engine.load(built.functions[trial.function], trial.samples)
-            found[trial] = {index: runner.run(trial.samples[index]) for index in progress(which(trial), "measuring")}
+            known = built.results.setdefault(trial.function, {})
+            if new := [index for index in which(trial) if index not in known]:
+                runner = self.engine.load(built.functions[trial.function], trial.samples)
+                known |= {index: runner.run(trial.samples[index]) for index in progress(new, "measuring")}
+            found[trial] = {index: known[index] for index in which(trial)}
         return found
 
     def measure(self, built: Built, which: Callable[[Trial], list[int]]) -> list[Deviation]:

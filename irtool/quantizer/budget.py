@@ -1,15 +1,16 @@
 """Chooses each layer's precision, for the smallest model whose error is within a budget."""
 
-import math
-from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping
+from functools import cache, partial
+from operator import getitem
 
 import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.ir import Array, Op, Value, f16, f32
 from irtool.progress import showing
 from irtool.quantizer.bench import Bench
-from irtool.quantizer.building import Plan, build_copy
+from irtool.quantizer.building import Built, Plan, build_copy
 from irtool.quantizer.harm import Known, can_be_disturbed, harms
 from irtool.quantizer.rounding import Rounded, Rounder
 from irtool.quantizer.weights import Precision, Weights
@@ -21,36 +22,28 @@ Options = dict[Precision, Rounded | None]
 _WORK_OF_WEIGHING = 4e12
 _SLOWNESS = 1.02
 """A layer that computes in floats counts as this much larger, so that it is not chosen for nothing."""
+_GRAIN, _STRIDE = 2e-4, 2e-3
+"""The shares of its size by which a plan must differ from the next to be kept, and to be measured."""
 _HARM_OF_FLOAT16 = 1 / 200
 """Relative to that of 8 bits."""
 
 
-def fit_budget(bench: Bench, rounders: Iterable[Rounder], budget: float) -> Plan:
-    """The errors of different layers nearly add as squares, which orders the plans. A measurement picks among them."""
+def fit_budget(bench: Bench, rounders: Iterable[Rounder], budget: float) -> tuple[Plan, Built]:
+    """The errors of different layers nearly add as squares, which orders the plans. Measurements pick among them."""
     options = {rounder.weights: _options(rounder) for rounder in rounders}
-    harm = _harms(bench, options)
-    upgrades = sorted(
-        (step for each in options for step in _upgrades(each, options[each], harm)), key=lambda step: -step[0]
-    )
+    plans = _frontier(options, _harms(bench, options))
 
-    def plan(taken: int) -> Plan:
-        chosen = {each: precision for _, each, precision in upgrades[: len(options) + taken]}
-        return Plan({each: rounded for each in options if (rounded := options[each][chosen[each]])})
+    @cache
+    def built(number: int) -> tuple[Plan, Built]:
+        chosen = zip(options, plans[number], strict=True)
+        plan = Plan({each: rounded for each, precision in chosen if (rounded := options[each][precision])})
+        return plan, build_copy(bench.module, plan)
 
-    def fits(taken: int) -> bool:
-        found = bench.measure(build_copy(bench.module, plan(taken)), lambda trial: trial.judged)
-        return all(each.bound <= budget for each in found)
+    def fits(number: int) -> bool:
+        return all(each.bound <= budget for each in bench.measure(built(number)[1], lambda trial: trial.judged))
 
     with showing("searching"):
-        return plan(_first(fits, len(upgrades) - len(options)))
-
-
-def _first(fits: Callable[[int], bool], most: int) -> int:
-    below, above = -1, most
-    while above - below > 1:
-        middle = (below + above) // 2
-        below, above = (below, middle) if fits(middle) else (middle, above)
-    return above
+        return built(bisect_left(range(len(plans) - 1), True, key=fits))
 
 
 def _options(rounder: Rounder) -> Options:
@@ -65,23 +58,26 @@ def _options(rounder: Rounder) -> Options:
     return found
 
 
-def _upgrades(
-    weights: Weights, options: Options, harm: Mapping[tuple[Weights, Precision], float]
-) -> Iterable[tuple[float, Weights, Precision]]:
-    """The smallest option, then the lower convex hull of size and harm, each step with the harm that a byte saves."""
-
-    def size(precision: Precision) -> float:
-        rounded = options[precision]
-        return (rounded.size if rounded else weights.values.nbytes) * (
-            _SLOWNESS if precision is Precision.WEIGHT_ONLY else 1
-        )
-
-    current, worth = min(options, key=size), math.inf
-    yield worth, weights, current
-    while larger := [each for each in options if size(each) > size(current)]:
-        gains = {each: (harm[weights, current] - harm[weights, each]) / (size(each) - size(current)) for each in larger}
-        current = max(gains, key=gains.__getitem__)
-        yield (worth := min(worth, gains[current])), weights, current
+def _frontier(
+    options: Mapping[Weights, Options], harm: Mapping[tuple[Weights, Precision], float]
+) -> list[tuple[Precision, ...]]:
+    """The plans that no smaller one beats in harm, the smallest first. It is a knapsack, solved layer by layer."""
+    sizes, harms, choices = np.zeros(1), np.zeros(1), np.zeros((1, 0), np.int8)
+    for weights, offered in options.items():
+        costs = [
+            (rounded.size if rounded else weights.values.nbytes) * (_SLOWNESS if each is Precision.WEIGHT_ONLY else 1)
+            for each, rounded in offered.items()
+        ]
+        sizes = np.add.outer(sizes, costs).ravel()
+        harms = np.add.outer(harms, [harm[weights, each] for each in offered]).ravel()
+        classes = np.floor(np.log(sizes) / _GRAIN)
+        order = np.lexsort((harms, classes))
+        kept = order[np.r_[True, harms[order][1:] < np.minimum.accumulate(harms[order])[:-1]]]
+        sizes, harms = sizes[kept], harms[kept]
+        choices = np.column_stack([choices[kept // len(offered)], (kept % len(offered)).astype(np.int8)])
+    precisions = list(map(list, options.values()))
+    rows = choices[np.unique(np.floor(np.log(sizes + 1) / _STRIDE), return_index=True)[1]].tolist()
+    return [*(tuple(map(getitem, precisions, row)) for row in rows), (Precision.FLOAT32,) * len(options)]
 
 
 def _harms(bench: Bench, options: Mapping[Weights, Options]) -> dict[tuple[Weights, Precision], float]:

@@ -7,7 +7,7 @@ import irtool.lazy_numpy as np
 from irtool.dialects import tfl
 from irtool.dialects.func import Func
 from irtool.dialects.quant import Quantizable, is_quantized
-from irtool.ir import UNIT, Constant, Op, Value, clone, f16, f32, insert_after, insert_before, replace
+from irtool.ir import UNIT, Array, Constant, Op, Value, clone, f16, f32, insert_after, insert_before, replace
 from irtool.passes.quantization import model
 from irtool.passes.quantization.query import STAYS_FLOAT, dequantize, is_real, stored_constant
 from irtool.quantizer.rounding import Rounded
@@ -44,6 +44,8 @@ class Built:
     """For each function of the float model."""
     origins: Mapping[Op, Op]
     """For each op that stands for one of the float model, that one."""
+    results: dict[Func, dict[int, list[Array]]] = field(default_factory=dict)
+    """Of the samples that have been run, for each function of the float model."""
 
 
 def build_copy(module: Op, plan: Plan) -> Built:

@@ -82,10 +82,9 @@ class Planner:
             return self._in_integers(self.bits)
         if self.request.mode == "auto" and not self.recipe:
             assert self.request.max_error
-            plan = fit_budget(self.bench, self._rounders(), self.request.max_error)
-        else:
-            rounded = {each.weights: found for each in self._rounders() if (found := self._round(each))}
-            plan = Plan(rounded, self.protection.constants, halves_the_rest=self.request.mode == "float16")
+            return fit_budget(self.bench, self._rounders(), self.request.max_error)
+        rounded = {each.weights: found for each in self._rounders() if (found := self._round(each))}
+        plan = Plan(rounded, self.protection.constants, halves_the_rest=self.request.mode == "float16")
         return plan, build_copy(self.bench.module, plan)
 
     def _rounders(self) -> Iterator[Rounder]:

@@ -87,7 +87,7 @@ def skip_rounding(op: tfl.Dequantize, keeps_ends: bool) -> Value | None:
     return dequantize(stored.input) if grid_of(stored.input) else stored.input
 
 
-@rule(example=lambda: dequantize(stored_matrix()))
+@rule(example=lambda x: tfl.Maximum(x, dequantize(stored_matrix())))
 def restore_constant(op: tfl.Dequantize) -> Value | None:
     """dequantize(integer constant) -> constant, where a pass chose to store it so"""
     element, stored = grid_of(op.input), contents(op.input)
