@@ -1,5 +1,6 @@
 """The questions that rules ask about constants, shapes and uses."""
 
+from functools import cache
 from math import inf
 from typing import Any, TypeAlias, TypeGuard, TypeVar
 
@@ -132,7 +133,12 @@ _FARTHEST = 256
 
 def stem(op: Op) -> str:
     """What an op's name is in any dialect: `floordiv` for both tf.FloorDiv and tfl.floor_div."""
-    dialect, _, name = op.op_name.partition(".")
+    return _stem(op.op_name)
+
+
+@cache
+def _stem(op_name: str) -> str:
+    dialect, _, name = op_name.partition(".")
     return name.replace("_", "").lower() if dialect in ("tf", "tfl", "stablehlo", "mhlo", "chlo") else ""
 
 
@@ -219,6 +225,7 @@ def is_finite(value: Value) -> bool:
 def must_stay_exact(value: Value) -> bool:
     """Whether it may reach an op such as a floor, a cast or a comparison, where a last digit makes a whole step."""
     reached = list(value.uses)
+    seen = set(reached)
     for op in reached:
         if getattr(op, "reads_only_shapes", False) or stem(op) in _SMOOTH or has_trained_weights(op):
             continue
@@ -226,7 +233,8 @@ def must_stay_exact(value: Value) -> bool:
             continue
         if len(reached) > _FARTHEST or not _is_continuous(op):
             return True
-        reached += [user for result in op.results for user in result.uses if user not in reached]
+        reached += (users := [user for result in op.results for user in result.uses if user not in seen])
+        seen.update(users)
     return False
 
 

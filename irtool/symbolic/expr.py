@@ -72,7 +72,11 @@ class Expr:
         return self * -1
 
     def __sub__(self, other: Dim) -> Dim:
-        return self + -other
+        terms = self.terms.copy()
+        for monomial, factor in _terms(other).items():
+            if total := terms.pop(monomial, 0) - factor:
+                terms[monomial] = total
+        return Expr(terms) if any(terms) else terms.get((), 0)
 
     def __rsub__(self, other: Dim) -> Dim:
         return -self + other

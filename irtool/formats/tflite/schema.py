@@ -47,6 +47,11 @@ def _cases(enumeration: str) -> dict[int, str]:
     return {number: name for name, number in vars(getattr(schema, enumeration)).items() if name[0] != "_"}
 
 
+@cache
+def _numbers(enumeration: str) -> dict[str, int]:
+    return {name: number for number, name in _cases(enumeration).items()}
+
+
 def case_name(enumeration: str, number: int) -> str:
     if number not in _cases(enumeration):
         raise Error(f"{number} is no {enumeration} that the installed ai-edge-litert knows")
@@ -54,9 +59,9 @@ def case_name(enumeration: str, number: int) -> str:
 
 
 def case_number(enumeration: str, name: str) -> int:
-    if name not in _cases(enumeration).values():
+    if name not in _numbers(enumeration):
         raise Error(f"the format has no {enumeration} '{name}'")
-    return int(getattr(getattr(schema, enumeration), name))
+    return _numbers(enumeration)[name]
 
 
 @cache

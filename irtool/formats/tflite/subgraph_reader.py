@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -280,8 +280,12 @@ def _shows_ranges(value: Value) -> bool:
 def _ends(maps: list[Any], tensors: list[Any]) -> Ends:
     """A tensor that is given twice gets a position for each of its names, while there are any."""
     ends: list[tuple[str, int | str]] = []
+    places, named = defaultdict[int, list[int]](list), Counter[int]()
+    for position, tensor in enumerate(tensors):
+        places[id(tensor)].append(position)
     for each in maps:
-        positions = [position for position, tensor in enumerate(tensors) if tensor is each.tensorIndex]
-        free = [position for position in positions if position not in dict(ends).values()]
-        ends.append((name_of(each), (free or positions)[0] if positions else name_of(each.tensorIndex)))
+        positions, earlier = places[key := id(each.tensorIndex)], named[key]
+        named[key] += 1
+        position = positions[earlier if earlier < len(positions) else 0] if positions else name_of(each.tensorIndex)
+        ends.append((name_of(each), position))
     return tuple(ends)

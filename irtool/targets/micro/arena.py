@@ -5,7 +5,6 @@ The arena has a head, in which activations share space, and a tail of records th
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 
 from irtool.dialects import tfl
 from irtool.dialects.func import Func
@@ -14,6 +13,7 @@ from irtool.ir import Constant, Op, Region, Value, f32, none
 from irtool.semantics import Call
 from irtool.targets import litert
 from irtool.targets.kernel import by_name, name_of
+from irtool.targets.micro.planning import Buffer, planned_size
 
 Sizes = Callable[[Value], Sequence[int]]
 
@@ -38,14 +38,6 @@ _STATE = by_name(
 """The bytes of an op's options and of what its kernel prepares, as measured."""
 
 
-@dataclass
-class _Buffer:
-    size: int
-    first: int
-    last: int
-    offset: int = 0
-
-
 def arena_bytes(function: Func, sizes: Sizes) -> int:
     """`sizes` gives the shape of each value in `function` and in those that it calls."""
     return _Arena(function, sizes).total()
@@ -54,7 +46,7 @@ def arena_bytes(function: Func, sizes: Sizes) -> int:
 class _Arena:
     def __init__(self, function: Func, sizes: Sizes) -> None:
         self.sizes, self.step = sizes, 0
-        self.buffers: dict[object, _Buffer] = {}
+        self.buffers: dict[object, Buffer] = {}
         self.stored: set[Value] = set()
         self.entered: set[Region] = set()
         ends = (*function.arguments, *function.returned)
@@ -63,7 +55,7 @@ class _Arena:
 
     def total(self) -> int:
         tensors = len(self.stored) + sum(isinstance(key, Value) for key in self.buffers)
-        return _plan(list(self.buffers.values())) + _aligned(self.tail + _TENSOR * tensors)
+        return planned_size(self.buffers.values()) + _aligned(self.tail + _TENSOR * tensors)
 
     def _bytes(self, value: Value) -> int:
         element = value.type.element
@@ -88,7 +80,7 @@ class _Arena:
         self.tail += _NODE + _STATE.get(op.op_name, _USUAL_STATE) + self._tables(op)
         for number, size in enumerate(self._scratch(op)):
             self.tail += 8
-            self.buffers[op, number] = _Buffer(_aligned(size), self.step, self.step)
+            self.buffers[op, number] = Buffer(_aligned(size), self.step, self.step)
         for region in (*op.regions, *([op.target()] if isinstance(op, Call) else ())):
             self._enter(region)
 
@@ -101,7 +93,7 @@ class _Arena:
                 or isinstance(value.defining_op, Call)
                 or litert.is_operator(value.defining_op)
             ):
-                self.buffers.setdefault(value, _Buffer(_aligned(self._bytes(value)), self.step, 0)).last = self.step
+                self.buffers.setdefault(value, Buffer(_aligned(self._bytes(value)), self.step, 0)).last = self.step
             else:
                 self.stored.add(value)
                 self.tail += _aligned(self._bytes(value)) * _is_state(value)
@@ -137,16 +129,3 @@ def _is_state(value: Value) -> bool:
 
 def _aligned(size: int) -> int:
     return -(-size // _ALIGNMENT) * _ALIGNMENT
-
-
-def _plan(buffers: list[_Buffer]) -> int:
-    """From the largest down, each goes to the first gap among those that are live with it."""
-    placed: list[_Buffer] = []
-    for buffer in sorted(buffers, key=lambda each: (each.size, each.first), reverse=True):
-        beside = (each for each in placed if each.first <= buffer.last and buffer.first <= each.last)
-        for other in sorted(beside, key=lambda each: each.offset):
-            if other.offset - buffer.offset >= buffer.size:
-                break
-            buffer.offset = max(buffer.offset, other.offset + other.size)
-        placed.append(buffer)
-    return max((each.offset + each.size for each in placed), default=0)
