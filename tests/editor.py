@@ -60,10 +60,10 @@ class Editor:
         self.notify("textDocument/didOpen", textDocument=document)
         return self.diagnostics(version)
 
-    def change(self, text):
+    def change(self, text, changes=None):
         self.text, version = text, next(self.numbers)
         document = {"uri": URI, "version": version}
-        self.notify("textDocument/didChange", textDocument=document, contentChanges=[{"text": text}])
+        self.notify("textDocument/didChange", textDocument=document, contentChanges=changes or [{"text": text}])
         return version
 
     def diagnostics(self, version):
@@ -90,10 +90,12 @@ class Editor:
 
     def apply(self, edit):
         edits = edit["changes"][URI] if "changes" in edit else edit["documentChanges"][0]["edits"]
-        spans = [(self.offset(e["range"]["start"]), self.offset(e["range"]["end"]), e["newText"]) for e in edits]
-        for start, end, new in sorted(spans, reverse=True):
-            self.text = self.text[:start] + new + self.text[end:]
-        self.change(self.text)
+        changes = []
+        for each in sorted(edits, key=lambda each: self.offset(each["range"]["start"]), reverse=True):
+            start, end = (self.offset(each["range"][side]) for side in ("start", "end"))
+            self.text = self.text[:start] + each["newText"] + self.text[end:]
+            changes.append({"range": each["range"], "text": each["newText"]})
+        self.change(self.text, changes)
 
     def rename(self, place, name):
         self.apply(self.ask("rename", place, newName=name))

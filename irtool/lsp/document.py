@@ -1,11 +1,11 @@
 """An open file, as its parts between `// -----` lines. Each is analysed when first asked about."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from lsprotocol.types import Position, Range, TextEdit
+from lsprotocol.types import Position, Range, TextDocumentContentChangeEvent, TextEdit
 
 from irtool.api.shapes import Shapes, shapes
 from irtool.errors import Error
@@ -91,9 +91,8 @@ class Part:
 
 class Document:
     def __init__(self, text: str, encoding: str, earlier: "Document | None" = None) -> None:
-        self.newline = "\r\n" if "\r\n" in text else "\n"
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-        self.positions = Positions(text, encoding)
+        self.newline, self.encoding = "\r\n" if "\r\n" in text else "\n", encoding
+        self.positions = Positions(text := _with_newlines(text), encoding)
         known = {part.text: part.analysis for part in earlier.parts} if earlier else {}
         self.parts: list[Part] = list(self._split(f" {text[1:]}" if text.startswith("\ufeff") else text, known))
 
@@ -103,7 +102,25 @@ class Document:
             yield Part(self, start, known.get(source.text) or Analysis(source.text))
             start += len(source.text) + len(SPLIT_MARKER)
 
+    def changed(self, changes: Sequence[TextDocumentContentChangeEvent]) -> "Document":
+        positions, is_crlf = self.positions, self.newline == "\r\n"
+        for change in changes:
+            text, span = _with_newlines(change.text), getattr(change, "range", None)
+            is_crlf = "\r\n" in change.text or (is_crlf and span is not None)
+            if span:
+                text = (
+                    positions.text[: positions.offset(span.start)] + text + positions.text[positions.offset(span.end) :]
+                )
+            positions = Positions(text, self.encoding)
+        document = Document(positions.text, self.encoding, self)
+        document.newline = "\r\n" if is_crlf else "\n"
+        return document
+
     def locate(self, position: Position) -> tuple[Part, int]:
         offset = self.positions.offset(position)
         part = self.parts[bisect_right(self.parts, offset, key=lambda part: part.start) - 1]
         return part, min(offset - part.start, len(part.text))
+
+
+def _with_newlines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from functools import cached_property
 
 from lsprotocol.types import Position, Range
 
@@ -14,7 +15,10 @@ class Positions:
     def __init__(self, text: str, encoding: str) -> None:
         self.text = text
         self.codec, self.unit = _CODECS[encoding]
-        self.starts = [0, *(found.end() for found in re.finditer("\n", text))]
+
+    @cached_property
+    def starts(self) -> list[int]:
+        return [0, *(found.end() for found in re.finditer("\n", self.text))]
 
     def position(self, offset: int) -> Position:
         line = bisect_right(self.starts, offset) - 1

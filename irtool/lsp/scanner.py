@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from irtool.ir import Isolated, Op, op_class
 from irtool.ir.traits import Symbol, SymbolTable
+from irtool.limits import MAX_NESTING
 from irtool.lsp.outline import BLOCK, SYMBOL, VALUE, Name, Outline, Scope, Statement
 from irtool.syntax.literals import unquote
 
@@ -210,7 +211,7 @@ class _Scanner:
             depth = 0
             for found in _PARENTHESIS.finditer(self.text, offset):
                 depth += (found[0] == "(") - (found[0] == ")")
-                if depth and found[0][0] == "\n":
+                if depth > MAX_NESTING or (depth and found[0][0] == "\n"):
                     return found.start()
                 if not depth and found[0] == ")":
                     offset = found.end()

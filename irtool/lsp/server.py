@@ -9,6 +9,7 @@ from importlib.metadata import version
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
+from pygls.protocol import LanguageServerProtocol, lsp_method
 
 from irtool.errors import Error
 from irtool.ir import IRError, collect_diagnostics, op_class
@@ -26,10 +27,19 @@ _PAUSE_SECONDS = 0.1
 """Keys that come faster than this are checked together."""
 
 
+class _Protocol(LanguageServerProtocol):
+    @lsp_method(types.TEXT_DOCUMENT_DID_CHANGE)
+    def lsp_text_document__did_change(self, params: types.DidChangeTextDocumentParams) -> None:
+        """In place of pygls's own, which changes the wrong line after a form feed or U+2028."""
+        server.stop_waiting(uri := params.text_document.uri)
+        server.documents[uri] = server.document(uri).changed(params.content_changes)
+        self.workspace.get_text_document(uri).version = params.text_document.version
+        server.waiting[uri] = asyncio.get_running_loop().call_later(_PAUSE_SECONDS, server.publish, uri)
+
+
 class Server(LanguageServer):
     def __init__(self) -> None:
-        # Whole texts, since pygls applies a partial change to the wrong line after a form feed or U+2028.
-        super().__init__("irtool", version("irtool"), text_document_sync_kind=types.TextDocumentSyncKind.Full)
+        super().__init__("irtool", version("irtool"), protocol_cls=_Protocol)
         self.passes: Sequence[str] = ()
         self.documents: dict[str, Document] = {}
         self.waiting: dict[str, asyncio.TimerHandle] = {}
@@ -42,11 +52,6 @@ class Server(LanguageServer):
 
     def locate(self, params: types.TextDocumentPositionParams) -> tuple[Part, int]:
         return self.document(params.text_document.uri).locate(params.position)
-
-    def read(self, uri: str) -> None:
-        self.stop_waiting(uri)
-        encoding = self.workspace.position_encoding or "utf-16"
-        self.documents[uri] = Document(self.workspace.get_text_document(uri).source, encoding, self.documents.get(uri))
 
     def stop_waiting(self, uri: str) -> None:
         if timer := self.waiting.pop(uri, None):
@@ -97,14 +102,9 @@ def _shutdown(params: None) -> None:
 
 @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
 def _opened(params: types.DidOpenTextDocumentParams) -> None:
-    server.read(params.text_document.uri)
-    server.publish(params.text_document.uri)
-
-
-@server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
-def _changed(params: types.DidChangeTextDocumentParams) -> None:
-    server.read(uri := params.text_document.uri)
-    server.waiting[uri] = asyncio.get_running_loop().call_later(_PAUSE_SECONDS, server.publish, uri)
+    server.stop_waiting(uri := params.text_document.uri)
+    server.documents[uri] = Document(params.text_document.text, server.workspace.position_encoding or "utf-16")
+    server.publish(uri)
 
 
 @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
