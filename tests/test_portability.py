@@ -11,15 +11,15 @@ from irtool import files, shell
 
 POSIX_ONLY = re.compile(
     r"^\s*(?:import|from) (?:fcntl|resource|pwd|grp|termios|tty|pty)\b|signal\.SIG(?!INT|TERM|_)|shlex\.(?:quote|join)"
-    r"|os\.(?:fork|killpg|getuid|setsid|sysconf|uname|mkfifo|pread|O_NONBLOCK|sched_\w+)|/dev/null|mmap\.(?:mmap|MA[DP])",
+    r"|os\.(?:fork|killpg|getuid|setsid|sysconf|uname|mkfifo|pread|O_NONBLOCK|sched_\w+)|/dev/null|mmap\.(?:MAP|MADV|PROT)_",
     re.MULTILINE,
 )
 
 
-def test_only_the_files_that_know_of_windows_use_what_it_lacks():
+def test_only_the_file_that_knows_of_windows_uses_what_it_lacks():
     package = Path(irtool.__file__).parent
     users = {each for each in package.rglob("*.py") if POSIX_ONLY.search(each.read_text(encoding="utf-8"))}
-    assert {each.name for each in users if each.parent.name != "lit"} == {"files.py", "shell.py"}
+    assert {each.name for each in users if each.parent.name != "lit"} == {"shell.py"}
 
 
 def test_words_are_quoted_for_cmd(monkeypatch):
