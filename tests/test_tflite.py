@@ -118,6 +118,20 @@ def test_a_damaged_file(residual, damage, complaint):
         irtool.load(residual)
 
 
+def test_a_damaged_table_without_fields(residual):
+    def empty_the_options(model):
+        operator = model.subgraphs[0].operators[0]
+        operator.builtinOptionsType, operator.builtinOptions = schema.BuiltinOptions.NegOptions, schema.NegOptionsT()
+
+    edit(residual, empty_the_options)
+    data = bytearray(residual.read_bytes())
+    at = schema.Model.GetRootAs(data).Subgraphs(0).Operators(0).BuiltinOptions().Pos
+    data[at : at + 4] = (-1 << 30).to_bytes(4, "little", signed=True)
+    residual.write_bytes(data)
+    with pytest.raises(irtool.Error, match="truncated or corrupt"):
+        irtool.load(residual)
+
+
 def test_a_fault_within_a_model_has_its_place(residual):
     edit(residual, lambda model: setattr(model.subgraphs[0].operators[1], "inputs", [99]))
     with pytest.raises(irtool.Error, match="in subgraph 0: in operator 1: it refers to tensor 99"):

@@ -1,4 +1,4 @@
-"""Feeds mutations of the project's own samples to the parser, the passes, FileCheck and both importers.
+"""Feeds mutations of the project's own samples to the parser, the passes, FileCheck and the readers of models.
 
     python tools/fuzz.py [TARGET]... [--trials N] [--seed N] [--keep FOLDER]
 
@@ -9,6 +9,7 @@ does not read back.
 import random
 import re
 import resource
+import shutil
 import signal
 import tempfile
 import traceback
@@ -17,7 +18,7 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import click
@@ -30,6 +31,7 @@ from irtool.rewrite.passes import pass_names
 from irtool.testing import filecheck
 
 _TESTS = Path(__file__).parent.parent / "tests"
+_SAVED_MODEL = _TESTS / "samples/second_version"
 _MOST_SECONDS = 10
 _MOST_BYTES = 4 << 30
 _TOKEN = re.compile(rb'"[^"\n]*"|[%@^#!]?[A-Za-z_][\w.]*|%\d+|-?\d+(?:\.\d+)?|\s+|.', re.DOTALL)
@@ -147,6 +149,22 @@ def _binary_graphs() -> list[bytes]:
     return [parse_graph(each, "sample", as_text=True).SerializeToString() for each in _text_graphs()]
 
 
+@cache
+def _bytecode() -> list[bytes]:
+    return [path.read_bytes() for path in sorted((_TESTS / "samples/bytecode").glob("*.mlirbc"))]
+
+
+def _saved_model_part(name: str) -> list[bytes]:
+    return [(_SAVED_MODEL / name).read_bytes()]
+
+
+def _read_in_saved_model(name: str, path: Path, rng: random.Random) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = shutil.copytree(_SAVED_MODEL, Path(scratch, "model"))
+        shutil.copyfile(path, folder / name)
+        _read_and_print(folder, rng)
+
+
 def _read_and_print(path: Path, rng: random.Random) -> None:
     module = irtool.load(path)
     text = irtool.to_text(module, generic=rng.random() < 0.3, debug_info=True)
@@ -190,6 +208,11 @@ TARGETS = {
     "tflite": Target(".tflite", _flatbuffers, mutated_bytes, _read_and_print),
     "pbtxt": Target(".pbtxt", _text_graphs, mutated_text, _read_and_print),
     "pb": Target(".pb", _binary_graphs, mutated_bytes, _read_and_print),
+    "bytecode": Target(".mlirbc", _bytecode, mutated_bytes, _read_and_print),
+    **{
+        target: Target(".part", partial(_saved_model_part, name), mutated_bytes, partial(_read_in_saved_model, name))
+        for target, name in (("saved_model", "saved_model.pb"), ("checkpoint", "variables/variables.index"))
+    },
 }
 
 

@@ -27,6 +27,7 @@ from irtool.ir import (
     always,
     i1,
     i32,
+    kinds,
 )
 from irtool.ir.elements import Elements
 from irtool.ir.generic import all_attributes
@@ -162,14 +163,22 @@ class Binary(SameType):
     rhs: Value
 
 
+def _named(prefix: str) -> kinds.Kind:
+    return kinds.instance_of(OpaqueAttr).where(f"of the form {prefix}...>", lambda flags: str(flags).startswith(prefix))
+
+
+_FastMath = Annotated[OpaqueAttr, _named("#arith.fastmath<")]
+_Overflow = Annotated[OpaqueAttr, _named("#arith.overflow<")]
+
+
 class OnFloats(ArithOp):
     _: KW_ONLY
-    fastmath: OpaqueAttr = always(_NO_FAST_MATH)
+    fastmath: _FastMath = always(_NO_FAST_MATH)
 
 
 class MayOverflow(ArithOp):
     _: KW_ONLY
-    overflowFlags: OpaqueAttr = always(_NO_OVERFLOW_FLAGS)
+    overflowFlags: _Overflow = always(_NO_OVERFLOW_FLAGS)
 
 
 class MayBeExact(ArithOp):
@@ -427,7 +436,7 @@ class UnsignedCast(Cast):
 
 
 class TruncI(Cast, name="arith.trunci"):
-    overflowFlags: OpaqueAttr = _NO_OVERFLOW_FLAGS
+    overflowFlags: _Overflow = _NO_OVERFLOW_FLAGS
 
     def meaning(self, input: Tensor) -> Tensor:
         element = self.result_element()
@@ -449,7 +458,7 @@ class ExtUI(UnsignedCast, name="arith.extui"):
 class ExtF(Cast, name="arith.extf"):
     """To a wider float."""
 
-    fastmath: OpaqueAttr | None = None
+    fastmath: _FastMath | None = None
 
     floats = True, True
 
@@ -457,7 +466,7 @@ class ExtF(Cast, name="arith.extf"):
 class TruncF(Cast, Rounds, name="arith.truncf"):
     """To a narrower float."""
 
-    fastmath: OpaqueAttr | None = None
+    fastmath: _FastMath | None = None
 
     floats = True, True
 

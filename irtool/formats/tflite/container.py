@@ -4,7 +4,8 @@ import io
 import struct
 import zipfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, BinaryIO, NamedTuple
 
 import irtool.lazy_numpy as np
@@ -35,13 +36,24 @@ class ModelFile(NamedTuple):
 def read_model(path: StrPath) -> ModelFile:
     with open(path, "rb") as file:
         data = mapped(file)
-        return ModelFile(model := unpack_model(data), _attachments(file), table_with_unknown_field(model, data))
+        model = unpack_model(data)
+        with _within(data):  # unpacking never reads a table that has no known field
+            newer_table = table_with_unknown_field(model, data)
+        return ModelFile(model, _attachments(file), newer_table)
+
+
+@contextmanager
+def _within(data: Any) -> Iterator[None]:
+    try:
+        yield
+    except (struct.error, ValueError, TypeError, IndexError, OverflowError):
+        raise Error(f"the model is truncated or corrupt: it points outside its {len(data)} bytes") from None
 
 
 def unpack_model(data: Any) -> Any:
     if data[4:8] != _IDENTIFIER:
         raise Error(f"this is no TFLite model: its bytes 4 to 7 are not '{_IDENTIFIER.decode()}'")
-    try:
+    with _within(data):
         model = schema.ModelT.InitFromPackedBuf(data)
         for buffer in model.buffers or ():
             if buffer.offset > 1:
@@ -49,8 +61,6 @@ def unpack_model(data: Any) -> Any:
         for operator in (each for subgraph in model.subgraphs or () for each in subgraph.operators or ()):
             if (offset := operator.largeCustomOptionsOffset) > 1:
                 operator.customOptions = np.frombuffer(data, np.uint8, operator.largeCustomOptionsSize, offset)
-    except (struct.error, ValueError, TypeError, IndexError, OverflowError):
-        raise Error(f"the model is truncated or corrupt: it points outside its {len(data)} bytes") from None
     return model
 
 
