@@ -87,10 +87,81 @@ def last_row(n):
 }}"""
 
 
+def bicubic(n):
+    return upsampler(n).replace("tfl.resize_bilinear", "tf.ResizeBicubic")
+
+
+def dilated(n):
+    extra = -(n + 6) % 4
+    x, y = f"tensor<1x{n}x{n}x3xf32>", f"tensor<1x{n + 2}x{n + 2}x3xf32>"
+    blocks, convolved = (f"tensor<16x{each}x{each}x3xf32>" for each in ((n + 9) // 4, (n + 5) // 4))
+    return f"""func.func @main(%x: {x}) -> {y} {{
+  %block = arith.constant dense<4> : tensor<2xi32>
+  %pads = arith.constant dense<{[[3, 3 + extra]] * 2}> : tensor<2x2xi32>
+  %crops = arith.constant dense<{[[0, extra]] * 2}> : tensor<2x2xi32>
+  %w = arith.constant dense<0.25> : tensor<2x2x3x3xf32>
+  %b = "tf.SpaceToBatchND"(%x, %block, %pads) : ({x}, tensor<2xi32>, tensor<2x2xi32>) -> {blocks}
+  %c = "tf.Conv2D"(%b, %w) {{padding = "VALID", strides = [1, 1, 1, 1]}}
+    : ({blocks}, tensor<2x2x3x3xf32>) -> {convolved}
+  %y = "tf.BatchToSpaceND"(%c, %block, %crops) : ({convolved}, tensor<2xi32>, tensor<2x2xi32>) -> {y}
+  return %y : {y}
+}}"""
+
+
+def half_computed_reshape(n):
+    x, y = f"tensor<1x{n}x{n}x3xf32>", f"tensor<1x{n}x{3 * n}xf32>"
+    return f"""func.func @main(%x: {x}) -> {y} {{
+  %zero = arith.constant dense<0> : tensor<1xi32>
+  %two = arith.constant dense<2> : tensor<1xi32>
+  %row = arith.constant dense<{3 * n}> : tensor<1xi32>
+  %shape = "tfl.shape"(%x) : ({x}) -> tensor<4xi32>
+  %outer = "tfl.slice"(%shape, %zero, %two) : (tensor<4xi32>, tensor<1xi32>, tensor<1xi32>) -> tensor<2xi32>
+  %s = "tfl.concatenation"(%outer, %row) {{axis = 0 : i32, {NONE}}} : (tensor<2xi32>, tensor<1xi32>) -> tensor<3xi32>
+  %y = "tfl.reshape"(%x, %s) : ({x}, tensor<3xi32>) -> {y}
+  return %y : {y}
+}}"""
+
+
+def sequence(n):
+    """With an open batch, the buffer of its outputs is a fill."""
+    x, row, out = f"tensor<?x{n}x{n}x3xf32>", f"tensor<?x{n}x3xf32>", f"tensor<{n}x?xf32>"
+    state = f"{I}, {out}, {x}"
+    return f"""func.func @main(%x: {x}) -> {out} {{
+  %start = arith.constant dense<0> : {I}
+  %length = arith.constant dense<{n}> : {I}
+  %blank = arith.constant dense<0.0> : tensor<f32>
+  %shape = "tfl.shape"(%x) : ({x}) -> tensor<4xi32>
+  %batch = "tfl.gather"(%shape, %start) {{axis = 0 : i32}} : (tensor<4xi32>, {I}) -> {I}
+  %sizes = "tfl.pack"(%length, %batch) {{axis = 0 : i32, values_count = 2 : i32}} : ({I}, {I}) -> tensor<2xi32>
+  %buffer = "tfl.fill"(%sizes, %blank) : (tensor<2xi32>, tensor<f32>) -> {out}
+  %r:3 = "tfl.while"(%start, %buffer, %x) ({{
+  ^bb0(%i: {I}, %out: {out}, %all: {x}):
+    %n = arith.constant dense<{n}> : {I}
+    %go = tfl.less(%i, %n) : ({I}, {I}) -> tensor<i1>
+    "tfl.yield"(%go) : (tensor<i1>) -> ()
+  }}, {{
+  ^bb0(%i: {I}, %out: {out}, %all: {x}):
+    %zero = arith.constant dense<0> : {I}
+    %one = arith.constant dense<1> : {I}
+    %axes = arith.constant dense<[1, 2]> : tensor<2xi32>
+    %step = "tfl.gather"(%all, %i) {{axis = 1 : i32}} : ({x}, {I}) -> {row}
+    %sum = "tfl.sum"(%step, %axes) {{keep_dims = false}} : ({row}, tensor<2xi32>) -> tensor<?xf32>
+    %new = "tfl.expand_dims"(%sum, %zero) : (tensor<?xf32>, {I}) -> tensor<1x?xf32>
+    %at = "tfl.pack"(%i, %zero) {{axis = 0 : i32, values_count = 2 : i32}} : ({I}, {I}) -> tensor<2xi32>
+    %more = "tfl.dynamic_update_slice"(%out, %new, %at) : ({out}, tensor<1x?xf32>, tensor<2xi32>) -> {out}
+    %j = tfl.add %i, %one {{{NONE}}} : {I}
+    "tfl.yield"(%j, %more, %all) : ({state}) -> ()
+  }}) : ({state}) -> ({state})
+  return %r#1 : {out}
+}}"""
+
+
 @pytest.mark.parametrize(
     ("model", "shape"),
     [
         *((each, "1x8x8x3") for each in (pool, greatest, mean_by_sum, upsampler, skip_connection, recurrence)),
+        *((each, "1x8x8x3") for each in (bicubic, dilated, half_computed_reshape, sequence)),
+        (sequence, "?x8x8x3"),
         *((each, "1x?x?x3") for each in (pool, greatest, upsampler, skip_connection, recurrence)),
     ],
 )

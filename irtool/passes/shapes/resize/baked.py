@@ -157,18 +157,22 @@ class BakedSizes:
 
     def _reshape(self, op: Op, operands: list[Tensor]) -> Edit | None:
         x, target = operands[0].without_contents(), operands[1].elements()
-        if not any(map(self.sizes.changes, x.dims)) or any(map(self.sizes.changes, target)):
+        if not any(map(self.sizes.changes, x.dims)):
+            return None
+        if any(map(self.sizes.changes, target)) and (-1 in target or product(target) == x.size):
             return None
         if not all(map(is_known, target)):
             raise NotKnown("it depends on data")
         dims = [factor for dim in x.dims for factor in self.factors.get(dim) or [dim]]
         try:
-            before = reshape(Tensor(x.element, map(self.sizes.before, dims)), target).dims
+            before = reshape(Tensor(x.element, map(self.sizes.before, dims)), self.sizes.all_before(target)).dims
         except ShapeError:
             return None
         if len(dims) == x.rank and (permutation := self._moved_batch(x.dims, before)):
             return Transposes(permutation)
         new = self._regrouped(dims, before, target.index(-1) if -1 in target else None)
+        if any(self.sizes.changes(size) and size != dim for size, dim in zip(target, new, strict=True)):
+            return None  # what the target computes is meant
         kept = all(size in (-1, dim) for size, dim in zip(target, new, strict=True))
         return None if kept else NewSizes(1, new, one_may_be_open=True)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.analysis.shapes import Facts
+from irtool.dialects import tf, tfl
 from irtool.ir import (
     Constant,
     DenseElements,
@@ -51,20 +52,20 @@ class Builder:
     def filled(self, type: Type, size: Dim, is_reciprocal: bool) -> Value:
         """A tensor of `type` that holds `size`."""
         if isinstance(size, int):
-            return self._constant(np.full(type.static_shape or (), 1 / size if is_reciprocal else size), type.element)
+            return self.constant(np.full(type.static_shape or (), 1 / size if is_reciprocal else size), type.element)
         if type.size != 1:
             raise prevented(self.op, "a constant of several elements cannot follow a dynamic size")
-        number = self._op("Reshape", "reshape", self.vector([size]), self._constant(type.shape), type.with_element(i32))
+        number = self._op("Reshape", "reshape", self.vector([size]), self.constant(type.shape), type.with_element(i32))
         if type.element is not i32:
             number = self._op("Cast", "cast", number, type)
         if is_reciprocal:
-            number = self._op("RealDiv", "div", self._constant(1, type.element), number, type)
+            number = self._op("RealDiv", "div", self.constant(1, type.element), number, type)
         return number
 
     def reduction(self, axes: Sequence[int]) -> Op:
         """What the op, which is a pool, comes to if its window covers `axes` whole."""
         names = ("Max", "reduce_max") if "max" in self.op.op_name.lower() else ("Mean", "mean")
-        reduced = self._op(*names, self.op.operands[0], self._constant(axes), self.op.type, keep_dims=True)
+        reduced = self._op(*names, self.op.operands[0], self.constant(axes), self.op.type, keep_dims=True)
         activation = getattr(self.op, "fused_activation_function", "NONE")
         return reduced if activation == "NONE" else create(f"tfl.{activation.lower()}", [reduced], [self.op.type])
 
@@ -75,11 +76,13 @@ class Builder:
             assert isinstance(value, Op)
             return replace(value, value=DenseElements(type, held.array.flat[0])).typed(type)
         if isinstance(held, DenseElements) and held.is_splat and held.type is value.type:
-            value = self._constant(held.array.flat[0], type.element)  # its old sizes need not broadcast to the new
+            value = self.constant(held.array.flat[0], type.element)  # its old sizes need not broadcast to the new
+        if isinstance(value, tf.Fill | tfl.Fill):
+            value = value.operands[1]
         return create("tf.BroadcastTo" if self.is_tf else "tfl.broadcast_to", [value, self.vector(dims)], [type])
 
     def transpose(self, value: Value, permutation: Sequence[int], type: Type) -> Op:
-        return create("tf.Transpose" if self.is_tf else "tfl.transpose", [value, self._constant(permutation)], [type])
+        return create("tf.Transpose" if self.is_tf else "tfl.transpose", [value, self.constant(permutation)], [type])
 
     def vector(self, dims: Sequence[Dim]) -> Value:
         if any(not isinstance(dim, int) and self._multiple(dim) is None for dim in dims):
@@ -88,11 +91,11 @@ class Builder:
         parts: list[Value] = []
         for is_static, run in groupby(dims, lambda dim: isinstance(dim, int)):
             alike = list(run)
-            parts += [self._constant(alike)] if is_static else [self._size(dim) for dim in alike]
+            parts += [self.constant(alike)] if is_static else [self._size(dim) for dim in alike]
         if len(parts) < 2:
-            return parts[0] if parts else self._constant([])
+            return parts[0] if parts else self.constant([])
         if self.is_tf:
-            return create("tf.ConcatV2", [*parts, self._constant(0)], [self._type(len(dims))])
+            return create("tf.ConcatV2", [*parts, self.constant(0)], [self._type(len(dims))])
         attributes: dict[str, Any] = {"axis": IntegerAttr(0, i32), "fused_activation_function": "NONE"}
         return create("tfl.concatenation", parts, [self._type(len(dims))], attributes)
 
@@ -107,8 +110,8 @@ class Builder:
         readable, factor = self._multiple(dim) or (dim, 1)
         value, axis, rank = self.axes[readable]
         shape = self._op("Shape", "shape", value, self._type(rank))
-        size = self._op("Slice", "slice", shape, self._constant([axis]), self._constant([1]), self._type(1))
-        return size if factor == 1 else self._op("Mul", "mul", size, self._constant([factor]), self._type(1))
+        size = self._op("Slice", "slice", shape, self.constant([axis]), self.constant([1]), self._type(1))
+        return size if factor == 1 else self._op("Mul", "mul", size, self.constant([factor]), self._type(1))
 
     def _op(self, in_tf: str, in_tfl: str, *operands_and_type: Any, **attributes: Any) -> Op:
         *operands, type = operands_and_type
@@ -116,7 +119,7 @@ class Builder:
             attributes["fused_activation_function"] = "NONE"
         return create(f"tf.{in_tf}" if self.is_tf else f"tfl.{in_tfl}", operands, [type], attributes)
 
-    def _constant(self, values: Any, element: Type | None = None) -> Value:
+    def constant(self, values: Any, element: Type | None = None) -> Value:
         value = DenseElements.of(values, element or self.element)
         return create("tf.Const" if self.is_tf else "tfl.pseudo_const", [], [value.type], {"value": value})
 

@@ -152,6 +152,23 @@ class NewSizes(Edit):
 
 
 @dataclass(frozen=True)
+class NewMargins(Edit):
+    """The last operand becomes these amounts before and after each axis."""
+
+    pairs: tuple[Dims, ...]
+
+    def at(self, sizes: Mapping[str, Dim]) -> Edit:
+        return NewMargins(tuple(_at(pair, sizes) for pair in self.pairs))
+
+    def preview(self, op: Op, operands: list[Tensor]) -> tuple[Op, list[Tensor]]:
+        return op, [*operands[:-1], Tensor.of_dims(np.array(self.pairs, object), operands[-1].element)]
+
+    def prepare(self, op: Op, facts: Facts) -> Change:
+        margins = Builder(op, facts, op.operands[-1].type.element).constant(self.pairs)
+        return partial(_set_operands, op, {len(op.operands) - 1: margins})
+
+
+@dataclass(frozen=True)
 class Repeats(Edit):
     """Operands that are the same for each sample are broadcast to these shapes, by position."""
 

@@ -14,7 +14,7 @@ from irtool.passes.shapes.resize.sizes import AmbiguousError, Sizes
 from irtool.semantics import Dims, Tensor
 from irtool.symbolic import Dim
 
-_RESIZES = (tf.ResizeBilinear, tf.ResizeNearestNeighbor, tfl.ResizeBilinear, tfl.ResizeNearestNeighbor)
+_RESIZES = (tf.Resize, tfl.ResizeBilinear, tfl.ResizeNearestNeighbor)
 _POOLS = (tf.AvgPool, tf.MaxPool, tf.AvgPool3D, tf.MaxPool3D, tfl.AveragePool2D, tfl.MaxPool2D, tfl.L2Pool2D)
 _SPATIAL = (slice(1, 3), slice(2, 4))
 
@@ -34,6 +34,8 @@ class ImageSizes:
             return self._pool(op, operands[0])
         if isinstance(op, _RESIZES):
             return self._resize(op, operands[0].dims[1:3], operands[1].elements())
+        if isinstance(op, tf.ScaleAndTranslate) and any(map(self.sizes.changes, operands[0].dims[1:3])):
+            raise AmbiguousError("its size and its scale may stand for the old size of the image")
         if isinstance(op, tf.Mul | tf.RealDiv | tf.Div | tfl.Mul | tfl.Div):
             return self._mean(op, operands, facts)
         if op.op_name.endswith("hlo.reduce_window"):

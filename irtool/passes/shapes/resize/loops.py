@@ -131,4 +131,6 @@ def _producer(value: Value) -> Op | None:
 
 
 def _is_blank(value: Value) -> bool:
+    if isinstance(value, tf.Fill | tfl.Fill):
+        return True
     return isinstance(op := _producer(value), Constant) and Tensor.of_value(op).is_splat

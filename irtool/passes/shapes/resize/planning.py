@@ -13,6 +13,7 @@ from irtool.ir import BlockArgument, Op, TensorType, Type, Value
 from irtool.passes.shapes.inference.retyping import retype
 from irtool.passes.shapes.resize.baked import BakedSizes
 from irtool.passes.shapes.resize.building import prevented
+from irtool.passes.shapes.resize.dilations import Dilations
 from irtool.passes.shapes.resize.edits import Edit, GlobalPool, Repeats, Transposes
 from irtool.passes.shapes.resize.images import ImageSizes, has_image_resize
 from irtool.passes.shapes.resize.loops import Steps
@@ -165,6 +166,7 @@ class _Finding(_Resized):
         super().__init__(module, plan, plan.shapes, {})
         self.baked = BakedSizes(plan.sizes)
         self.images = ImageSizes(plan.sizes, survey.facts if survey else None, keeps_factors)
+        self.dilations = Dilations(plan.sizes)
         self.steps = Steps(plan.sizes)
         self.steps.axes = {loop: set(axes) for loop, axes in survey.steps.axes.items()} if survey else {}
         self.loops: list[tuple[Loop, list[Tensor]]] = []
@@ -210,6 +212,7 @@ class _Finding(_Resized):
             raise AmbiguousError("a loop of Switch and Merge nodes takes only a new batch; convert the model first")
         self.baked.is_in_loop = bool(self.loops)
         edit = self.baked.edit(op, operands) or self.images.edit(op, operands, self.facts)
+        edit = edit or self.dilations.edit(op, operands)
         if not edit and self.loops:
             loop, state = self.loops[-1]
             is_test = loop.condition_and_body()[0] in self.active
