@@ -7,7 +7,7 @@ import pytest
 
 import irtool
 from irtool.dialects import tf
-from irtool.ir import f16, i32
+from irtool.ir import f16, i32, i64
 from irtool.rules.build.tf import cast
 from irtool.rules.build.tfl import constant
 from irtool.testing.rules.programs import example_program
@@ -103,7 +103,51 @@ def test_stateless_random_numbers_are_tensorflows(both):
         np.testing.assert_allclose(normal, [1.9229872, 0.88441825, -0.13282181], rtol=1e-5)
 
 
+def test_a_random_integer_of_64_bits_takes_two_words(both):
+    def draws(seed="2xi32"):
+        low, high = constant(-3, i64), constant(1 << 40, i64)
+        return tf.StatelessRandomUniformInt([2], seed, low, high).typed(low.type.with_shape([2]))
+
+    words = np.int32([1105988140, 1738052849, -335576002, 370444179]).view(np.uint64).tolist()
+    for (numbers,) in both(draws, np.int32([1, 2])):
+        assert numbers.tolist() == [each % ((1 << 40) + 3) - 3 for each in words]
+
+
+def test_a_root_in_f64_keeps_its_digits_and_is_exact_for_a_square(both):
+    x = np.float64([0, np.inf, 49, 123456789**2, 2, 1e-300, 1e300])
+    (result,) = both(lambda x="?xf64": tf.Sqrt(x), x)[1]
+    assert result[:4].tolist() == [0, np.inf, 7, 123456789]
+    np.testing.assert_allclose(result, np.sqrt(x), rtol=1e-15)
+
+
+def test_a_result_may_declare_sizes_that_its_lowering_cannot_infer(both):
+    def product(x="?x2xcomplex<f32>"):
+        return tf.Einsum([x, x], "ij,jk->ki").typed(x.type.with_shape((2, 2)))
+
+    x = np.complex64([[1, 2j], [3, 4]])
+    np.testing.assert_allclose(both(product, x)[1][0], (x @ x).T)
+
+
 IMAGE = np.arange(12, dtype=np.float32).reshape(1, 3, 4, 1)
+
+
+@pytest.mark.parametrize(
+    ("resize", "right"),
+    [
+        (lambda x="?x3x4x1xf32": tf.ResizeArea(x, [1, 3]), [4.25, 5.5, 6.75]),
+        (
+            lambda x="?x3x4x1xf32": tf.ScaleAndTranslate(x, constant([1, 2]), [1 / 3, 0.5], [0.0, 0.0], "triangle"),
+            [4 + 5 / 7, 7 - 5 / 7],
+        ),
+        (
+            lambda x="?x3x4x1xf32": tf.Dilation2D(x, [[[0.5]], [[-9.0]]], (1, 2, 4, 1), (1, 1, 1, 1), "SAME"),
+            [0.5, 8.5],
+        ),
+    ],
+)
+def test_a_window_stops_at_the_edge_of_the_image(resize, right, both):
+    for (result,) in both(resize, IMAGE):
+        np.testing.assert_allclose(result.ravel(), right, rtol=1e-6)
 
 
 def test_a_crop_may_be_flipped_and_reach_outside(both):
@@ -141,6 +185,14 @@ def test_suppression_of_equal_scores_at_its_thresholds(overlap, sigma, kept, bot
 
     for (chosen,) in both(suppress, BOXES, np.full(6, 0.5, np.float32)):
         assert chosen.tolist() == kept
+
+
+def test_early_suppression_keeps_negative_scores(both):
+    def suppress(boxes="?x4xf32", scores="?xf32"):
+        return tf.NonMaxSuppressionV2(boxes, scores, constant(9), 0.0)
+
+    for (chosen,) in both(suppress, BOXES, np.full(6, -1e30, np.float32)):
+        assert chosen.tolist() == [0, 2, 4]
 
 
 def test_combined_suppression(both):
@@ -186,6 +238,22 @@ PROGRAMS = {
 def test_every_size_may_be_open(name, both):
     (right,), (result,) = both(PROGRAMS[name], rng.normal(0, 2, (2, 5, 6, 2)).astype(np.float32))
     np.testing.assert_allclose(result, right, rtol=1e-6, strict=True)
+
+
+def test_a_product_over_no_terms_is_zero_once_lowered():
+    module = example_program(lambda x="2x0xf32", y="0x3xf32": tf.MatMul(x, y))
+    irtool.opt(module, "tf-to-tfl")
+    assert [each.tolist() for each in irtool.run(module).values()] == [[[0] * 3] * 2]
+
+
+def test_a_power_of_one_half_is_no_root_at_minus_infinity():
+    (result,) = irtool.run(example_program(lambda x="2xf32": tf.Pow(x, 0.5)), {0: np.float32([-np.inf, 4])}).values()
+    assert result.tolist() == [np.inf, 2]
+
+
+def test_a_refusal_names_the_type_where_another_would_do(tmp_path):
+    with pytest.raises(irtool.Error, match="has no TFLite operator in this form, on f64"):
+        irtool.convert(example_program(lambda x="2xf64": tf.Cosh(x)), tmp_path / "model.tflite")
 
 
 def test_a_list_that_nothing_uses_is_no_output(tmp_path):

@@ -185,10 +185,20 @@ def _values_for(op: Op, replacement: Value | Sequence[Value], rule: Rule) -> tup
     return values, [replacement] if isinstance(replacement, Op) else values
 
 
+def _lacks_only_sizes(new: Value, type: Type) -> bool:
+    """Whether it is a pending op, whose type tells nothing that `type` does not."""
+    if not isinstance(new, Op) or new.parent or new.type.shape is None or not new.type.is_compatible(type):
+        return False
+    pairs = zip(new.type.shape, type.shape or (), strict=False)
+    return new.type.with_shape(type.shape) is type and type.rank is not None and all(a in (None, b) for a, b in pairs)
+
+
 def _objection(rule: Rule, op: Op, values: Sequence[Value], new_ops: Sequence[Value]) -> str | None:
     for position, old in enumerate(op.results):
         if old.type is not (type := values[position].type) and not rule.retypes and not can_retype(old, type):
-            return f"the users of {old.type} cannot take {type}"
+            if not _lacks_only_sizes(values[position], old.type):
+                return f"the users of {old.type} cannot take {type}"
+            values[position].type = old.type
     for review in rule.reviews:
         for new in pending_ops(new_ops):
             if reason := review(op, new):

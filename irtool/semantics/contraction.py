@@ -45,6 +45,7 @@ def dense(x: Tensor, weights: Tensor, keep_rank: bool = True) -> Tensor:
     units, depth = weights.with_rank(2, "a filter").dims
     if x.shape is None:
         return Tensor(x.element, None if keep_rank else (unknown(), units))
+    keep_rank = keep_rank or (depth == 0 and x.rank == 2)  # no elements could tell the number of rows
     if keep_rank:
         depth = unify(x.dims[x.axis(-1)], depth, "the last sizes of input and filter")
     shape: Any = (*(x.dims[:-1] if keep_rank else [divide_evenly(x.size, depth, "the input's size")]), units)

@@ -104,13 +104,17 @@ def xlog1py(x: Array, y: Array) -> Array:
 def power(x: Array, y: Array) -> Array:
     if is_integer(y) and (y < 0).any():
         raise NotKnown("it raises an integer to a negative power")
-    return np.power(x, y)
+    result = np.power(x, y)
+    # NumPy takes a square root for a lone exponent of 0.5, and that of -inf is NaN.
+    return (
+        np.where(x == -np.inf, -x, result) if x.dtype.kind == "f" and y.size and y.min() == y.max() == 0.5 else result
+    )
 
 
 def truncated_power(x: Array, y: Array) -> Array:
     """An integer to a negative power is the reciprocal, toward zero."""
     if not is_integer(y):
-        return np.power(x, y)
+        return power(x, y)
     magnitude = np.abs(_divisor(np.where(y < 0, x, 1)))
     return np.where(magnitude == 1, np.power(x, np.where(y < 0, y & 1, y)), 0)
 

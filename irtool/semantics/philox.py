@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import irtool.lazy_numpy as np
-from irtool.ir import Array, FloatType, Type, ui64
+from irtool.ir import Array, FloatType, Type, f64, ui64
 from irtool.semantics.tensor import Dims, ShapeError, Tensor, derive, product
 
 ROUNDS = 10
@@ -41,16 +41,22 @@ def key_and_counter(seed: Tensor) -> tuple[Tensor, Tensor]:
     return derive(ui64, [1], lambda mix: mix[:1], both), derive(ui64, [2], lambda mix: mix * [False, True], both)
 
 
+def words_in(element: Type) -> int:
+    return 1 + (element.dtype.itemsize > 4)
+
+
 def draw(sample: Callable[..., Any], element: Type, shape: Dims, key: Tensor, counter: Tensor, *ends: Tensor) -> Tensor:
-    """Each element is made of one word, so that those of 64 bits stay unknown."""
-    if element.dtype.itemsize > 4:
+    """Each element is made of one word, or an integer of 64 bits of two. Floats of 64 bits stay unknown."""
+    if element is f64:
         return Tensor(element, shape)
     count: Any = product(shape)
+    width = words_in(element)
 
     def kernel(key: Array, counter: Array, *ends: Array) -> Any:
         if key.ndim != 1 or counter.ndim != 1 or key.size < 1 or counter.size < 2:
             raise ShapeError(f"needs a key of 1 word and a counter of 2, but has {key.size} and {counter.size}")
-        return sample(words(key, counter, -(-count // 4)), element, *ends)[:count].reshape(shape)
+        bits = words(key, counter, -(-count * width // 4)).view(f"u{4 * width}")
+        return sample(bits, element, *ends)[:count].reshape(shape)
 
     return derive(element, shape, kernel, key, counter, *ends)
 
@@ -74,4 +80,4 @@ def integers(bits: Array, element: Type, *ends: Array) -> Any:
     low, high = (int(end.item()) for end in ends)
     if low >= high:
         raise ShapeError(f"needs a minimum below its maximum, but has {low} and {high}")
-    return low + bits.astype(np.int64) % (high - low)
+    return low + (bits.astype(np.uint64) % (high - low)).view(np.int64)

@@ -8,6 +8,7 @@ import irtool.lazy_numpy as np
 from irtool.ir import Array, Type
 from irtool.semantics.contraction import widened
 from irtool.semantics.elementwise import same_shape
+from irtool.semantics.requirements import unify
 from irtool.semantics.tensor import Dims, ShapeError, Tensor, affordable, derive, product, spell
 from irtool.semantics.window import Window
 
@@ -76,6 +77,21 @@ def patches(x: Tensor, extent: Sequence[int], window: Window) -> Tensor:
         return np.concatenate([met for _, met in window.taps(array, extent)], -1)
 
     return derive(x.element, (*leading, channels * product(extent)), kernel, x)
+
+
+def dilate_image(x: Tensor, filter: Tensor, window: Window) -> Tensor:
+    """The greatest sum of a pixel and its weight in each window."""
+    *sizes, depth = filter.with_rank(3, "a filter").dims
+    extent: Any = (1, *sizes, 1)
+    *leading, channels = window.output(x.with_rank(4, "an input").dims, extent)
+
+    def kernel(array: Array, weights: Array) -> Any:
+        inside = window.taps(np.ones(array.shape, bool), extent)
+        taps = zip(window.taps(array, extent), inside, strict=True)
+        sums = (np.where(is_real, met + weights[at[1:3]], _lowest(array)) for (at, met), (_, is_real) in taps)
+        return reduce(np.maximum, sums)
+
+    return derive(x.element, (*leading, unify(channels, depth, "the channels of input and filter")), kernel, x, filter)
 
 
 def _pooled(x: Tensor, extent: Sequence[int], window: Window) -> Dims:

@@ -7,6 +7,7 @@ import irtool.lazy_numpy as np
 from irtool.ir import Array, Type, f32
 from irtool.records import record
 from irtool.semantics.contraction import widened
+from irtool.semantics.filtering import Taps
 from irtool.semantics.indexing import check_indices
 from irtool.semantics.requirements import require_one_of, unify
 from irtool.semantics.tensor import Dims, ShapeError, Tensor, affordable, derive, spell
@@ -35,8 +36,8 @@ class Grid:
         before, after = (np.clip(each(positions).astype(int), 0, old - 1) for each in (np.floor, np.ceil))
         return before, after, positions - np.floor(positions)
 
-    def cubic(self, old: int, new: int) -> tuple[Array, Array]:
-        """For each new pixel a row of the four old ones around it, and of their weights, in steps of 1/1024."""
+    def cubic(self, old: int, new: int) -> Taps:
+        """The four old pixels around each new one, whose place counts in steps of 1/1024."""
         positions = self.positions(old, new) - np.float32(0.5) * self.half_pixel_centers
         offsets, a = np.arange(-1, 3), -0.5 if self.half_pixel_centers else -0.75
         sources = np.floor(positions).astype(int)[:, None] + offsets
@@ -64,9 +65,11 @@ def resize_bilinear(x: Tensor, size: Tensor, grid: Grid, element: Type | None = 
     return _resample(x, requested_sizes(size, 2, "the size"), along, element or x.element)
 
 
-def resize_bicubic(x: Tensor, size: Tensor, grid: Grid) -> Tensor:
+def resize_by_taps(x: Tensor, size: Tensor, taps_along: Callable[[int, int, int], Taps]) -> Tensor:
+    """`taps_along` takes 0 for the height or 1 for the width, and the old size and the new."""
+
     def along(array: Array, axis: int, new: int) -> Any:
-        taps = zip(*(each.T for each in grid.cubic(array.shape[axis], new)), strict=True)
+        taps = zip(*(each.T for each in taps_along(axis - 1, array.shape[axis], new)), strict=True)
         return sum(array.take(sources, axis).astype(np.float32) * _on_axis(weights, axis) for sources, weights in taps)
 
     return _resample(x, requested_sizes(size, 2, "the size"), along, f32)

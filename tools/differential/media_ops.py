@@ -2,6 +2,7 @@
 
 from irtool.ir import f32, i32, i64, ui8
 from irtool.semantics import Tensor
+from irtool.semantics.filtering import FILTERS
 from tools.differential.generators import Draw, Use, both, fixed
 
 
@@ -13,6 +14,32 @@ def _images(draw: Draw) -> Tensor:
 def _bicubic(draw: Draw) -> Use:
     flags = draw.choice({}, {"align_corners": True}, {"half_pixel_centers": True})
     return Use(_images(draw), draw.given(draw.shape(2, 2, max_size=9)), **flags)
+
+
+@both("ResizeArea")
+def _area(draw: Draw) -> Use:
+    return Use(_images(draw), draw.given(draw.shape(2, 2, max_size=9)))
+
+
+@both("ScaleAndTranslate")
+def _filtered(draw: Draw) -> Use:
+    scale, shift = (fixed([draw.integer(low, 9) / 4 for _ in "yx"], f32) for low in (1, -4))
+    size = draw.given(draw.shape(2, 2, max_size=9))
+    return Use(_images(draw), size, scale, shift, kernel_type=draw.choice(*FILTERS), antialias=draw.flag())
+
+
+@both("Dilation2D")
+def _dilation(draw: Draw) -> Use:
+    images, weights = draw.tensor((2, *draw.shape(2, 2, 5, 7), 2)), draw.tensor((*draw.shape(2, 2, max_size=3), 2))
+    strides, rates = ((1, *draw.shape(2, 2, max_size=2), 1) for _ in range(2))
+    return Use(images, weights, strides=strides, rates=rates, padding=draw.choice("SAME", "VALID"))
+
+
+@both("NonMaxSuppression NonMaxSuppressionV2")
+def _early_suppression(draw: Draw) -> Use:
+    count, overlap = draw.integer(1, 6), draw.choice(0.0, 0.5)
+    operands = Tensor.of(draw.tensor((count, 4), i32, 0, 3).data, f32), draw.tensor([count]), fixed(draw.integer(1, 4))
+    return Use(*operands, fixed(overlap, f32)) if draw.op_name.endswith("V2") else Use(*operands, iou_threshold=overlap)
 
 
 @both("CropAndResize")

@@ -10,8 +10,11 @@ from typing import Self
 from irtool.dialects import tfl
 from irtool.dialects.quant import is_quantized
 from irtool.ir import IRError, Op, Type, none
+from irtool.ir.generic import UnknownOp
 from irtool.ir.locations import Location
 from irtool.passes.tfl.kernels import sparing
+from irtool.rewrite import RuleSet
+from irtool.rules.from_tf import decompose, legalize, prepare
 from irtool.targets import litert
 from irtool.targets.kernel import spell_element
 
@@ -98,6 +101,14 @@ def _cause(op: Op, origin: _Origin) -> str:
         return f"'{origin.name}'{f' on {types}' * is_made_on_the_way} cannot run in LiteRT, whose kernel {fault.reason}"
     if target := getattr(op, "call_target_name", None):
         return f"'{origin.name}' has no TFLite operator for its target @{target}"
-    if op.op_name != origin.name or op.op_name.startswith(("stablehlo.", "mhlo.", "chlo.")):  # most have some form
+    if op.op_name.startswith("tf.TensorList"):
+        return f"'{origin.name}' has no TFLite operator, and its function has a list that cannot become one tensor"
+    if op.op_name != origin.name or _has_some_lowering(op):
         return f"'{origin.name}' has no TFLite operator in this form, on {types}"
     return f"'{origin.name}' has no {'kernel in LiteRT' if isinstance(op, tfl.TFLOp) else 'TFLite operator'}"
+
+
+def _has_some_lowering(op: Op) -> bool:
+    if op.op_name.startswith(("stablehlo.", "mhlo.", "chlo.")):
+        return True
+    return not isinstance(op, UnknownOp) and bool(RuleSet(decompose, legalize, prepare).for_op(op))

@@ -119,6 +119,22 @@ def _quotient(x: Value, y: Value) -> Value:
     return tfl.Select(tfl.Equal(narrow := cast(total, f32), narrow), total, digits[0])
 
 
+@rule(example=[lambda x="2x3xf64": tfl.Sqrt(x), lambda x="2x3xf64": tfl.Rsqrt(x)])
+def root_by_newton(op: tfl.Sqrt | tfl.Rsqrt) -> Value | None:
+    """Two of Newton's steps from the root in f32, of x scaled by an even power of two into f32's range."""
+    if op.type.element is not f64:
+        return None
+    half = Div(_exponent(op.x), 2)
+    x = Mul(op.x, _two_to(Mul(half, -2)))
+    rough = tfl.Sqrt(cast(x, f32))
+    root, slope = cast(rough, f64), cast(Div(-0.5, rough), f64)
+    for _ in range(2):
+        root = Add(root, Mul(Sub(Mul(root, root), x), slope))
+    # For 0 and infinity the steps give NaN, and the rough root is the answer.
+    root = Mul(tfl.Select(tfl.Equal(narrow := cast(root, f32), narrow), root, cast(rough, f64)), _two_to(half))
+    return root if isinstance(op, tfl.Sqrt) else Div(1, root)
+
+
 @rule(example=lambda x="2x7xf64": tfl.Mean(x, [1], False))
 def divide_sum(op: tfl.Mean) -> Value | None:
     """mean(x) -> sum(x) / count"""

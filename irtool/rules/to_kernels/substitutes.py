@@ -20,6 +20,7 @@ from irtool.rules.to_kernels.building import (
     in_element,
     product,
     reshaped,
+    shape_vector,
     sizes_of,
 )
 from irtool.semantics.tensor_op import NUMERIC_TYPES
@@ -173,21 +174,23 @@ def _terms(op: Op, weights: Value) -> int | None:
     return weights.type.size // channels if weights.type.size and channels else None
 
 
-@rule(example=lambda x="2x3xi32", y="4x3xi32": tfl.FullyConnected(x, y, tfl.NoValue(), False, "DEFAULT"))
+@rule(
+    example=(
+        lambda x="2x3xi32", y="4x3xi32": tfl.FullyConnected(x, y, tfl.NoValue(), False, "DEFAULT"),
+        lambda x="?x3xi32", y="4x?xi32": tfl.FullyConnected(x, y, tfl.NoValue(), False, "DEFAULT"),
+    )
+)
 def dense_as_matmul(op: tfl.FullyConnected) -> Value | None:
     """fully_connected(x, w, b) -> x @ transpose(w) + b"""
     if not isinstance(data_element(op), NUMERIC_TYPES) or op.input.type.rank is None or len(op.results) != 1:
         return None
     x, depth = op.input, sizes_of(op.filter)[-1]
     is_matrix = x.type.rank == 2 and (x.type.shape or ())[-1] in (None, depth)
-    rows = x if is_matrix or (op.keep_num_dims and (x.type.rank or 0) > 1) else reshaped(x, [-1, depth], _rows(x))
-    result: Value = tfl.BatchMatMul(rows, op.filter, adj_y=True)
+    if not is_matrix and not (op.keep_num_dims and (x.type.rank or 0) > 1):
+        x = tfl.Reshape(x, shape_vector([-1, depth])).typed(x.type.with_shape((None, None)))
+    result: Value = tfl.BatchMatMul(x, op.filter, adj_y=True)
     result = result if is_absent(op.bias) else Add(result, op.bias)
-    return tfl.Reshape(result, [-1]) if op.keep_num_dims and x.type.rank == 1 else result
-
-
-def _rows(x: Value) -> TensorType:
-    return x.type.with_shape((None, None))
+    return tfl.Reshape(result, [-1]) if op.keep_num_dims and op.input.type.rank == 1 else result
 
 
 @rule(example=lambda x="2x2x3xi32", y="3x4xi32": tfl.BatchMatMul(x, y))

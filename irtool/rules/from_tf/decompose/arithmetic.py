@@ -5,7 +5,18 @@ from typing import Annotated, Any
 
 from irtool.dialects import tf
 from irtool.rewrite import equation
-from irtool.rewrite.equations import Captured, Float, Integer, Like, Real, Sides, Unquantized, computed, constant
+from irtool.rewrite.equations import (
+    Captured,
+    Float,
+    Integer,
+    Like,
+    Number,
+    Real,
+    Sides,
+    Unquantized,
+    computed,
+    constant,
+)
 from irtool.rules.build.tf import shape_of
 from irtool.semantics.kernels import SELU_ALPHA, SELU_SCALE
 
@@ -18,7 +29,7 @@ def clip(x: Annotated[Real, Like("2x?xf32")], low: _Bound, high: _Bound) -> Side
 
 
 @equation(each=[tf.Inv, tf.Reciprocal])
-def reciprocal(kind: Any, x: Real) -> Sides:
+def reciprocal(kind: Any, x: Number) -> Sides:
     return kind(x), tf.Div(1, x)
 
 

@@ -198,3 +198,10 @@ def cross_product(x: Annotated[Real, Like("2x3xf32")], y: Annotated[Real, Like("
 def unique_elements(op: tf.UniqueV2) -> Op | None:
     """unique(x, axis) -> unique(x), for a vector"""
     return tf.Unique(op.x) if op.x.type.rank == 1 else None
+
+
+@rule(example=lambda x="5xi32", y="?xi32": tf.ListDiff(x, y).results)
+def set_difference(op: tf.ListDiff) -> Sequence[Value]:
+    """list_diff(x, y) -> x[where(all(x != y))], which compares each pair"""
+    places = reshaped(tf.Where(tf.All(tf.NotEqual(expanded(op.x, 1), op.y), [1])), [None])
+    return gathered(op.x, places), cast(places, op.results[1].type.element)

@@ -5,7 +5,7 @@ from typing import Annotated
 from irtool.dialects import tf
 from irtool.ir import ComplexType, Value, complex64, complex128
 from irtool.rewrite import equation, rule
-from irtool.rewrite.equations import Number, Sides
+from irtool.rewrite.equations import Integer, Number, Sides
 from irtool.rules.build.tf import bitcast, broadcast
 
 _Complex = Annotated[Number, complex64, complex128]
@@ -14,6 +14,11 @@ _Complex = Annotated[Number, complex64, complex128]
 @equation
 def conjugate(z: _Complex) -> Sides:
     return tf.Conj(z), tf.Complex(tf.Real(z), tf.Neg(tf.Imag(z)))
+
+
+@equation(example=lambda z="2x3xcomplex<f32>": tf.ConjugateTranspose(z, [1, 0]))
+def adjoint(z: _Complex, order: Integer) -> Sides:
+    return tf.ConjugateTranspose(z, order), tf.Transpose(tf.Conj(z), order), order.type.rank == 1
 
 
 @equation

@@ -1,4 +1,4 @@
-"""Choosing among the boxes that a detector finds for several classes."""
+"""Choosing among the boxes that a detector finds."""
 
 import math
 from collections.abc import Sequence
@@ -62,3 +62,17 @@ def _suppress_in_row(row: Value, scores: Value, boxes: Value, sharers: Value, *l
     marks = tf.ScatterNd(expanded(chosen, 1), cast(tf.Less(up_to(limits[0]), count), i32), vector(sizes_of(own)))
     kept = expanded(tf.SelectV2(tf.Greater(marks, 0), own, -math.inf), 0)
     return tf.XlaDynamicUpdateSlice(scores, kept, vector([row, 0])), boxes, sharers, *limits
+
+
+@rule(
+    example=(
+        lambda boxes="4x4xf32", scores="4xf32": tf.NonMaxSuppression(boxes, scores, constant(2), 0.25),
+        lambda boxes="4x4xf32", scores="4xf32": tf.NonMaxSuppressionV2(boxes, scores, constant(2), 0.25),
+    )
+)
+def suppress_at_any_score(op: tf.NonMaxSuppression | tf.NonMaxSuppressionV2) -> Value:
+    """The first two versions are the later ones with no threshold on the scores."""
+    boxes, scores, most = op.operands[:3]
+    overlap = cast(op.iou_threshold, f32) if isinstance(op.iou_threshold, Value) else constant(op.iou_threshold, f32)
+    operands = cast(boxes, f32), cast(scores, f32), most, overlap, constant(tf.LEAST_SCORE, f32)
+    return tf.NonMaxSuppressionV4(*operands).typed(op.type, TensorType((), i32)).results[0]

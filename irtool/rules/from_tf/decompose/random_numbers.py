@@ -5,7 +5,7 @@ from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.dialects import tf
-from irtool.ir import Op, Value, f32, i32, i64, ui32, ui64
+from irtool.ir import Op, Value, f32, f64, i32, i64, ui32, ui64
 from irtool.rewrite import rule, splat
 from irtool.rules.build.tf import as_i32, bitcast, cast, expanded, gathered, reshaped, sliced, unstacked, up_to
 from irtool.rules.build.tfl import constant
@@ -37,16 +37,15 @@ def choose_algorithm(op: tf.StatelessRandomGetAlg) -> Value:
 def draw(op: tf.Stateless) -> Value | None:
     """Ten rounds of products and exclusive ors give four words for each counter, and each word a number."""
     shape, *operands = op.operands
-    if op.type.element.dtype.itemsize > 4 or (
-        isinstance(op, tf.FromCounter) and splat(operands[2]) not in philox.ALGORITHMS
-    ):
+    if op.type.element is f64 or (isinstance(op, tf.FromCounter) and splat(operands[2]) not in philox.ALGORITHMS):
         return None
     if isinstance(op, tf.FromSeed):
         (key, counter), ends = _key_and_counter(operands[0]), operands[1:]
     else:
         key, counter, ends = bitcast(operands[0], i64), bitcast(operands[1], i64), operands[3:]
     count = tf.Prod(as_i32(shape), [0], keep_dims=True)
-    words = _words(key, _counting_up(counter, tf.FloorDiv(tf.AddV2(reshaped(count, []), 3), 4)))
+    each = 4 // philox.words_in(op.type.element)
+    words = _words(key, _counting_up(counter, tf.FloorDiv(tf.AddV2(reshaped(count, []), each - 1), each)))
     samples = _SAMPLES[type(op).sample](words, op.type.element, *ends)
     return tf.Reshape(cast(tf.Slice(samples, [0], count), op.type.element), shape)
 
@@ -94,9 +93,13 @@ def _normal(words: Value, element: Any) -> Value:
 
 
 def _integers(words: Value, element: Any, *ends: Value) -> Value:
+    is_wide = philox.words_in(element) > 1
+    words = reshaped(words, [None, 2]) if is_wide else words
     if not ends:
         return bitcast(words, element)
     low, high = (cast(end, i64) for end in ends)
+    if is_wide:
+        return tf.AddV2(bitcast(tf.FloorMod(bitcast(words, ui64), bitcast(tf.Sub(high, low), ui64)), i64), low)
     return tf.AddV2(tf.FloorMod(_unsigned(words), tf.Sub(high, low)), low)
 
 

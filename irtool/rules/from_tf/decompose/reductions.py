@@ -43,6 +43,27 @@ def euclidean_norm(
     return tf.EuclideanNorm(x, axes, keep), tf.Sqrt(tf.Sum(tf.Square(x), axes, keep))
 
 
+@rule(example=lambda dy="?x2x3xf32": tf.BiasAddGrad(dy))
+def bias_gradient(op: tf.BiasAddGrad) -> Value | None:
+    """bias_add_grad(dy) -> sum(dy), along all axes but the channels"""
+    if not (rank := op.out_backprop.type.rank):
+        return None
+    channels = 1 if op.data_format == "NCHW" else rank - 1
+    return tf.Sum(op.out_backprop, constant([axis for axis in range(rank) if axis != channels]))
+
+
+@rule(example=lambda x="?x4xf32", targets="?xi32": tf.InTopKV2(x, targets, constant(2)))
+def count_better_scores(op: tf.InTopKV2) -> Value | None:
+    """in_top_k(x, t, k) -> sum(x > x[t]) < k, where t is a class and all of x is finite"""
+    x = op.predictions
+    if x.type.rank != 2:
+        return None
+    is_target = tf.Equal(expanded(op.targets, 1), cast(positions(x, 1), op.targets.type.element))
+    own = tf.Sum(tf.SelectV2(is_target, x, 0), [1], keep_dims=True)
+    is_valid = tf.LogicalAnd(tf.ReduceAny(is_target, [1]), tf.All(tf.IsFinite(x), [1]))
+    return tf.LogicalAnd(is_valid, tf.Less(tf.Sum(cast(tf.Greater(x, own), op.k.type.element), [1]), op.k))
+
+
 @rule(example=lambda x="2x1xf32", p="?x3xf32": tf.SoftmaxCrossEntropyWithLogits(x, p).results)
 def cross_entropy(op: tf.SoftmaxCrossEntropyWithLogits) -> Sequence[Value] | None:
     """cross_entropy(x, p) -> -sum(p * log_softmax(x)), and its gradient softmax(x) - p"""

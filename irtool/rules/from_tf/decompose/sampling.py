@@ -1,11 +1,12 @@
 """Ops that read an image between its pixels."""
 
 from collections.abc import Callable
+from typing import Any
 
 from irtool.dialects import tf
 from irtool.ir import Value, f32, i32
 from irtool.limits import MAX_LISTED_INTEGERS
-from irtool.rewrite import ints, rule
+from irtool.rewrite import contents, ints, rule
 from irtool.rules.build.tf import (
     Size,
     as_scalar,
@@ -24,14 +25,23 @@ from irtool.rules.build.tfl import constant
 _Read = Callable[[Value], Value]
 
 
-@rule(example=lambda x="?x3x4x2xf32": tf.ResizeBicubic(x, [5, 3], half_pixel_centers=True))
-def weigh_neighbours(op: tf.ResizeBicubic) -> Value | None:
-    """resize_bicubic(x) -> sum(x[neighbours] * weights), along the width and then the height, for static sizes"""
+@rule(
+    example=(
+        lambda x="?x3x4x2xf32": tf.ResizeBicubic(x, [5, 3], half_pixel_centers=True),
+        lambda x="?x7x4x2xf32": tf.ResizeArea(x, [3, 5]),
+        lambda x="?x7x4x2xf32": tf.ScaleAndTranslate(x, constant([3, 5]), [0.5, 1.25], [0.0, 1.0]),
+    )
+)
+def weigh_neighbours(op: tf.ResizeBicubic | tf.ResizeArea | tf.ScaleAndTranslate) -> Value | None:
+    """resize(x) -> sum(x[neighbours] * weights), along the width and then the height, for static sizes"""
     old, new, x = (op.images.type.shape or ())[1:-1], ints(op.size) or (), cast(op.images, f32)
     if not len(old) == len(new) == 2 or not all(size and 0 < size <= MAX_LISTED_INTEGERS for size in (*old, *new)):
         return None
+    settings: list[Any] = list(map(contents, op.operands[2:]))
+    if any(each is None for each in settings):
+        return None
     for axis in (2, 1):
-        sources, weights = op.grid.cubic(old[axis - 1], new[axis - 1])
+        sources, weights = op.taps(*settings, axis - 1, old[axis - 1], new[axis - 1])  # type: ignore[call-arg]
         weights = weights.reshape(*weights.shape, *[1] * (3 - axis))
         x = tf.Sum(tf.Mul(gathered(x, constant(sources), axis), weights), [axis + 1])
     return x

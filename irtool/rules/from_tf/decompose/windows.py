@@ -22,7 +22,7 @@ from irtool.rules.build.tf import (
     up_to,
 )
 from irtool.rules.build.tfl import constant
-from irtool.rules.query import numbers
+from irtool.rules.query import is_finite, is_float, numbers
 from irtool.semantics.window import Padding, Window
 
 _MAX_TAPS = 1024
@@ -82,6 +82,23 @@ def patches_as_slices(op: tf.ExtractImagePatches) -> Value | None:
     if op.images.type.rank != 4 or max(op.ksizes) > _MAX_TAPS:
         return None
     return _patches(op.images, op.ksizes, Window(op.strides, Padding(op.padding), op.rates), 0)
+
+
+@rule(
+    example=lambda x="?x?x5x2xf32": tf.Dilation2D(
+        x, np.arange(12.0).reshape(2, 3, 2), (1, 2, 1, 1), (1, 1, 2, 1), "SAME"
+    )
+)
+def greatest_sums(op: tf.Dilation2D) -> Value | None:
+    """dilation(x, w) -> max(patches(x) + w), for floats"""
+    shape = op.filter.type.static_shape
+    if op.input.type.rank != 4 or not is_float(op) or not shape or len(shape) != 3 or max(shape[:2]) > _MAX_TAPS:
+        return None
+    if op.padding == "SAME" and not is_finite(op.filter):  # an infinite weight would make the padding NaN
+        return None
+    taps = (shape[0] * shape[1], shape[2])
+    found = _patches(op.input, (1, *shape[:2], 1), Window(op.strides, Padding(op.padding), op.rates), -math.inf)
+    return tf.Max(tf.AddV2(reshaped(found, (*sizes_of(found)[:3], *taps)), reshaped(op.filter, taps)), [3])
 
 
 def _patches(x: Value, extent: Sequence[int], window: Window, fill: float) -> Value:
