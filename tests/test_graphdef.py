@@ -138,3 +138,11 @@ def test_a_cond_with_a_constant_in_its_branch_converts(samples, litert):
     irtool.convert(irtool.load("cond.pbtxt"), "cond.tflite", {"x": "2", "doubles": ""})
     results = [litert("cond.tflite", np.int32([3, 4]), np.array(each)) for each in (True, False)]
     assert np.reshape(results, (2, 2)).tolist() == [[6, 8], [3, 4]]
+
+
+@pytest.mark.parametrize("ending", [b"\r\n", b"\r"])
+def test_any_line_ending_ends_a_comment(samples, ending):
+    path = samples / "dense.pbtxt"
+    clean = irtool.to_text(irtool.load(path))
+    path.write_bytes((b"# A comment\n" + path.read_bytes()).replace(b"\n", ending))
+    assert irtool.to_text(irtool.load(path)) == clean

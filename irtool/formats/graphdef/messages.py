@@ -1,5 +1,6 @@
 """The protocol buffer messages of a GraphDef."""
 
+import io
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
@@ -117,7 +118,9 @@ def filled(empty: Any, contents: bytes, file: str, what: str, *, as_text: bool =
     """The message `empty`, read from `contents`. With `partly`, text may have fields that the message lacks."""
     try:
         if as_text:
-            text_format.Merge(contents.decode("utf-8-sig"), empty, allow_unknown_field=partly)
+            text_format.MergeLines(
+                io.TextIOWrapper(io.BytesIO(contents), "utf-8-sig"), empty, allow_unknown_field=partly
+            )
         else:
             empty.ParseFromString(contents)
     except text_format.ParseError as error:

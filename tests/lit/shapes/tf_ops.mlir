@@ -5,10 +5,10 @@
 
 // CHECK-LABEL: @tabulated(
 // CHECK-SAME: -> (tensor<5x2x!tf_type.string>, tensor<5x2x?xui8>, tensor<3x?x?x7xf32>, tensor<!tf_type.variant>, tensor<?x?x?x3xui8>)
-func.func @tabulated(%s: tensor<5x2x!tf_type.string>, %x: tensor<3x8x8x7xf32>, %size: tensor<2xi32>, %set: !set, %n: tensor<i64>, %file: !text) -> (!text, tensor<*xui8>, tensor<*xf32>, !set, tensor<*xui8>) {
+func.func @tabulated(%s: tensor<5x2x!tf_type.string>, %x: tensor<3x8x8x7xf32>, %size: tensor<2xi32>, %at: tensor<3x2xf32>, %set: !set, %n: tensor<i64>, %file: !text) -> (!text, tensor<*xui8>, tensor<*xf32>, !set, tensor<*xui8>) {
   %0 = "tf.StringUpper"(%s) : (tensor<5x2x!tf_type.string>) -> !text
   %1 = "tf.DecodeRaw"(%0) : (!text) -> tensor<*xui8>
-  %2 = "tf.ResizeArea"(%x, %size) : (tensor<3x8x8x7xf32>, tensor<2xi32>) -> tensor<*xf32>
+  %2 = "tf.ExtractGlimpse"(%x, %size, %at) : (tensor<3x8x8x7xf32>, tensor<2xi32>, tensor<3x2xf32>) -> tensor<*xf32>
   %3 = "tf.SkipDataset"(%set, %n) : (!set, tensor<i64>) -> !set
   %4 = "tf.DecodeGif"(%file) : (!text) -> tensor<*xui8>
   return %0, %1, %2, %3, %4 : !text, tensor<*xui8>, tensor<*xf32>, !set, tensor<*xui8>
@@ -18,7 +18,7 @@ func.func @tabulated(%s: tensor<5x2x!tf_type.string>, %x: tensor<3x8x8x7xf32>, %
 // CHECK-SAME: -> (tensor<*xui8>, tensor<?x?x?x?xf32>)
 func.func @operands_tell_nothing(%s: !text) -> (tensor<*xui8>, tensor<*xf32>) {
   %0 = "tf.DecodeRaw"(%s) : (!text) -> tensor<*xui8>
-  %1 = "tf.ResizeArea"() : () -> tensor<*xf32>
+  %1 = "tf.ExtractGlimpse"() : () -> tensor<*xf32>
   return %0, %1 : tensor<*xui8>, tensor<*xf32>
 }
 
