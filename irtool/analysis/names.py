@@ -1,9 +1,10 @@
 """What the user calls a value: its name in the text, or its tensor's name in the model."""
 
-from irtool.analysis.symbols import argument_names
+from irtool.analysis.symbols import argument_names, entry_tensors
 from irtool.dialects.func import Func
 from irtool.errors import Error, did_you_mean
 from irtool.ir import BlockArgument, Op, Value
+from irtool.ir.editing import result_position
 from irtool.ir.locations import FusedLocation
 from irtool.syntax import Wraps
 from irtool.syntax.naming import Names
@@ -25,7 +26,7 @@ def as_written(value: Value) -> Value:
     """The text shows no results of an op that an island wraps: the island's stand for them."""
     op = value.defining_op
     if op and isinstance(island := op.parent_op, Wraps) and island.wrapped is op:
-        return island.results[op.results.index(value)]
+        return island.results[result_position(value)]
     return value
 
 
@@ -35,7 +36,7 @@ def tensor_name(value: Value) -> str | None:
         return value.location.label
     op = value.defining_op
     assert op
-    position, written = op.results.index(value), op.location.written
+    position, written = result_position(value), op.location.written
     if isinstance(written, FusedLocation) and len(written.parts) == len(op.results):
         return written.parts[position].label
     return f"{written.label}:{position}" if written.label and position else written.label
@@ -44,8 +45,7 @@ def tensor_name(value: Value) -> str | None:
 def result_names(function: Func, position: int) -> list[str]:
     """What a result is called: in the model's signature, and as a tensor."""
     path = function.result_attributes(position).get("tf_saved_model.index_path", ())
-    entry = function.attributes.get("tf.entry_function")
-    tensors = str(entry.get("outputs", "")).split(",") if isinstance(entry, dict) else []
+    tensors = entry_tensors(function, "outputs")
     return [name for name in (*path, *tensors[position : position + 1]) if name and isinstance(name, str)]
 
 
@@ -56,9 +56,11 @@ def find_value(function: Func, name: str) -> Value:
     for value, spelling in named:
         known.setdefault(spelling, value)
     for position, argument in enumerate(function.arguments):
-        known = dict.fromkeys(argument_names(function, position), argument) | known
+        for spelling in argument_names(function, position):
+            known.setdefault(spelling, argument)
     for position, result in enumerate(function.returned):
-        known = dict.fromkeys(result_names(function, position), result) | known
+        for spelling in result_names(function, position):
+            known.setdefault(spelling, result)
     # Ops that a pass made of one share its name, and the last of them gives the tensor.
     known = {label: value for value, _ in named if (label := tensor_name(value))} | known
     for spelling in (name, f"{name}:0", name.removesuffix(":0"), f"{name}#0", name.removesuffix("#0")):

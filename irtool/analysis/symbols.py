@@ -1,12 +1,13 @@
 """Finding functions, their arguments, and what refers to them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from irtool.dialects.func import Func
 from irtool.dialects.tf_type import FuncAttr
 from irtool.errors import Error, counted, did_you_mean
-from irtool.ir import Op, SymbolRef
+from irtool.ir import Op, SymbolRef, resolve
 
 DEFAULT_SIGNATURE = "serving_default"
 EXPORTED_NAMES = "tf_saved_model.exported_names"
@@ -25,6 +26,17 @@ def references_in(root: Op) -> Iterator[SymbolRef]:
                 yield from _references(entries)
         if isinstance(initializer := getattr(op, "session_init_function", None), str):
             yield SymbolRef(initializer)
+
+
+def reached_from(root: Op) -> list[Op]:
+    """`root`, and each symbol that it names, at first hand or through others."""
+    reached, seen = [root], {root}
+    for user in reached:
+        for reference in references_in(user):
+            if (named := resolve(reference, user)) and named not in seen:
+                seen.add(named)
+                reached.append(named)
+    return reached
 
 
 def _references(attribute: Any) -> Iterator[SymbolRef]:
@@ -62,12 +74,22 @@ def _signature_keys(function: Func) -> list[str]:
     return [key for key in keys if isinstance(key, str)] if isinstance(keys, tuple) else []
 
 
+def entry_tensors(function: Func, side: str) -> Sequence[str]:
+    """The names that `tf.entry_function` lists as its "inputs" or its "outputs"."""
+    entry = function.attributes.get("tf.entry_function")
+    return _split_names(str(entry.get(side, ""))) if isinstance(entry, dict) else ()
+
+
+@lru_cache(maxsize=8)
+def _split_names(names: str) -> tuple[str, ...]:
+    return tuple(names.split(","))
+
+
 def argument_names(function: Func, position: int) -> list[str]:
     """What an argument is called: in the model's signature, as a tensor, and in the text."""
     argument = function.arguments[position]
     path = function.argument_attributes(position).get("tf_saved_model.index_path", ())
-    entry = function.attributes.get("tf.entry_function")
-    tensors = str(entry.get("inputs", "")).split(",") if isinstance(entry, dict) else []
+    tensors = entry_tensors(function, "inputs")
     names = [*path, *tensors[position : position + 1], argument.location.label, argument.ssa_name or f"%arg{position}"]
     return list(dict.fromkeys(name for name in names if name and isinstance(name, str)))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from irtool.ir.locations import UNKNOWN, Location
-from irtool.ir.op import Block, BlockArgument, Op, Region, Value
+from irtool.ir.op import Block, BlockArgument, Op, OpResult, Region, Value
 from irtool.ir.signature import Arity, Role
 
 AnOp = TypeVar("AnOp", bound=Op)
@@ -80,6 +80,11 @@ def defining_block(value: Value) -> Block | None:
     if isinstance(value, BlockArgument):
         return value.block
     return value.defining_op.parent if value.defining_op else None
+
+
+def result_position(value: Value) -> int:
+    """Which of its op's results it is."""
+    return value.position if isinstance(value, OpResult) else 0
 
 
 def captured_values(*regions: Region) -> list[Value]:

@@ -76,6 +76,9 @@ class Value:
 
 
 class BlockArgument(Value):
+    _position = 0
+    """Where it was last found."""
+
     def __init__(self, block: Block, type: Type, location: Location = UNKNOWN) -> None:
         self.block = block
         self.type = type
@@ -84,7 +87,12 @@ class BlockArgument(Value):
 
     @property
     def position(self) -> int:
-        return self.block.arguments.index(self)
+        arguments = self.block.arguments
+        if arguments[self._position : self._position + 1] != [self]:
+            self._position = arguments.index(self)
+            for position, argument in enumerate(arguments):
+                argument._position = position
+        return self._position
 
 
 class OpResult(Value):

@@ -114,6 +114,31 @@ def many_results(size: int) -> Iterable[str]:
     return f.returning(*[f.op("tf.Tanh", f.op("tf.Identity", each)) for each in f.arguments])
 
 
+def sum_of_branches(size: int) -> Iterable[str]:
+    """Quantized, its constants share their stored bytes and differ in their scales."""
+    f = _Function(_MATRIX)
+    factors = [f.constant(_number(n), "tensor<f32>", "tf.Const") for n in range(size // 2)]
+    return f.returning(f.op("tf.AddN", *[f.op("tf.Mul", f.arguments[0], each) for each in factors]))
+
+
+def shifts(size: int) -> Iterable[str]:
+    """Each constant is folded into the one before it."""
+    f = _Function(_MATRIX)
+    x = f.arguments[0]
+    for n in range(size // 2):
+        x = f.op("tf.AddV2", x, f.constant(_number(n), "tensor<8xf32>", "tf.Const"))
+    return f.returning(x)
+
+
+def computed_shapes(size: int) -> Iterable[str]:
+    f = _Function("tensor<?x?x8xf32>")
+    x = f.arguments[0]
+    for _ in range(size // 4):
+        shape = f.op("tf.Shape", x, type="tensor<3xi32>")
+        x = f.op("tf.Reshape", f.op("tf.AddV2", f.op("tf.Tanh", x), x), shape, type="tensor<*xf32>")
+    return f.returning(x)
+
+
 def _small_function(name: str, number: int) -> list[str]:
     f = _Function(_MATRIX, name=name)
     bias = f.constant(_number(number), "tensor<8xf32>", "tf.Const")

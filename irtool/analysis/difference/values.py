@@ -50,7 +50,8 @@ def gaps(first: Run, second: Run, tolerance: float) -> list[Gap]:
 
 def paired_positions(first: list[set[str]], second: list[set[str]]) -> list[int]:
     """For each of the first, the one of the second that shares a name with it; by place unless all have one."""
-    named = [next((n for n, others in enumerate(second) if names & others), -1) for names in first]
+    places = {name: position for position in reversed(range(len(second))) for name in second[position]}
+    named = [min((places[name] for name in names if name in places), default=-1) for names in first]
     return named if sorted(named) == list(range(len(second))) else list(range(len(first)))
 
 

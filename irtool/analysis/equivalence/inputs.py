@@ -7,6 +7,7 @@ from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.analysis.samples import random_tensor
+from irtool.analysis.symbols import reached_from
 from irtool.dialects.quant.types import StoredType, UniformType
 from irtool.ir import Array, ComplexType, Constant, FloatType, IndexType, IntegerType, Op, TensorType, Type, i1
 from irtool.ir.elements import compact
@@ -19,7 +20,7 @@ _SPECIAL = (0.0, -0.0, 1.0, -1.0, float("inf"), float("-inf"))
 
 
 class Constants:
-    """The numbers that a program mentions, where its thresholds and its exact cases lie."""
+    """The numbers that a function and its callees mention, where its thresholds and its exact cases lie."""
 
     def __init__(self, root: Op) -> None:
         self.root = root
@@ -27,7 +28,7 @@ class Constants:
     @cached_property
     def numbers(self) -> list[Any]:
         found: dict[Any, None] = {}
-        for op in self.root.walk():
+        for op in (op for each in reached_from(self.root) for op in each.walk()):
             if isinstance(op, Constant):
                 if (contents := op.contents) is not None and contents.dtype.kind in "iufV":
                     found |= dict.fromkeys(compact(contents).flat[:8].tolist())

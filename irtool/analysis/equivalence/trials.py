@@ -187,7 +187,7 @@ class _Search:
     def __init__(self, function: Func) -> None:
         self.function = function
         self.types: Sequence[Type] = function.function_type.inputs
-        self.constants = Constants(function.parent_op or function)
+        self.constants = Constants(function)
         self.rng = np.random.default_rng(0)
         self.trials: list[Trial] = []
         self.errors: list[CannotRunError] = []

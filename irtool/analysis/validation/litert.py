@@ -24,7 +24,19 @@ from irtool.dialects.func import Func
 from irtool.dialects.quant import UniformType
 from irtool.dialects.tfl.custom import DETECTION, TRANSPOSE_BIAS, detector_of
 from irtool.errors import counted
-from irtool.ir import UNKNOWN, Array, Constant, Diagnostic, FloatType, IntegerType, IRError, Op, Value, report
+from irtool.ir import (
+    UNKNOWN,
+    Array,
+    Constant,
+    Diagnostic,
+    FloatType,
+    IntegerType,
+    IRError,
+    Op,
+    SymbolTable,
+    Value,
+    report,
+)
 from irtool.progress import showing
 from irtool.semantics import Tensor
 from irtool.semantics.tensor import spell
@@ -96,10 +108,8 @@ def _trials(function: Func, given: UserSamples, source: Op | None) -> list[Trial
         for trial in trials
         if trial.inputs.floats not in _BEYOND_THE_KERNELS and all(x.size != 0 for x in trial.arguments)
     ]
-    original = (
-        next((each for each in source.walk(Func) if each.sym_name == function.sym_name), None) if source else None
-    )
-    return [trial for trial in usual if not (original and _fails(original, trial))] or trials[:1]
+    original = source.lookup(function.sym_name) if isinstance(source, SymbolTable) else None
+    return [trial for trial in usual if not (isinstance(original, Func) and _fails(original, trial))] or trials[:1]
 
 
 def _leaves_slots_unset(function: Func, trial: Trial) -> bool:

@@ -286,6 +286,6 @@ def _ends(maps: list[Any], tensors: list[Any]) -> Ends:
     for each in maps:
         positions, earlier = places[key := id(each.tensorIndex)], named[key]
         named[key] += 1
-        position = positions[earlier if earlier < len(positions) else 0] if positions else name_of(each.tensorIndex)
-        ends.append((name_of(each), position))
+        end = positions[earlier if earlier < len(positions) else 0] if positions else name_of(each.tensorIndex)
+        ends.append((name_of(each), end))
     return tuple(ends)

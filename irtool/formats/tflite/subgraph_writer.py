@@ -22,6 +22,7 @@ from irtool.formats.tflite.tensors import bytes_of, tensor_of
 from irtool.formats.tflite.versions import version_of
 from irtool.ir import BlockArgument, Constant, DenseElements, IntegerAttr, IRError, Op, Region, Value, none
 from irtool.ir.attributes import to_bytes
+from irtool.ir.editing import result_position
 from irtool.ir.locations import NameLocation
 from irtool.progress import progress
 
@@ -188,7 +189,8 @@ class SubgraphWriter:
 
     def _twin(self, tensor: Any, number: object = None) -> Any:
         """An earlier constant that is the same in every field."""
-        alike = self._twins.setdefault((tensor.name, id(tensor.buffer), number), [])
+        scales = listed(tensor.quantization and tensor.quantization.scale)
+        alike = self._twins.setdefault((tensor.name, id(tensor.buffer), number, *listed(tensor.shape), *scales), [])
         if (twin := next((each for each in alike if not differences(each, tensor)), None)) is None:
             alike.append(tensor)
         return twin
@@ -202,7 +204,7 @@ class SubgraphWriter:
                 name or f"{self._prefix}arg{len(self._tensors)}",
             )
         else:
-            position, owner = op.results.index(value), "constant" if constants.is_stored(op) else op.op_name
+            position, owner = result_position(value), "constant" if constants.is_stored(op) else op.op_name
             extras = extras_at(op.location, owner).get(f"tensor{position}")
             if self.exporter.imitates_upstream and isinstance(op.location.written, NameLocation):
                 name = op.location.label
