@@ -26,8 +26,11 @@ TOLERANCES = {8: 0.1, 16: 0.025}
 """A relative error at the outputs past which it is worth running some ops in floats."""
 _NEAR_THE_FLOOR = 1.5
 """Where the weights alone cause more than that, the error may be this factor past theirs."""
-_MOST_NOISE, _HALVINGS = 0.25, 7
+_MOST_NOISE, _HALVINGS = 0.25, 5
 """Each rung halves the noise that an integer op may have, and the last allows none."""
+_RUINED, _CULPRITS, _WORTH_FLOATS = 2, 3, 0.75
+"""Up to this factor past the tolerance, only so many rungs are tried, and they must leave this share of the error."""
+_DYNAMIC_NOISE = 0.06
 _WORK_OF_A_RUNG = 1e10
 _STEPS_FROM_ZERO = 8
 
@@ -128,11 +131,17 @@ class Ladder:
         static = {op: self._static_noise(op) for op in self.ops}
         dynamic: dict[Op, float] = {op: self._dynamic_noise(op) for op in self.ops if isinstance(op, tfl.Affine)}
         first = 0.99 * min(max(static.values(), default=0), _MOST_NOISE)
-        limits = [math.inf, *(first / 2**number for number in range(_HALVINGS)), -1]
+        halved = [math.inf, *(first / 2**number for number in range(_HALVINGS)), -1]
+        # A layer is several times slower if it does not even quantize its input as it runs, so that comes last.
+        lenient = _DYNAMIC_NOISE * 2.0 ** (8 - (self.base.activation_bits or 0))
+        limits = [*((each, max(each, lenient)) for each in halved), (-1, lenient / 2), (-1, -1)]
 
         @cache
         def rung(number: int) -> tuple[float, Plan, Built]:
-            noisy = ({op for op, noise in each.items() if noise > limits[number]} for each in (static, dynamic))
+            noisy = (
+                {op for op, noise in each.items() if noise > limit}
+                for each, limit in zip((static, dynamic), limits[number], strict=True)
+            )
             plan, built = self._built(*noisy)
             return self._error(built), plan, built
 
@@ -142,6 +151,10 @@ class Ladder:
             return bisect_left(range(len(limits) - 1), True, lo=1, key=lambda number: rung(number)[0] <= error)
 
         with showing("choosing the ops that stay float"):
+            if not is_strict and tolerance < rung(0)[0] <= _RUINED * tolerance:
+                # No more than the culprits go, since such a model is of use as it is, and integers were asked for.
+                few = min(map(rung, range(1, _CULPRITS + 1)), key=lambda found: max(found[0], tolerance))
+                return (few if few[0] < _WORTH_FLOATS * rung(0)[0] else rung(0))[1:]
             chosen = rung(lowest_within(tolerance))
             if chosen[0] > tolerance and not is_strict:
                 chosen = rung(lowest_within(_NEAR_THE_FLOOR * chosen[0]))

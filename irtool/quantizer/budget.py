@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from functools import cache, partial
-from operator import getitem
 
 import irtool.lazy_numpy as np
 from irtool.dialects import tfl
@@ -75,9 +74,12 @@ def _frontier(
         kept = order[np.r_[True, harms[order][1:] < np.minimum.accumulate(harms[order])[:-1]]]
         sizes, harms = sizes[kept], harms[kept]
         choices = np.column_stack([choices[kept // len(offered)], (kept % len(offered)).astype(np.int8)])
-    precisions = list(map(list, options.values()))
+    precisions = [list(offered) for offered in options.values()]
     rows = choices[np.unique(np.floor(np.log(sizes + 1) / _STRIDE), return_index=True)[1]].tolist()
-    return [*(tuple(map(getitem, precisions, row)) for row in rows), (Precision.FLOAT32,) * len(options)]
+    return [
+        *(tuple(each[at] for each, at in zip(precisions, row, strict=True)) for row in rows),
+        (Precision.FLOAT32,) * len(options),
+    ]
 
 
 def _harms(bench: Bench, options: Mapping[Weights, Options]) -> dict[tuple[Weights, Precision], float]:

@@ -8,6 +8,7 @@ from irtool.dialects import tfl
 from irtool.dialects.func import Func
 from irtool.dialects.quant import Quantizable, is_quantized
 from irtool.ir import UNIT, Array, Constant, Op, Value, clone, f16, f32, insert_after, insert_before, replace
+from irtool.ir.locations import NameLocation
 from irtool.passes.quantization import model
 from irtool.passes.quantization.query import STAYS_FLOAT, dequantize, is_real, stored_constant
 from irtool.quantizer.rounding import Rounded
@@ -83,6 +84,8 @@ def build(module: Op, plan: Plan, target: Op, run: Callable[..., object]) -> Bui
         op.attributes.pop(STAYS_FLOAT, None)
         if _ORIGIN in op.attributes:
             origins[op] = sources[int(op.attributes.pop(_ORIGIN))]
+        elif isinstance(op, tfl.Quantize) and is_quantized(op.input.type) and ";" in (name := op.location.label or ""):
+            op.location = NameLocation(name.partition(";")[0])  # it need not repeat all the parts of a fused op
         if op not in unrounded:
             _take_integer_weights(op)
     functions: dict[Func, Func] = {op: twins[op] for op in sources if isinstance(op, Func)}  # type: ignore[misc]

@@ -104,14 +104,17 @@ class _Process:
                 list(map(str, command)), stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log
             )
         self.mapped: Any = b""
+        self.loads = 0
 
     def load(self, module: Op) -> None:
         from irtool.formats.tflite import Settings, export_module, write_model
 
-        (path := self.folder / "model.tflite").unlink(missing_ok=True)
+        last, self.loads = self.folder / f"{self.loads}.tflite", self.loads + 1
+        path = self.folder / f"{self.loads}.tflite"
         with path.open("wb") as file:
             write_model(*export_module(module, Settings()), file)
         self._ask(str(path))
+        last.unlink(missing_ok=True)  # only now, since Windows keeps a file that is mapped
 
     def run(self, arguments: Mapping[int, Array]) -> list[Array]:
         """The results are valid until the next run."""

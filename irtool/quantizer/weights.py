@@ -123,7 +123,8 @@ def find_weights(module: Op, exact: Collection[Op]) -> list[Weights]:
     counts = Counter[str]()
     for weights in found.values():
         op = weights.ops[0]
-        name = (tensor_name(op.results[0]) or op.results[0].ssa_name or op.op_name).partition(";")[0]
+        # A fused op has the names of all its parts, and the layer's own is the last.
+        name = (tensor_name(op.results[0]) or op.results[0].ssa_name or op.op_name).rstrip(";").rpartition(";")[2]
         counts[name] += 1
         weights.name = name if counts[name] == 1 else f"{name}#{counts[name]}"
     return list(found.values())
