@@ -91,6 +91,23 @@ def bicubic(n):
     return upsampler(n).replace("tfl.resize_bilinear", "tf.ResizeBicubic")
 
 
+def residual(n):
+    """Its two branches shrink by different formulas, which agree for even sizes."""
+    x, half = (f"tensor<1x{each}x{each}x3xf32>" for each in (n, n // 2))
+
+    def pooled(size, stride, padding):
+        window = f"filter_height = {size} : i32, filter_width = {size} : i32"
+        return f'{{{window}, {NONE}, padding = "{padding}", stride_h = {stride} : i32, stride_w = {stride} : i32}}'
+
+    return f"""func.func @main(%x: {x}) -> tensor<1x1x1x3xf32> {{
+  %a = "tfl.max_pool_2d"(%x) {pooled(2, 2, "VALID")} : ({x}) -> {half}
+  %b = "tfl.max_pool_2d"(%x) {pooled(3, 2, "SAME")} : ({x}) -> {half}
+  %s = tfl.add %a, %b {{{NONE}}} : {half}
+  %y = "tfl.average_pool_2d"(%s) {pooled(n // 2, 1, "VALID")} : ({half}) -> tensor<1x1x1x3xf32>
+  return %y : tensor<1x1x1x3xf32>
+}}"""
+
+
 def dilated(n):
     extra = -(n + 6) % 4
     x, y = f"tensor<1x{n}x{n}x3xf32>", f"tensor<1x{n + 2}x{n + 2}x3xf32>"
@@ -160,13 +177,16 @@ def sequence(n):
     ("model", "shape"),
     [
         *((each, "1x8x8x3") for each in (pool, greatest, mean_by_sum, upsampler, skip_connection, recurrence)),
-        *((each, "1x8x8x3") for each in (bicubic, dilated, half_computed_reshape, sequence)),
+        *((each, "1x8x8x3") for each in (bicubic, residual, dilated, half_computed_reshape, sequence)),
         (sequence, "?x8x8x3"),
-        *((each, "1x?x?x3") for each in (pool, greatest, upsampler, skip_connection, recurrence)),
+        *((each, "1x?x?x3") for each in (pool, greatest, residual, upsampler, skip_connection, recurrence)),
     ],
 )
 def test_a_constant_follows_the_size_that_it_stood_for(model, shape):
-    resized, x = irtool.parse(model(5)), np.random.default_rng(0).normal(size=(1, 8, 8, 3)).astype("f")
+    resized, x = (
+        irtool.parse(model(6 if model is residual else 5)),
+        np.random.default_rng(0).normal(size=(1, 8, 8, 3)).astype("f"),
+    )
     irtool.opt(resized, f"resize-inputs=inputs=0={shape}")
     (actual,), (expected,) = (irtool.run(each, {0: x}).values() for each in (resized, irtool.parse(model(8))))
     np.testing.assert_allclose(actual, expected, atol=1e-6, strict=True)

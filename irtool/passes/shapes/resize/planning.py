@@ -200,7 +200,11 @@ class _Finding(_Resized):
             pass
         except AmbiguousError as error:
             self.refuse(op, str(error))
-        return super().evaluate(op, operands)
+        results = super().evaluate(op, operands)
+        if isinstance(op, ControlFlow) or all(is_known(dim) for each in results for dim in each.shape or ()):
+            return results
+        # A broadcast of (n + 1) // 2 with n // 2 has no formula, and would hide from all that follows that it changes.
+        return super().evaluate(op, self.plan.sizes.aligned(operands))
 
     def _edit(self, op: Op, operands: list[Tensor]) -> Edit | None:
         if isinstance(op, Loop):
