@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import irtool.lazy_numpy as np
 from irtool.ir import Array
 
-_PANEL = 48
+_PANEL = 16
 _DAMPING = 0.01
 _DOUBT = 0.3
 """How far to distrust the correlations of as many inputs as they have elements."""
@@ -18,40 +18,60 @@ _DOUBT = 0.3
 
 @dataclass(frozen=True)
 class Feedback:
+    """For runs of columns that are equally long, and are rounded side by side."""
+
     columns: Array
-    """In the order of their rounding: those whose inputs vary most go first, while others can make up for them."""
+    """[run, k], in the order of their rounding: those whose inputs vary most go first, while others can make up."""
     shares: Array
-    """[k, j]: how much of the error of the j-th is added to the k-th."""
+    """[run, k, j]: how much of the error of the j-th is added to the k-th."""
 
 
 def feedbacks(inputs: Array, span: int, own_weight: float = 0) -> list[Feedback]:
-    """For inputs in rows, with one for each run of at most `span` columns, since the work grows with its cube.
+    """For inputs in rows. A run has at most `span` columns, since the work grows with its cube.
 
     `own_weight` says how much the errors count in themselves, as those of a table that is looked up too do.
     """
-    found = []
-    for run in np.array_split(np.arange(inputs.shape[1]), -(-inputs.shape[1] // span)):
-        part = inputs[:, run[0] : run[-1] + 1]
-        part = part / max(float(np.abs(part).max()), 1e-30)
-        covariance = (part.T @ part).astype(np.float64)
-        variances = covariance.diagonal().copy()
-        damping = _DAMPING * variances.mean() + own_weight * np.median(variances) + 1e-12
-        covariance[np.diag_indices(len(run))] += damping + _DOUBT * len(run) / len(part) * variances
-        rising = np.argsort(variances, kind="stable")
-        lower = np.linalg.cholesky(covariance[rising][:, rising])
-        shares = (lower / lower.diagonal())[::-1, ::-1].T
-        found.append(Feedback(run[rising[::-1]], np.ascontiguousarray(shares, np.float32)))
-    return found
+    depth = inputs.shape[1]
+    length = -(-depth // -(-depth // span))
+    whole = depth - depth % length
+    parts = [(0, inputs[:, :whole], length), (whole, inputs[:, whole:], depth - whole)]
+    return [_feedback(part.reshape(len(part), -1, size), start, own_weight) for start, part, size in parts if size]
 
 
-def compensated(matrix: Array, runs: list[Feedback], nearest: Callable[[Array, int], Array]) -> Array:
-    """`matrix` rounded. `nearest` gives the representable numbers nearest to some for a column."""
-    columns = np.array(matrix.T, np.float32, order="C")
-    for run in runs:
-        errors = columns[run.columns]
-        for start in range(0, len(errors), _PANEL):
-            wanted = errors[start : start + _PANEL] + run.shares[start : start + _PANEL, :start] @ errors[:start]
-            for at, column in enumerate(run.columns[start : start + _PANEL].tolist(), start):
-                columns[column] = nearest(wanted[at - start] + run.shares[at, start:at] @ errors[start:at], column)
-                errors[at] -= columns[column]
-    return columns.T
+def _feedback(inputs: Array, start: int, own_weight: float) -> Feedback:
+    count, runs, length = inputs.shape
+    if not 1e-12 < (greatest := max(inputs.max(), -inputs.min())) < 1e12:  # their squares must fit f32
+        inputs = inputs / max(greatest, 1e-37)
+    lower, order = np.empty((runs, length, length), np.float32), np.empty((runs, length), np.intp)
+    for run in range(runs):
+        covariance = inputs[:, run].T @ inputs[:, run]
+        variances = covariance.diagonal().astype(np.float64)
+        damping = _DAMPING * variances.mean() + own_weight * np.median(variances) + 1e-30
+        covariance[np.diag_indices(length)] += damping + _DOUBT * length / count * variances
+        order[run] = rising = np.argsort(variances, kind="stable")
+        factor = np.linalg.cholesky(covariance.take(rising, 0).take(rising, 1))
+        lower[run] = (factor / factor.diagonal())[::-1, ::-1].T
+    return Feedback(order[:, ::-1] + start + length * np.arange(runs)[:, None], lower)
+
+
+def compensated(matrix: Array, found: list[Feedback], nearest: Callable[[Array, Array], Array]) -> Array:
+    """`matrix` rounded. `nearest` gives the representable numbers nearest to some for each of several columns."""
+    columns = _transposed(matrix)
+    for feedback in found:
+        errors, shares = columns[feedback.columns], feedback.shares
+        for start in range(0, errors.shape[1], _PANEL):
+            panel = slice(start, start + _PANEL)
+            wanted = errors[:, panel] + shares[:, panel, :start] @ errors[:, :start]
+            for at, chosen in enumerate(feedback.columns.T[panel], start):
+                owed = shares[:, at, None, start:at] @ errors[:, start:at]
+                columns[chosen] = rounded = nearest(wanted[:, at - start] + owed[:, 0], chosen)
+                errors[:, at] -= rounded
+    return _transposed(columns)
+
+
+def _transposed(matrix: Array) -> Array:
+    """In strips, which stay in the cache."""
+    result = np.empty(matrix.shape[::-1], np.float32)
+    for start in range(0, len(matrix), 64):
+        result[:, start : start + 64] = matrix[start : start + 64].T
+    return result

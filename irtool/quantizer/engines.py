@@ -12,6 +12,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 import irtool.lazy_numpy as np
 from irtool.analysis.calibration import Samples
 from irtool.analysis.interpreter import Interpreter
@@ -211,7 +213,8 @@ def _suits_litert(function: Func) -> bool:
 
 @contextmanager
 def started_engine() -> Iterator[Engine]:
-    with tempfile.TemporaryDirectory() as folder:
+    # The products are many and small, so further threads would only spin between them.
+    with tempfile.TemporaryDirectory() as folder, threadpool_limits(1, "blas"):
         engine = Engine(Path(folder))
         try:
             yield engine

@@ -30,7 +30,7 @@ _PREFERENCES = {
 }
 _EIGHT_BITS = Precision.DYNAMIC_RANGE, Precision.WEIGHT_ONLY
 
-_QUICK, _THOROUGH = (1024, 384), (4096, 4096)
+_QUICK, _THOROUGH = (768, 192), (4096, 4096)
 """How many of a layer's inputs to keep, and how many of its columns may make up for each other's errors."""
 
 

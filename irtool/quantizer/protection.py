@@ -12,6 +12,7 @@ from irtool.dialects.quant import Scaling
 from irtool.errors import Error
 from irtool.ir import Constant, FloatType, Op, Region, Value
 from irtool.passes.quantization.query import is_real, scaling, stored_form
+from irtool.quantizer.statistics import is_clamped
 from irtool.rewrite import contents
 from irtool.semantics import Branch, Call, Loop
 
@@ -126,9 +127,8 @@ def _divisor(op: Op) -> Value | None:
 
 def _starts_a_magnitude(op: Op) -> bool:
     """What comes before such an op may pass through zero anyway."""
-    is_clamped = getattr(op, "fused_activation_function", None) in (tfl.Activation.RELU, tfl.Activation.RELU6)
     is_square = isinstance(op, tfl.Mul) and op.lhs is op.rhs
-    return is_clamped or is_square or isinstance(op, (_NEVER_NEGATIVE, _LAYERS))
+    return is_clamped(op) or is_square or isinstance(op, (_NEVER_NEGATIVE, _LAYERS))
 
 
 def _matching(ops: Sequence[Op], patterns: Sequence[str]) -> list[Op]:

@@ -96,8 +96,8 @@ class Rounder:
         matrix, by_block = self.matrix, np.ascontiguousarray(steps.T)
         least, greatest = map(np.float32, bounds)
 
-        def nearest(wanted: Array, column: int) -> Array:
-            step = by_block[column // width]
+        def nearest(wanted: Array, columns: Array) -> Array:
+            step = by_block[columns // width] if len(by_block) > 1 else by_block
             return np.minimum(np.maximum(np.rint(wanted / step), least), greatest) * step
 
         if self._feedbacks:

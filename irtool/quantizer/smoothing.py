@@ -19,7 +19,7 @@ from irtool.quantizer.weights import Weights, bias_of, replace_constant
 from irtool.rewrite import contents
 from irtool.rules.build.tfl import constant, fused
 
-_SAMPLES, _PATCHES, _CHANNELS = 6, 512, 128
+_SAMPLES, _PATCHES, _CHANNELS = 4, 256, 32
 _EXPONENTS = (0.25, 0.5, 0.75, 1.0)
 _WIDEST = 32
 """The ratio of the scales is at most this, since a channel that was quiet on a few samples need not stay so."""

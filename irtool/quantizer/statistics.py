@@ -28,11 +28,14 @@ class Distribution:
     lows: list[Array] = field(default_factory=list)
     highs: list[Array] = field(default_factory=list)
 
-    def add(self, array: Array, places: Array) -> None:
-        """`places` are fractions of its size."""
+    def add(self, array: Array, places: Array, is_clamped: bool) -> None:
+        """`places` are fractions of its size. If it `is_clamped` at zero, its least element need not be sought."""
         flat = array.reshape(-1)
         whole = flat.size - flat.size % _LANES
-        for kept, extreme, sign in ((self.lows, np.minimum, 1), (self.highs, np.maximum, -1)):
+        sides = [(self.highs, np.maximum, -1), (self.lows, np.minimum, 1)]
+        if is_clamped:
+            self.lows[:] = [np.zeros(1, np.float32)]
+        for kept, extreme, sign in sides[: 1 if is_clamped else 2]:
             kept += [extreme.reduce(flat[:whole].reshape(-1, _LANES))] if whole else []
             kept += [flat[whole:].copy()] if whole < flat.size else []
             if len(kept) > 64:  # np.sort puts a NaN last, so it is looked for apart
@@ -92,6 +95,10 @@ class Statistics:
         return found[0] if len(found[0]) and np.isfinite(found[0]).all() else None
 
 
+def is_clamped(value: object) -> bool:
+    return getattr(value, "fused_activation_function", None) in (tfl.Activation.RELU, tfl.Activation.RELU6)
+
+
 def has_patches(op: Op) -> bool:
     return isinstance(op, tfl.FullyConnected | tfl.Convolution2D) and op.filter.type.static_shape is not None
 
@@ -125,7 +132,7 @@ def observe(
                 value: Value, array: Array, places: Array = places, rows: int = quota * (index in fitted)
             ) -> None:
                 if value in described and array.size:
-                    found.distributions.setdefault(value, Distribution()).add(array, places)
+                    found.distributions.setdefault(value, Distribution()).add(array, places, is_clamped(value))
                 for op in readers.get(value, ()) if rows and array.size else ():
                     kept = found.patches.setdefault(op, [])
                     kept.append(_patches(op, array, rows, rng))

@@ -20,10 +20,12 @@ from irtool.passes.quantization.query import (
     stored_form,
 )
 from irtool.passes.quantization.statistics import round_as_observed, settle_statistics
-from irtool.rewrite import apply_rules, fold, register_pass, rule
+from irtool.rewrite import RuleSet, apply_rules, fold, register_pass, rule
 from irtool.rules.spelling import respell_constant
 
 _PIXEL_RANGE = 0, 255
+_FOLDING = RuleSet(fold, where=lambda op: not isinstance(op, tfl.Dequantize))
+"""A dequantize is never folded, and to find that out would widen all the weights."""
 
 
 @register_pass("tfl-prepare-quantize", rounds=True)
@@ -63,7 +65,7 @@ def prepare_quantize(
             if is_real(argument) and not sole_quantize(argument):
                 interpose(argument, dequantize(quantize(argument, storage.covering(*_PIXEL_RANGE))))
     signs = [store_signed] if quantize_signed else []
-    apply_rules(function, [fold, respell_constant, signs, round_as_observed.given(storage=storage)])
+    apply_rules(function, [_FOLDING, respell_constant, signs, round_as_observed.given(storage=storage)])
     _return_rounded_values(function)
     policy = Policy(
         storage,
