@@ -149,8 +149,8 @@ class Op(Value):
     parent: Block | None
     previous_op: Op | None
     next_op: Op | None
-    verified_state: object
-    """How it was when it last passed the verifier."""
+    verified_state: Any
+    """What the verifier remembers of it."""
     sketch: dict[str, Any]
 
     def __init_subclass__(

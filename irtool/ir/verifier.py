@@ -17,19 +17,17 @@ from irtool.ir.types import IntegerType
 def verify(root: Op) -> None:
     """Raise IRError with the first fault of each function, if there is any.
 
-    An op is checked again only if it, an operand's producer, an op that holds it or a symbol has changed since it
-    last passed.
+    Most ops are pure, and like an earlier one in all that their checks look at, so they pass at once. So does one that
+    is as it was when it last passed, unless an op that holds it or a symbol has changed.
     """
     verifier = _Verifier()
     try:
-        verifier.check_holder(root, set(), afresh=False)
+        verifier.check_holder(root, set(), None)
         if verifier.errors:
             raise IRError.of_all(verifier.errors)
     except Exception:
-        for op in (ops := root.walk()):
-            op.verified_state = None
         # An op's own checks look at its neighbours' fields, so one that does not fit its signature is the true fault.
-        for op in ops:
+        for op in root.walk():
             check_signature(op)
         raise
 
@@ -62,28 +60,24 @@ def check_types(op: Op) -> None:
 
 
 class _Verifier:
-    """Where its methods work `afresh`, no op is taken to be as it was when it last passed."""
+    """A `context` stands for all that holds an op, and for the symbols. It is a new object once they change."""
 
     def __init__(self) -> None:
         self.errors: list[IRError] = []
-        self.changed: set[Value] = set()
-        """The results of the ops so far that have changed."""
         self.well_typed: set[object] = set()
         self.accepted: dict[object, Sequence[int]] = {}
         """The likeness of each pure op that passed, with the positions of the constants that it may have read."""
 
-    def check_holder(self, op: Op, visible: set[Value], afresh: bool) -> None:
-        if (state := _state_with_symbols(op)) != op.verified_state:
-            self.changed.update(op.results)
-            afresh = True
+    def check_holder(self, op: Op, visible: set[Value], context: object) -> None:
+        state = context, _state_with_symbols(op)
+        if op.verified_state is None or op.verified_state[0] != state:
+            op.verified_state = state, object()
         self._check_alone(op)
         for region in op.regions:
-            self._check_region(op, region, set() if isinstance(op, Isolated) else visible, afresh)
-        op.verified_state = state
+            self._check_region(op, region, set() if isinstance(op, Isolated) else visible, op.verified_state[1])
 
-    def _check_region(self, owner: Op, region: Region, visible: set[Value], afresh: bool) -> None:
+    def _check_region(self, owner: Op, region: Region, visible: set[Value], context: object) -> None:
         unordered = len(region.blocks) == 1 and isinstance(owner, (Unordered, UnknownOp))
-        afresh |= unordered and not isinstance(owner, SymbolTable)  # a producer may come after its user
         # Down the tree of dominators. A list on the stack holds the values to hide on the way back up.
         dominated = dominator_tree(region)
         stack: list[Block | list[Value]] = [*region.blocks[:1]]
@@ -92,69 +86,63 @@ class _Verifier:
                 visible.difference_update(step)
             else:
                 visible.update(_values_of(step) if unordered else step.arguments)
-                self._check_block(owner, step, visible, afresh)
+                self._check_block(owner, step, visible, context)
                 if len(region.blocks) > 1 or not isinstance(owner, Isolated):
                     stack += [_values_of(step), *reversed(dominated[step])]
         if unreachable := [block for block in region.blocks if block not in dominated]:
             everything = visible.union(*map(_values_of, region.blocks))
             for block in unreachable:
                 everything.difference_update(result for op in block for result in op.results)
-                self._check_block(owner, block, everything, afresh=True)
+                self._check_block(owner, block, everything, context)
 
-    def _check_block(self, owner: Op, block: Block, visible: set[Value], afresh: bool) -> None:
-        changed = self.changed
+    def _check_block(self, owner: Op, block: Block, visible: set[Value], context: object) -> None:
         for op in block:
             try:
-                if not visible.issuperset(operands := op.operands):
+                if not visible.issuperset(op.operands):
                     raise _invisible_operand(op, visible)
                 if op.regions:
-                    self.check_holder(op, visible, afresh)
-                elif op.next_op is None:
+                    self.check_holder(op, visible, context)
+                elif op.operands and not op._effects and op.next_op is not None:
+                    self._check_pure(op, context)
+                else:
                     self._check_alone(op)
-                elif (
-                    (is_new := (state := state_of(op)) != op.verified_state)
-                    or afresh
-                    or not changed.isdisjoint(operands)
-                ):
-                    if operands and not op._effects:
-                        self._check_pure(op)
-                    else:
-                        self._check_alone(op)
-                    if is_new:
-                        op.verified_state = state
-                        changed.update(op.results)
             except IRError as error:
                 if not isinstance(owner, SymbolTable):
                     raise
                 self.errors.append(error)
             visible.update(op.results)
 
-    def _check_pure(self, op: Op) -> None:
-        """Most repeat an earlier op in all that their checks look at. Of a tensor of weights that is only the type."""
-        operands, fields = op.operands, map(id, map(vars(op).get, op.signature.attribute_names))
-        likeness: tuple[object, ...] = (type(op), op.parent, op.operand_sizes, len(operands), *fields)
-        likeness += (*map(type, operands), *map(type_of, operands + op.results))
+    def _check_pure(self, op: Op, context: object) -> None:
+        """Its checks look at its fields, its types and its operands' classes, and may read small constants."""
+        operands, fields = op.operands, (*map(vars(op).get, op.signature.attribute_names),)
         if op.attributes:
-            likeness += (*op.attributes, *map(id, op.attributes.values()))
-        if (read := self.accepted.get(likeness)) is None:
+            fields += (*op.attributes, *op.attributes.values())
+        kinds = *map(type, operands), *map(type_of, operands + op.results)
+        likeness: object = (type(op), op.parent, op.operand_sizes, len(operands), kinds, *map(id, fields))
+        if (read := self.accepted.get(outline := likeness)) is None:
+            read = [at for at, operand in enumerate(operands) if _may_be_read(operand)]
+        elif not read:
+            return
+        if read:
+            fields += (constants := tuple([getattr(operands[at], "value", operands[at]) for at in read]))
+            if (likeness := (outline, *map(id, constants))) in self.accepted:
+                return
+        # The state holds on to the objects, so that no others can come to have their identities.
+        if (state := (context, likeness, fields)) != op.verified_state:
             self._check_alone(op)
-            read = self.accepted[likeness] = [at for at, operand in enumerate(operands) if _may_be_read(operand)]
-            if read:
-                self.accepted[likeness, _identities(operands, read)] = ()
-        elif read and (exactly := (likeness, _identities(operands, read))) not in self.accepted:
-            self._check_alone(op)
-            self.accepted[exactly] = ()
+            op.verified_state = state
+        self.accepted[likeness] = self.accepted[outline] = read
 
     def _check_alone(self, op: Op) -> None:
         typing = (type(op), op.operand_sizes, len(op.operands), *map(type_of, op.operands + op.results))
         is_new = typing not in self.well_typed
         if is_new or op.regions or op.successors or not op.signature.is_plain:
             check_signature(op)
-        if is_new:
-            check_types(op)
-            self.well_typed.add(typing)
-        for region in op.regions:
-            _check_terminators(op, region)
+            if is_new:
+                check_types(op)
+                self.well_typed.add(typing)
+            for region in op.regions:
+                _check_terminators(op, region)
         for check in op.verifiers:
             check(op)
         if op.attributes:
@@ -171,11 +159,8 @@ def _state_with_symbols(op: Op) -> object:
 
 
 def _may_be_read(operand: Value) -> bool:
+    """Of a tensor of weights, a check sees only the type."""
     return isinstance(operand, Constant) and (isinstance(operand.type.element, IntegerType) or not operand.type.shape)
-
-
-def _identities(operands: Sequence[Value], positions: Sequence[int]) -> tuple[int, ...]:
-    return tuple([id(getattr(operands[at], "value", operands[at])) for at in positions])
 
 
 def _check_constraints(op: Op, noun: str, fields: Sequence[Field], groups: Sequence[Sequence[Value]]) -> None:

@@ -1,14 +1,12 @@
 """Applies rules until none matches. It inserts what a rule returns, carries over types and erases what died."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from operator import attrgetter
 
 from irtool.ir import Effects, IRError, Isolated, Op, Symbol, Terminator, Type, Value, place
 from irtool.rewrite.constants import hoist_constants
 from irtool.rewrite.observers import observers
 from irtool.rewrite.rules import Rule, Rules, RuleSet
 
-_uses_of = attrgetter("uses")
 _REWRITES_PER_OP = 100
 _REACH = 16
 """How many ops deep a rule is taken to look. It bounds how far from a rewrite the next sweep tries again."""
@@ -131,15 +129,14 @@ class Driver:
         return True
 
     def _replace(self, op: Op, values: Sequence[Value], new_ops: Sequence[Value]) -> list[Op]:
-        users = [*map(list, map(_uses_of, op.results))]  # a new op may use an old result, and keeps it
+        users = [[*result.uses] for result in op.results]  # a new op may use an old result, and keeps it
         for each in users:
             self._revisit(each)
         made = self._place(new_ops, op)
         for position, old in enumerate(op.results):
             were_users = users[position]
-            old.replace_uses(
-                values[position], None if len(were_users) == len(old.uses) else set(were_users).__contains__
-            )
+            where = None if len(were_users) == len(old.uses) else set(were_users).__contains__
+            old.replace_uses(values[position], where)
         if op.is_unused:
             self._erase(op)
         return made

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
+import irtool.lazy_numpy as np
 from benchmarks import graphs
 from benchmarks.chains import OPS_PER_BLOCK, Chain, TensorFlowChain
 from benchmarks.measuring import IRTOOL, measure, write
