@@ -132,15 +132,22 @@ def _flags(cls: type[ArithOp], tokens: list[Token]) -> Attributes:
     return flags
 
 
-def _unsigned(kernel: Kernel) -> Kernel:
-    return lambda *arrays: kernel(*(array.astype(f"u{array.itemsize}") for array in arrays))
+def _reading(kernel: Kernel, element: Type, is_unsigned: bool) -> Kernel:
+    """`kernel` on the numbers that an op takes the bits of `element` for. As a signed number, true is -1."""
+    if is_unsigned:
+        mask = (1 << getattr(element, "width", 64)) - 1
+        return lambda *arrays: kernel(*(array.astype(np.uint64) & mask for array in arrays))
+    return (lambda *arrays: kernel(*(-array.astype(np.int8) for array in arrays))) if element is i1 else kernel
 
 
 class SameType(ArithOp):
     kernel: ClassVar[Kernel]
+    is_unsigned: ClassVar[bool] = False
 
     def meaning(self, *operands: Tensor) -> Tensor:
-        return zipwise(type(self).kernel, *operands)
+        element = operands[0].element
+        kernel = _reading(type(self).kernel, element, self.is_unsigned)
+        return zipwise((lambda *arrays: kernel(*arrays) & 1) if element is i1 else kernel, *operands)
 
     @classmethod
     def parse(cls, op: ParsedOp, values: list[Token], flags: list[Token], attributes: Attributes, type: Type) -> None:
@@ -213,7 +220,8 @@ class DivSI(Binary, MayBeExact, name="arith.divsi"):
 
 
 class DivUI(Binary, MayBeExact, name="arith.divui"):
-    kernel = _unsigned(np.later.floor_divide)
+    kernel = np.later.floor_divide
+    is_unsigned = True
 
 
 class FloorDivSI(Binary, name="arith.floordivsi"):
@@ -224,12 +232,31 @@ class CeilDivSI(Binary, name="arith.ceildivsi"):
     kernel = staticmethod(lambda x, y: x // y + (x % y != 0))
 
 
+class CeilDivUI(Binary, name="arith.ceildivui"):
+    kernel = staticmethod(CeilDivSI.kernel)
+    is_unsigned = True
+
+
+class ShLI(Binary, MayOverflow, name="arith.shli"):
+    kernel = np.later.left_shift
+
+
+class ShRSI(Binary, MayBeExact, name="arith.shrsi"):
+    kernel = np.later.right_shift
+
+
+class ShRUI(Binary, MayBeExact, name="arith.shrui"):
+    kernel = np.later.right_shift
+    is_unsigned = True
+
+
 class RemSI(Binary, name="arith.remsi"):
     kernel = np.later.fmod
 
 
 class RemUI(Binary, name="arith.remui"):
-    kernel = _unsigned(np.later.fmod)
+    kernel = np.later.fmod
+    is_unsigned = True
 
 
 class MaxSI(Binary, Commutative, name="arith.maxsi"):
@@ -241,11 +268,13 @@ class MinSI(Binary, Commutative, name="arith.minsi"):
 
 
 class MaxUI(Binary, Commutative, name="arith.maxui"):
-    kernel = _unsigned(np.later.maximum)
+    kernel = np.later.maximum
+    is_unsigned = True
 
 
 class MinUI(Binary, Commutative, name="arith.minui"):
-    kernel = _unsigned(np.later.minimum)
+    kernel = np.later.minimum
+    is_unsigned = True
 
 
 class AndI(Binary, Commutative, name="arith.andi"):
@@ -288,6 +317,14 @@ class MinimumF(Binary, OnFloats, Commutative, name="arith.minimumf"):
     kernel = np.later.minimum
 
 
+class MaxNumF(Binary, OnFloats, Commutative, name="arith.maxnumf"):
+    kernel = np.later.fmax
+
+
+class MinNumF(Binary, OnFloats, Commutative, name="arith.minnumf"):
+    kernel = np.later.fmin
+
+
 class NegF(SameType, OnFloats, name="arith.negf"):
     operand: Value
 
@@ -307,7 +344,9 @@ class Comparison(ArithOp):
         return list(self.kernels)[self.predicate]
 
     def meaning(self, lhs: Tensor, rhs: Tensor) -> Tensor:
-        return zipwise(self.kernels[self.predicate_name], lhs, rhs, element=i1)
+        name = self.predicate_name
+        is_unsigned = name.startswith("u") and not isinstance(self, OnFloats)
+        return zipwise(_reading(self.kernels[name], lhs.element, is_unsigned), lhs, rhs, element=i1)
 
     def infer_types(self) -> Sequence[Type]:
         return [self.lhs.type.with_element(i1)]
@@ -355,8 +394,7 @@ class CmpI(Comparison, name="arith.cmpi"):
     kernels: ClassVar = {
         "eq": np.later.equal,
         "ne": np.later.not_equal,
-        **{f"s{name}": kernel for name, kernel in _ORDERS.items()},
-        **{f"u{name}": _unsigned(kernel) for name, kernel in _ORDERS.items()},
+        **{f"{sign}{name}": kernel for sign in "su" for name, kernel in _ORDERS.items()},
     }
 
 
@@ -432,7 +470,7 @@ class UnsignedCast(Cast):
     nonNeg: Flag = False
 
     def meaning(self, input: Tensor) -> Tensor:
-        return elementwise(_unsigned(np.asarray), input, element=self.result_element())
+        return elementwise(_reading(np.asarray, input.element, is_unsigned=True), input, element=self.result_element())
 
 
 class TruncI(Cast, name="arith.trunci"):

@@ -48,3 +48,24 @@ func.func @rounds_once() -> tensor<2xf32> {
   %e = "tfl.exp"(%c) : (tensor<2xf32>) -> tensor<2xf32>
   return %e : tensor<2xf32>
 }
+
+// A narrow integer has only its own bits, and as a signed number true is -1.
+// CHECK-LABEL: @narrow_integers
+// CHECK-DAG: %[[NO:.*]] = arith.constant false
+// CHECK-DAG: %[[YES:.*]] = arith.constant true
+// CHECK-DAG: %[[HALF:.*]] = arith.constant 7 : i4
+// CHECK-DAG: %[[UP:.*]] = arith.constant -8 : i4
+// CHECK-DAG: %[[WIDE:.*]] = arith.constant 15 : i8
+// CHECK: return %[[NO]], %[[YES]], %[[HALF]], %[[UP]], %[[WIDE]]
+func.func @narrow_integers() -> (i1, i1, i4, i4, i8) {
+  %yes = arith.constant true
+  %no = arith.constant false
+  %all = arith.constant -1 : i4
+  %two = arith.constant 2 : i4
+  %sum = arith.addi %yes, %yes : i1
+  %less = arith.cmpi slt, %yes, %no : i1
+  %half = arith.divui %all, %two : i4
+  %up = arith.ceildivui %all, %two : i4
+  %wide = arith.extui %all : i4 to i8
+  return %sum, %less, %half, %up, %wide : i1, i1, i4, i4, i8
+}
