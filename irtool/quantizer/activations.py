@@ -198,7 +198,7 @@ class Ladder:
             plan = replace(self.base, weights=weights, float_ops=floats, unrounded_inputs=unrounded)
             built = build_copy(self.bench.module, plan)
             faulty = {
-                origin: f"has no right kernel in integers: LiteRT's {fault.reason}"
+                origin: f"must stay float, since LiteRT's kernel {fault.reason}"
                 for op, origin in built.origins.items()
                 if origin not in floats and any(map(is_quantized, op.operand_types)) and (fault := litert.fault_of(op))
             }

@@ -15,6 +15,7 @@ from irtool.passes.quantization.channels import channel_axis
 from irtool.passes.quantization.exposure import LEAST_ROW, LEAST_WEIGHTS
 from irtool.passes.quantization.query import finite_contents, is_real, scaling, sole_real_operand
 from irtool.rewrite import contents
+from irtool.targets.litert.quantized import FEWEST_BLOCKWISE_CHANNELS
 
 
 class Precision(StrEnum):
@@ -76,7 +77,11 @@ class Weights:
         if self.axis == 0 and self.values.shape[-1] % 2 == 0:
             if all(isinstance(op, tfl.FullyConnected | tfl.EmbeddingLookup | tfl.Conv2D) for op in self.ops):
                 found.append(Precision.INT4_CHANNELS)
-            if self.values.ndim == 2 and self.values.shape[1] % block == 0:
+            if (
+                self.values.ndim == 2
+                and self.values.shape[1] % block == 0
+                and len(self.values) >= FEWEST_BLOCKWISE_CHANNELS
+            ):
                 found.append(Precision.INT4)
         products = [] if all(map(is_lookup, self.ops)) else [Precision.DYNAMIC_RANGE]
         return [*found, *products, Precision.WEIGHT_ONLY, Precision.FLOAT16, Precision.FLOAT32]

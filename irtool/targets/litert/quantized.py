@@ -3,12 +3,13 @@
 import math
 
 from irtool.dialects import tfl
-from irtool.dialects.quant import Scaling, UniformType, is_quantized
+from irtool.dialects.quant import BlockwiseType, Scaling, UniformType, is_quantized
 from irtool.dialects.tfl.array_base import MovesElements
 from irtool.ir import Value, f32, none
 from irtool.targets.kernel import Limit, named_operands
 from irtool.targets.litert.forms import form
 
+FEWEST_BLOCKWISE_CHANNELS = 4
 _LONG_SOFTMAX = 512
 _GREATEST_EXPONENT = math.log(3.4e38)
 
@@ -70,6 +71,12 @@ def has_offset_weights(op: tfl.Affine | tfl.BatchMatMul) -> bool:
     grid = _grid(_weights(op))
     reads_zero_point = isinstance(op, tfl.FullyConnected | tfl.BatchMatMul) and not _is_hybrid(op)
     return bool(grid and grid.signed and any(grid.zero_points) and (grid.axis is not None or not reads_zero_point))
+
+
+@form(f"needs {FEWEST_BLOCKWISE_CHANNELS} channels or more of weights with a scale for each block", Limit.QUANTIZATION)
+def has_few_blockwise_channels(op: tfl.FullyConnected) -> bool:
+    channels = (op.filter.type.shape or (None,))[0]
+    return isinstance(op.filter.type.element, BlockwiseType) and (channels or 0) < FEWEST_BLOCKWISE_CHANNELS
 
 
 @form("needs a bias of the type that it sums in", Limit.QUANTIZATION)
