@@ -108,6 +108,18 @@ def residual(n):
 }}"""
 
 
+def halved_twice(n):
+    x, half, quarter = (f"tensor<1x{each}x{each}x3xf32>" for each in (n, n // 2, n // 4))
+    window = (
+        'filter_height = 2 : i32, filter_width = 2 : i32, padding = "VALID", stride_h = 2 : i32, stride_w = 2 : i32'
+    )
+    return f"""func.func @main(%x: {x}) -> {quarter} {{
+  %h = "tfl.max_pool_2d"(%x) {{{window}, {NONE}}} : ({x}) -> {half}
+  %y = "tfl.max_pool_2d"(%h) {{{window}, {NONE}}} : ({half}) -> {quarter}
+  return %y : {quarter}
+}}"""
+
+
 def dilated(n):
     extra = -(n + 6) % 4
     x, y = f"tensor<1x{n}x{n}x3xf32>", f"tensor<1x{n + 2}x{n + 2}x3xf32>"
@@ -177,7 +189,7 @@ def sequence(n):
     ("model", "shape"),
     [
         *((each, "1x8x8x3") for each in (pool, greatest, mean_by_sum, upsampler, skip_connection, recurrence)),
-        *((each, "1x8x8x3") for each in (bicubic, residual, dilated, half_computed_reshape, sequence)),
+        *((each, "1x8x8x3") for each in (bicubic, residual, halved_twice, dilated, half_computed_reshape, sequence)),
         (sequence, "?x8x8x3"),
         *((each, "1x?x?x3") for each in (pool, greatest, residual, upsampler, skip_connection, recurrence)),
     ],

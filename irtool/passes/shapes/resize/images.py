@@ -28,6 +28,8 @@ class ImageSizes:
 
     def __init__(self, sizes: Sizes, survey: Facts | None, keeps_factors: bool) -> None:
         self.sizes, self.survey, self.keeps_factors = sizes, survey, keeps_factors
+        self.local_pools: set[object] = set()
+        """The last of a series of equal pools, as in VGG, only happens to cover what is left of the image."""
 
     def edit(self, op: Op, operands: list[Tensor], facts: Facts) -> Edit | None:
         if isinstance(op, _POOLS):
@@ -54,7 +56,10 @@ class ImageSizes:
         whole = [axis for axis in spatial if extents[axis] == old[axis] and pooled[axis] == 1]
         # A window of 1 covers nothing, unless that is all that the pool does.
         whole = [axis for axis in whole if old[axis] != 1 or all(old[each] == 1 for each in spatial)]
-        if not any(self.sizes.changes(x.dims[axis]) for axis in whole):
+        kind = op.op_name, tuple(extents), tuple(op.strides) if is_tf else (op.stride_h, op.stride_w)
+        if not whole:
+            self.local_pools.add(kind)
+        if kind in self.local_pools or not any(self.sizes.changes(x.dims[axis]) for axis in whole):
             return None
         is_all = all(axis in whole or extents[axis] == 1 == old[axis] == x.dims[axis] for axis in spatial)
         return GlobalPool(tuple(whole), tuple(x.dims[axis] for axis in whole), tuple(extents), is_all)
