@@ -84,6 +84,19 @@ def test_a_class_id_beside_scores_stays_whole(quantize):
     assert ids.max() > 255 and (ids == ids.round()).all()
 
 
+@pytest.mark.parametrize("source", ["argument", "table"])
+def test_ids_that_are_only_passed_on_stay_whole(quantize, source):
+    labels = np.arange(300, 900, dtype=np.float32)
+
+    def model(ids="4xf32", x="4x32xf32"):
+        given = ids if source == "argument" else tfl.Gather(constant(labels, f32), constant([5, 7, 8, 590]), 0)
+        return tfl.Concatenation([tfl.Reshape(given, [4, 1]), dense(x)], 1)
+
+    ids, x = labels[:8].reshape(2, 4), normal(2, 4, 32)
+    module = quantize(original := program(model), "int8", ids, x)
+    np.testing.assert_array_equal(run(module, ids[0], x[0])[:, 0], run(original, ids[0], x[0])[:, 0])
+
+
 def test_a_size_that_a_loop_carries_stays_exact(quantize):
     text = """func.func @main(%x: tensor<1xf32>) -> tensor<1xi32> {
       %k = arith.constant dense<1.7> : tensor<1xf32>

@@ -1,7 +1,7 @@
 """The user's samples of a function's inputs."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
 
 import irtool.lazy_numpy as np
 from irtool.analysis.symbols import argument_names, argument_position
@@ -10,27 +10,39 @@ from irtool.errors import Error, counted
 from irtool.ir import Array, FloatType, IntegerType, Type, shapes_compatible
 from irtool.semantics import Tensor
 
+T = TypeVar("T")
 Samples = Sequence[Sequence[Array]]
 """For each run, an array for each argument."""
 
 
 def read_samples(function: Func, given: Mapping[Any, Any]) -> Samples:
     """`given` has an array for each argument, with a sample in each row. All are checked, and none is copied."""
+
+    def runs(array: Any, type: Type, role: str) -> list[Array]:
+        try:
+            return _runs(np.asarray(array), type)
+        except ValueError as error:
+            raise Error(f"the calibration data for {role}, a {type}, {error}") from None
+
+    return runs_of(function, given, "--calibration", "calibration data", runs) or [()]
+
+
+def runs_of(
+    function: Func, given: Mapping[Any, Any], flag: str, noun: str, read: Callable[[Any, Type, str], Sequence[T]]
+) -> list[tuple[T, ...]]:
+    """For each run, a value of each argument. `read` gets what is `given` for one, its type, and what to call it."""
     arrays = {argument_position(function, which): array for which, array in given.items()}
     if len(arrays) < len(given):
-        raise Error("an argument has calibration data twice, under two names")
+        raise Error(f"an argument has {noun} twice, under two names")
     columns = []
     for position, type in enumerate(function.function_type.inputs):
         role = f"argument {position} ({argument_names(function, position)[0]}) of {function.reference}"
         if position not in arrays:
-            raise Error(f"{role} has no calibration data; give it with --calibration {position}=samples.npy")
-        try:
-            columns.append(_runs(np.asarray(arrays[position]), type))
-        except ValueError as error:
-            raise Error(f"the calibration data for {role}, a {type}, {error}") from None
+            raise Error(f"{role} has no {noun}; add {flag} {position}=samples.npy")
+        columns.append(read(arrays[position], type, role))
     if len(counts := {len(column) for column in columns}) > 1:
-        raise Error(f"the calibration data has {min(counts)} samples for one argument and {max(counts)} for another")
-    return list(zip(*columns, strict=True)) if columns else [()]
+        raise Error(f"there are {min(counts)} samples for one argument and {max(counts)} for another")
+    return list(zip(*columns, strict=True))
 
 
 def _runs(rows: Array, type: Type) -> list[Array]:

@@ -22,7 +22,12 @@ Change = Callable[[Known], Mapping[Value, Array]]
 def can_be_disturbed(op: Op, trial: Trial) -> bool:
     """What lies in a loop or a branch has no one value for a sample."""
     results_fit = all(is_real(x) and x.type.rank is not None and x.type.rank <= 6 for x in op.results)
-    return op.parent_op is trial.function and results_fit and not op.regions and not isinstance(op, tfl.Custom)
+    return (
+        op.parent_op is trial.function
+        and results_fit
+        and not op.regions
+        and not isinstance(op, tfl.Custom | tfl.Recurrent)
+    )
 
 
 def harms(

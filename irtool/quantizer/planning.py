@@ -14,7 +14,7 @@ from irtool.quantizer import activations
 from irtool.quantizer.bench import Bench
 from irtool.quantizer.budget import fit_budget
 from irtool.quantizer.building import Built, Plan, build_copy
-from irtool.quantizer.protection import Protection, protect
+from irtool.quantizer.protection import Protection, looks_like_ids, protect
 from irtool.quantizer.recipe import Recipe
 from irtool.quantizer.request import Request
 from irtool.quantizer.rounding import Rounded, Rounder
@@ -40,7 +40,16 @@ class Planner:
         self.bench, self.request, self.recipe = bench, request, recipe
         self.block, self.bits = recipe.block_size if recipe else request.block, request.activation_bits
         module = bench.module
-        self.protection = protect(module, request.keep_float, lambda value: False)
+        self.ids = [
+            argument
+            for trial in bench.trials
+            for argument, arrays in zip(trial.function.arguments, zip(*trial.samples, strict=True), strict=True)
+            if is_real(argument)
+            and any(map(looks_like_ids, arrays[:8]))
+            and all((x == x.round()).all() for x in arrays)
+        ]
+        """The arguments that hold whole numbers as floats."""
+        self.protection = protect(module, request.keep_float, self.ids)
         self.weights = self._weights()
         if recipe:
             recipe.check(self.weights)
@@ -105,7 +114,7 @@ class Planner:
             first.warn("gives NaN on the calibration data, so it stays float, with the ops that its NaNs reach")
         if request.integer_only:
             self.protection = protect(
-                module, request.keep_float, lambda x: activations.is_clear_of_zero(x, statistics, bits)
+                module, request.keep_float, self.ids, lambda x: activations.is_clear_of_zero(x, statistics, bits)
             )
         ranges = {
             x: ends

@@ -10,7 +10,8 @@ from irtool.dialects import tfl
 from irtool.dialects.func import Func
 from irtool.dialects.quant import Scaling
 from irtool.errors import Error
-from irtool.ir import Constant, FloatType, Op, Region, Value
+from irtool.ir import Array, Constant, FloatType, Op, Region, Value
+from irtool.passes.quantization.exposure import LEAST_ROW
 from irtool.passes.quantization.query import is_real, scaling, stored_form
 from irtool.quantizer.statistics import is_clamped
 from irtool.rewrite import contents
@@ -20,8 +21,8 @@ _LAYERS = tfl.Affine | tfl.BatchMatMul | tfl.Recurrent
 _STEPS = tfl.Floor | tfl.Ceil | tfl.Round | tfl.FloorDiv | tfl.FloorMod | tfl.Sign | tfl.Range | tfl.Bitcast
 _LOOKS = tfl.Equal | tfl.NotEqual | tfl.Where | tfl.Unique | tfl.Bucketize
 _ORDERS = tfl.Comparison | tfl.ArgMax | tfl.ArgMin | tfl.TopKV2
-_NEVER_NEGATIVE = (
-    *(tfl.Abs, tfl.Square, tfl.SquaredDifference, tfl.Exp, tfl.Logistic, tfl.Softmax),
+_MAGNITUDES = (
+    *(tfl.Abs, tfl.Square, tfl.SquaredDifference, tfl.Pow, tfl.Exp, tfl.Logistic, tfl.Softmax),
     *(tfl.Relu, tfl.Relu6, tfl.Relu0To1),
 )
 
@@ -40,11 +41,16 @@ class Protection:
     """What may not be rounded even as an input or an output."""
 
 
-def protect(module: Op, keep_float: Sequence[str], is_clear_of_zero: Callable[[Value], bool]) -> Protection:
+def protect(
+    module: Op,
+    keep_float: Sequence[str],
+    whole_arguments: Iterable[Value],
+    is_clear_of_zero: Callable[[Value], bool] = lambda value: False,
+) -> Protection:
     found, flow = Protection(), _Flow(module)
     ops = [op for op in module.walk(tfl.TFLOp) if not isinstance(op, Constant)]
-    estimates = flow.onward((x for op in ops if isinstance(op, _LAYERS) for x in op.results), lambda op, known: True)
-    whole = flow.onward((x for op in ops if _makes_whole(op) for x in op.results), _keeps_whole)
+    estimates = flow.onward((x for op in ops if _estimates(op) for x in op.results), lambda op, known: True)
+    whole = flow.onward([*whole_arguments, *(x for op in ops if _makes_whole(op) for x in op.results)], _keeps_whole)
 
     def keep(values: Iterable[Value], reason: str, ends_at: Callable[[Op], bool]) -> None:
         for value in flow.back(values, ends_at):
@@ -89,8 +95,29 @@ def _decides(op: Op, estimates: set[Value]) -> bool:
     return isinstance(op, _ORDERS) and estimates.isdisjoint(op.operands)
 
 
+def _estimates(op: Op) -> bool:
+    is_lookup = isinstance(op, tfl.EmbeddingLookup)
+    return isinstance(op, _LAYERS) or (
+        is_lookup and isinstance(op.operands[1], Constant) and not _lists_ids(op.operands[1])
+    )
+
+
 def _makes_whole(op: Op) -> bool:
+    if isinstance(op, tfl.Gather | tfl.GatherNd | tfl.EmbeddingLookup | tfl.Concatenation | tfl.Pack):
+        return any(map(_lists_ids, op.operands))
     return isinstance(op, _STEPS) or (isinstance(op, tfl.Cast) and not _is_float(op.input))
+
+
+def _lists_ids(value: Value) -> bool:
+    """A table of embeddings has long rows."""
+    array = contents(value) if is_real(value) else None
+    return array is not None and (array.ndim < 2 or array.shape[-1] < LEAST_ROW) and looks_like_ids(array)
+
+
+def looks_like_ids(array: Array) -> bool:
+    """Whole numbers, other than those of a mask or a padding."""
+    few = array.flat[:64]
+    return bool((few == few.round()).all() and (array == array.round()).all() and 1 < abs(array).max(initial=0) < 2**24)
 
 
 def _keeps_whole(op: Op, whole: set[Value]) -> bool:
@@ -128,7 +155,7 @@ def _divisor(op: Op) -> Value | None:
 def _starts_a_magnitude(op: Op) -> bool:
     """What comes before such an op may pass through zero anyway."""
     is_square = isinstance(op, tfl.Mul) and op.lhs is op.rhs
-    return is_clamped(op) or is_square or isinstance(op, (_NEVER_NEGATIVE, _LAYERS))
+    return is_clamped(op) or is_square or isinstance(op, (_MAGNITUDES, _LAYERS))
 
 
 def _matching(ops: Sequence[Op], patterns: Sequence[str]) -> list[Op]:

@@ -5,9 +5,10 @@ from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.analysis.arrays import as_tensor
+from irtool.analysis.calibration import runs_of
 from irtool.analysis.equivalence import Trial
 from irtool.analysis.interpreter import CannotRunError, interpret
-from irtool.analysis.symbols import argument_names, argument_position, entry_function
+from irtool.analysis.symbols import entry_function
 from irtool.dialects.func import Func
 from irtool.errors import Error
 from irtool.ir import Array, IRError, Op, Type, shapes_compatible
@@ -26,18 +27,7 @@ class UserSamples:
         if not given:
             return UserSamples()
         entry = entry_function(module, function)
-        arrays = {argument_position(entry, which): array for which, array in given.items()}
-        if len(arrays) < len(given):
-            raise Error("an argument has samples twice, under two names")
-        columns = []
-        for position, type in enumerate(entry.function_type.inputs):
-            role = f"argument {position} ({argument_names(entry, position)[0]}) of {entry.reference}"
-            if position not in arrays:
-                raise Error(f"{role} has no samples; give them with --sample {position}=samples.npy")
-            columns.append([as_tensor(each, type, role) for each in _values(arrays[position], type, role)])
-        if len(counts := {len(column) for column in columns}) > 1:
-            raise Error(f"there are {min(counts)} samples of one argument and {max(counts)} of another")
-        return UserSamples(entry.sym_name, list(zip(*columns, strict=True)))
+        return UserSamples(entry.sym_name, runs_of(entry, given, "--sample", "samples", _tensors))
 
     def of(self, function: Func) -> Sequence[Sequence[Tensor]]:
         """Those that still fit it, which after quantization they may not."""
@@ -56,6 +46,10 @@ class UserSamples:
                 raise IRError(
                     f"{function.reference} fails on sample {number}: {cause.message}", cause.location
                 ) from None
+
+
+def _tensors(given: Any, type: Type, role: str) -> list[Tensor]:
+    return [as_tensor(each, type, role) for each in _values(given, type, role)]
 
 
 def _values(given: Any, type: Type, role: str) -> list[Array]:

@@ -6,7 +6,7 @@ from irtool.ir import Constant, Op, TensorType, Value, f16, f32, i32
 from irtool.passes.quantization.examples import stored_matrix
 from irtool.passes.quantization.query import dequantize, is_real
 from irtool.rewrite import apply_rules, register_pass, rule
-from irtool.rules.build.tfl import constant, pseudo_constant, reshape
+from irtool.rules.build.tfl import constant, fused, pseudo_constant, reshape
 from irtool.semantics import Tensor
 
 LEAST_WEIGHTS = 1024
@@ -47,7 +47,13 @@ def _table() -> Value:
     return constant(np.arange(LEAST_WEIGHTS).reshape(-1, LEAST_ROW), f32)
 
 
-@rule(example=[lambda ids="2x3xi32": tfl.Gather(_table(), ids, 0), lambda ids="4x1xi32": tfl.GatherNd(_table(), ids)])
+@rule(
+    example=[
+        lambda ids="2x3xi32": tfl.Gather(_table(), ids, 0),
+        lambda ids="4x1xi32": tfl.GatherNd(_table(), ids),
+        lambda ids="?x?x1xi64": tfl.GatherNd(_table(), ids),
+    ]
+)
 def look_up_rows(op: tfl.Gather | tfl.GatherNd) -> Value | None:
     """gather(table, ids) -> reshape(embedding_lookup(reshape(ids), table)), which takes a scale for each row"""
     table, ids, shape = op.params.type.static_shape or (), op.indices, op.type.shape
@@ -57,9 +63,16 @@ def look_up_rows(op: tfl.Gather | tfl.GatherNd) -> Value | None:
     picks_rows = (
         ids.type.shape[-1:] == (1,) if isinstance(op, tfl.GatherNd) else op.axis in (0, -2) and not op.batch_dims
     )
-    if not picks_rows or shape is None or 0 in shape or shape.count(None) > 1:
+    if not picks_rows or shape is None or 0 in shape:
         return None
     flat = reshape(ids, [ids.type.size])
     if flat.type.element is not i32:
         flat = tfl.Cast(flat).typed(flat.type.with_element(i32))
-    return reshape(tfl.EmbeddingLookup(flat, op.params).typed(TensorType((ids.type.size, table[1]), f32)), shape)
+    rows = tfl.EmbeddingLookup(flat, op.params).typed(TensorType((ids.type.size, table[1]), f32))
+    if shape.count(None) < 2:
+        return reshape(rows, shape)
+    sizes: Value = tfl.Shape(ids).typed(TensorType((ids.type.rank,), i32))
+    if isinstance(op, tfl.GatherNd):
+        sizes = tfl.Slice(sizes, constant([0]), constant([len(shape) - 1])).typed(TensorType((len(shape) - 1,), i32))
+    whole = tfl.Concatenation([sizes, constant([table[1]])], axis=0, **fused(tfl.Activation.NONE))
+    return tfl.Reshape(rows, whole.typed(TensorType((len(shape),), i32))).typed(op.type)

@@ -94,7 +94,7 @@ def dequantize(x: Value) -> tfl.Dequantize:
 def stored_constant(stored: Array, element: StoredType) -> tfl.QConst:
     """Its attribute is signless, whatever the sign of `element`."""
     storage = IntegerType(element.width)
-    integers = wrap_to_width(compact(stored).astype(storage.dtype), storage)
+    integers = wrap_to_width(compact(stored).astype(storage.dtype, copy=False), storage)
     value = DenseElements.of(np.broadcast_to(integers, stored.shape), storage)
     type = value.type.with_element(element)
     return tfl.QConst(type, value).typed(type)

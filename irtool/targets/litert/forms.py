@@ -28,6 +28,12 @@ def has_shaped_bias(op: tfl.Convolution2D) -> bool:
     return op.bias.type is not none and op.bias.type.rank != 1
 
 
+@form("needs a bias with an element for each channel")
+def has_short_bias(op: tfl.TransposeConv) -> bool:
+    channels = (op.filter.type.shape or (None,))[0]
+    return op.bias.type is not none and None not in (channels, op.bias.type.size) and op.bias.type.size != channels
+
+
 @form("pads 5 axes at most", Limit.RANK)
 def pads_many_axes(op: tfl.Pad | tfl.PadV2) -> bool:
     return ((op.padding.type.shape or (0,))[0] or 0) > 5
