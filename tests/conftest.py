@@ -1,3 +1,4 @@
+import gc
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,7 @@ from click.testing import CliRunner
 from irtool.cli import main
 
 pytest_plugins = ["pytester"]
+gc.set_threshold(20_000, 50, 100)  # by default the collector takes a good part of the time
 
 
 @pytest.fixture

@@ -1,3 +1,4 @@
+import gc
 import json
 import sys
 import textwrap
@@ -37,6 +38,7 @@ def command(names: tuple[str, ...], as_json: bool, checks: bool, seed: int | Non
 
 
 def _all_hold(entries: list[Entry], seed: int) -> bool:
+    gc.set_threshold(20_000, 50, 100)  # thousands of small programs come and go, which are cheapest to free young
     verdicts = []
     for entry in progress(entries, "checking rule"):
         verdicts.append(verdict := check(entry, seed))

@@ -23,7 +23,9 @@ def fold(op: TensorOp) -> list[Value] | None:
         for operand in op.operands:
             if (not isinstance(operand, Constant) or operand.contents is None) and operand.type.element is not none:
                 return None
-    if isinstance(op, (Constant, Terminator)) or op.meaning is None or op.side_effects() is not Effects.NONE:
+    if isinstance(op, (Constant, Terminator)) or not op.is_folded:
+        return None
+    if op.meaning is None or op.side_effects() is not Effects.NONE:
         return None
     try:
         tensors, budget = evaluate_within_budget(op)

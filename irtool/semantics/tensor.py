@@ -9,7 +9,7 @@ from typing import Any
 
 import irtool.lazy_numpy as np
 from irtool.ir import Array, Constant, IndexType, IntegerType, TensorType, Type, Value
-from irtool.ir.elements import compact, wrap_to_width
+from irtool.ir.elements import compact, spread, wrap_to_width
 from irtool.ir.types import element_of_dtype
 from irtool.lazy_numpy import ArrayLike
 from irtool.limits import MAX_LISTED_INTEGERS, MAX_RANK, MAX_RUN_ELEMENTS
@@ -94,7 +94,7 @@ class Tensor:
 
     @property
     def is_static(self) -> bool:
-        return self.shape is not None and not any(isinstance(dim, Expr) for dim in self.shape)
+        return self.shape is not None and Expr not in map(type, self.shape)
 
     def with_rank(self, rank: int, role: str = "an operand") -> Tensor:
         """This tensor, which must have `rank` if it has any."""
@@ -129,7 +129,7 @@ class Tensor:
                 array = np.asarray(self._contents(), object if self.element.dtype.hasobject else None)
                 stored = _converted(compact(array), self.element)
             assert array.ndim == 0 or array.ndim == self.rank, f"a kernel gave {array.shape} for {self.shape}"
-            self._contents = np.broadcast_to(stored, self.dims)  # type: ignore[arg-type]
+            self._contents = spread(stored, self.dims)  # type: ignore[arg-type]
         return self._contents
 
     @property

@@ -50,6 +50,9 @@ class TensorOp(Op):
     reads_only_shapes: ClassVar[bool] = False
     """Its result may be known though its operands' contents are not, so folding is always worth a try."""
 
+    is_folded: ClassVar[bool] = True
+    """Where this is false, no work is spent on the contents of its result in order to fold it."""
+
     honours_scales: ClassVar[bool] = False
     """It knows that the stored values of a quantized operand stand for other numbers."""
 

@@ -46,6 +46,8 @@ class Quantize(KeepsShape, Permutable, name="tfl.quantize"):
 class Dequantize(TFLOp, Permutable, name="tfl.dequantize"):
     input: AnyTensor
 
+    is_folded = False
+
     def meaning(self, input: Tensor) -> Tensor:
         element = self.result_element(getattr(input.element, "expressed", f32))
         return cast(input, element) if isinstance(input.element, FloatType) else Tensor(element, input.shape)
