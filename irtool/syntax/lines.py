@@ -20,10 +20,11 @@ from irtool.syntax.parsed import ParsedOp, Prototype
 if TYPE_CHECKING:
     from irtool.syntax.reader import Reader
 
+_USE = r"%\w++(?:#\d++)?+"
 # The next line must start an op, or it might continue this one. Long lines hold weights, which are not copied.
 # Where no such line stands, the pattern matches nothing, so that a search does not skip ahead.
 _LINE = re.compile(
-    r"(%\w++) = ([^%\n]{0,500}+)(?:(%[\w#]++(?:, %[\w#]++)*+)(.{0,2000}+))?\n[ \t]*+(?=%\w++ = )|", re.ASCII
+    rf"(%\w++) = ([^%\n]{{0,500}}+)(?:({_USE}(?:, {_USE})*+)(.{{0,2000}}+))?\n[ \t]*+(?=%\w++ = )|", re.ASCII
 )
 _SPLAT = re.compile(r"dense<(-?\d++(?:\.\d*+(?:[eE][-+]?\d++)?)?)>", re.ASCII)
 _LOCATION = re.compile(r' loc\((?:"[^"\\]*+"|#[A-Za-z_]\w*+)\)', re.ASCII)
