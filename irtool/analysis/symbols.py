@@ -16,15 +16,15 @@ _MAY_REFER = (SymbolRef, FuncAttr, dict, tuple, list)
 
 def references_in(root: Op) -> Iterator[SymbolRef]:
     """Each symbol that `root`, or an op within it, names."""
-    for op in root.walk():
+    for op in root.walk() if root.regions else (root,):
         held = vars(op)
         for name in op.signature.attribute_names:
             if isinstance(field := held.get(name), _MAY_REFER):
                 yield from _references(field)
-        for entries in op.attributes, getattr(op, "properties", None):
+        for entries in op.attributes, held.get("properties"):
             if entries:
                 yield from _references(entries)
-        if isinstance(initializer := getattr(op, "session_init_function", None), str):
+        if isinstance(initializer := held.get("session_init_function"), str):
             yield SymbolRef(initializer)
 
 

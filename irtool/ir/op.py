@@ -442,7 +442,8 @@ class Block:
     def _listed(self) -> tuple[list[Op], list[int]]:
         """The ops, and the positions of those that have regions. Both are kept until the block changes."""
         if self._listing is None:
-            ops, holders, op = list[Op](), list[int](), self.first_op
+            ops: list[Op] = []
+            holders, op = [], self.first_op
             while op is not None:
                 if op.regions:
                     holders.append(len(ops))

@@ -1,6 +1,6 @@
 """Applies rules until none matches. It inserts what a rule returns, carries over types and erases what died."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from irtool.ir import Effects, IRError, Isolated, Op, Symbol, Terminator, Type, Value, place
 from irtool.rewrite.constants import hoist_constants
@@ -203,11 +203,12 @@ def _objection(rule: Rule, op: Op, values: Sequence[Value], new_ops: Sequence[Va
     return None
 
 
-def pending_ops(values: Iterable[Value]) -> Iterator[Op]:
+def pending_ops(values: Iterable[Value]) -> Iterable[Op]:
     """The ops in no block that `values` need, each once."""
-    stack, seen = list(values), set[Op]()
+    stack = list(values)
+    found: dict[Op, None] = {}
     while stack:
-        if (op := stack.pop().defining_op) and op.parent is None and op not in seen:
-            seen.add(op)
-            yield op
+        if (op := stack.pop().defining_op) is not None and op.parent is None and op not in found:
+            found[op] = None
             stack += op.operands
+    return found

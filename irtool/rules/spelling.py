@@ -53,6 +53,6 @@ def widen_indices(_: Op, new: Op) -> None:
 def place_first(values: Sequence[Value], op: Op) -> None:
     """Put the ops that `values` need before `op`, in this order, ahead of the rest of its lowering."""
     assert op.parent
-    for new in list(pending_ops(values)):
+    for new in pending_ops(values):
         widen_indices(op, new)
     place(values, op.parent, op, op.location)

@@ -51,7 +51,8 @@ class Automaton:
 
     def _reduce(self, production: int, states: list[int], values: list[Any]) -> None:
         rule, length, _, is_transparent, plan, callback = self.productions[production]
-        base, children = len(values) - length, list[Any]()
+        base = len(values) - length
+        children: list[Any] = []
         for child in plan:
             if child is None:
                 children.append(None)
