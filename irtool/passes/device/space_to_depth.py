@@ -27,7 +27,7 @@ from irtool.ir import (
     resolve,
 )
 from irtool.rewrite import ints, register_pass
-from irtool.rules.build.tf import transposed
+from irtool.rules.build.tf import transpose
 from irtool.semantics import ShapeError, Tensor
 from irtool.semantics.tiling import space_to_depth
 
@@ -180,7 +180,7 @@ def _pad_before_readers(reader: _Reader) -> Value:
 def _convolution(op: Any, reader: _Reader) -> Op:
     (rows, columns), block, (inputs, outputs) = reader.blocks, reader.block, reader.filter[2:]
     padded = _padded(op.filter, (*reader.filter_edges, (0, 0), (0, 0)))
-    split = transposed(_reshaped(padded, rows, block, columns, block, inputs, outputs), _SWAP_BLOCK_AXES)
+    split = transpose(_reshaped(padded, rows, block, columns, block, inputs, outputs), _SWAP_BLOCK_AXES)
     filter = _reshaped(split, rows, columns, block * block * inputs, outputs)
     return replace(op, filter=filter).typed(reader.op.type)
 
@@ -190,7 +190,7 @@ def _filter_gradient(op: Any, reader: _Reader) -> Op:
     (rows, columns), block, (inputs, outputs) = reader.blocks, reader.block, reader.filter[2:]
     shape, type = (rows, columns, block * block * inputs, outputs), reader.op.type
     gradient = replace(op, filter_sizes=tf.const(shape, i32)).typed(type.with_shape(shape))
-    split = transposed(_reshaped(gradient, rows, columns, block, block, inputs, outputs), _SWAP_BLOCK_AXES)
+    split = transpose(_reshaped(gradient, rows, columns, block, block, inputs, outputs), _SWAP_BLOCK_AXES)
     whole = insert_before(reader.op, _reshaped(split, rows * block, columns * block, inputs, outputs))
     size = insert_before(reader.op, tf.const(reader.filter, i32))
     return tf.Slice(whole, tf.const([*(lead for lead, _ in reader.filter_edges), 0, 0], i64), size).typed(type)

@@ -117,14 +117,14 @@ def broadcast(x: Value, y: Value) -> tuple[Value, Value]:
     )
 
 
-def transposed(x: Value, permutation: Sequence[int]) -> Value:
+def transpose(x: Value, permutation: Sequence[int]) -> Value:
     if list(permutation) == sorted(permutation):
         return x
     shape = x.type.shape if x.type.shape and x.type.rank == len(permutation) else (None,) * len(permutation)
     return tf.Transpose(x, tf.const(permutation, i32)).typed(x.type.with_shape(shape[axis] for axis in permutation))
 
 
-def reshaped(x: Value, shape: Sequence[Size | None]) -> Value:
+def reshape(x: Value, shape: Sequence[Size | None]) -> Value:
     """At most one size may be None, which stands for what the others leave."""
     known = _known(shape)
     if known == (None,) and x.type.size is not None:

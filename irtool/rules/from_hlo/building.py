@@ -6,7 +6,7 @@ from typing import Any
 import irtool.lazy_numpy as np
 from irtool.dialects import tf
 from irtool.ir import Shape, Type, Value, i32
-from irtool.rules.build.tf import Size, as_scalar, product, reshaped, sizes_of, sliced, transposed, up_to, vector
+from irtool.rules.build.tf import Size, as_scalar, product, reshape, sizes_of, sliced, transpose, up_to, vector
 from irtool.rules.build.tfl import shape_operand
 from irtool.rules.query import is_determined
 
@@ -23,7 +23,7 @@ def indices(values: Any) -> Value:
 
 def relayout(x: Value, source: Sequence[Any], target: Sequence[Any]) -> Value:
     """From one order of labelled axes to another."""
-    return transposed(x, [source.index(label) for label in target])
+    return transpose(x, [source.index(label) for label in target])
 
 
 def with_unit_axes(x: Value, axes: Sequence[int]) -> Value:
@@ -32,7 +32,7 @@ def with_unit_axes(x: Value, axes: Sequence[int]) -> Value:
     for axis in axes:
         target.insert(axis, 1)
     if axes and is_determined(tuple(target)):
-        return reshaped(x, target)
+        return reshape(x, target)
     for axis in axes:
         x = tf.ExpandDims(x, indices(axis))
     return x
@@ -43,7 +43,7 @@ def without_axes(x: Value, axes: Sequence[int]) -> Value:
     if not axes:
         return x
     kept = tuple(size for axis, size in enumerate(shape(x)) if axis not in axes)
-    return reshaped(x, kept) if is_determined(kept) else tf.Squeeze(x, tuple(axes))
+    return reshape(x, kept) if is_determined(kept) else tf.Squeeze(x, tuple(axes))
 
 
 def with_rank(x: Value, rank: int) -> Value:
@@ -63,10 +63,10 @@ def as_shape(sizes: Sequence[Size | None]) -> Shape:
 
 def regrouped(x: Value, groups: Sequence[Sequence[int]]) -> Value:
     """`x` with one axis for each group of its axes."""
-    sizes, moved = sizes_of(x), transposed(x, [axis for group in groups for axis in group])
+    sizes, moved = sizes_of(x), transpose(x, [axis for group in groups for axis in group])
     if all(len(group) == 1 for group in groups):
         return moved
-    return reshaped(moved, [product(*(sizes[axis] for axis in group)) for group in groups])
+    return reshape(moved, [product(*(sizes[axis] for axis in group)) for group in groups])
 
 
 def broadcast_to(x: Value, sizes: Sequence[Size]) -> Value:
@@ -79,7 +79,7 @@ def aligned(x: Value, axes: Sequence[int], rank: int) -> Value:
     """`x` in the form in which NumPy's broadcasting takes its axes to `axes` of a result of `rank`."""
     first = min(axes, default=rank)
     added = [axis - first for axis in range(first, rank) if axis not in axes]
-    return with_unit_axes(transposed(x, np.argsort(axes).tolist()), added)
+    return with_unit_axes(transpose(x, np.argsort(axes).tolist()), added)
 
 
 def counting(size: Size, axis: int, rank: int) -> Value:

@@ -8,7 +8,7 @@ import irtool.lazy_numpy as np
 from irtool.dialects import tf
 from irtool.ir import Constant, Op, Value, replace
 from irtool.rewrite import ints, rule
-from irtool.rules.build.tf import reshaped, transposed
+from irtool.rules.build.tf import reshape, transpose
 from irtool.rules.from_hlo.building import shape
 from irtool.rules.hlo.query import computation, run
 from irtool.rules.query import is_determined, is_float, without_leading_ones
@@ -20,7 +20,7 @@ _MOST_ELEMENTS = 1 << 24
 _MOST_OPS = 32
 
 
-@rule(example=lambda x="1x8x2x3xf32": reshaped(transposed(reshaped(x, (2, 2, 2, 2, 3)), (0, 3, 1, 4, 2)), (1, 2, 4, 6)))
+@rule(example=lambda x="1x8x2x3xf32": reshape(transpose(reshape(x, (2, 2, 2, 2, 3)), (0, 3, 1, 4, 2)), (1, 2, 4, 6)))
 def shuffle_pixels(op: tf.Reshape | tf.Transpose) -> Value | None:
     """reshape(transpose(reshape(image))) -> DepthToSpace or SpaceToDepth, with the channels reordered if need be"""
     if op.type.rank != 4 or not is_float(op) or not 0 < math.prod(size or 1 for size in shape(op)) <= _MOST_ELEMENTS:
@@ -46,14 +46,14 @@ def _shuffle_of(x: Value, y: Value) -> Value | None:
         small, large = sorted((old[1:3], new[1:3]))
         if block < 2 or [size * block for size in small] != large:
             continue
-        image = transposed(x, before)
+        image = transpose(x, before)
         if small == old[1:3]:
             image = _regrouped_channels(image, new[3]) if channels_lead else image
             image = tf.DepthToSpace(image, block_size=block)
         else:
             image = tf.SpaceToDepth(image, block_size=block)
             image = _regrouped_channels(image, block**2) if channels_lead else image
-        if _moves_alike(x, y, shuffled := transposed(image, np.argsort(after).tolist())):
+        if _moves_alike(x, y, shuffled := transpose(image, np.argsort(after).tolist())):
             return shuffled
     return None
 
@@ -61,9 +61,7 @@ def _shuffle_of(x: Value, y: Value) -> Value | None:
 def _regrouped_channels(image: Value, groups: int) -> Value:
     """The first of each of `groups` runs of channels, then the second of each, and so on."""
     *others, count = shape(image)
-    return reshaped(
-        transposed(reshaped(image, (*others, groups, (count or 0) // groups)), (0, 1, 2, 4, 3)), shape(image)
-    )
+    return reshape(transpose(reshape(image, (*others, groups, (count or 0) // groups)), (0, 1, 2, 4, 3)), shape(image))
 
 
 def _moves_alike(x: Value, first: Value, second: Value) -> bool:
@@ -77,8 +75,8 @@ def _moves_alike(x: Value, first: Value, second: Value) -> bool:
 
 
 @rule(
-    example=lambda x="2x3x4xf32": reshaped(
-        tf.Sub(rows := reshaped(x, (1, 6, 4)), reshaped(tf.Sum(rows, [0, 2]), (6, 1))), (2, 3, 4)
+    example=lambda x="2x3x4xf32": reshape(
+        tf.Sub(rows := reshape(x, (1, 6, 4)), reshape(tf.Sum(rows, [0, 2]), (6, 1))), (2, 3, 4)
     )
 )
 def keep_batch_and_channels_apart(op: tf.Reshape) -> Value | None:
@@ -107,12 +105,12 @@ def _with_axes_apart(op: Op, apart: dict[Value, Value], sizes: tuple[int | None,
     """`op` on operands whose rows are split in two axes, to give `sizes`."""
     x = op.operands[0]
     if isinstance(op, tf.Reshape) and x in apart:
-        return reshaped(apart[x], sizes)
+        return reshape(apart[x], sizes)
     if isinstance(op, tf.Sum | tf.Mean) and x in apart and (axes := ints(op.operands[1])):
         row_axis = len(shape(x)) - len(shape(apart[x])) + 1
         within = [axis - row_axis + 1 for axis in axes if axis > row_axis]
         return (
-            reshaped(type(op)(apart[x], within, keep_dims=True), sizes)
+            reshape(type(op)(apart[x], within, keep_dims=True), sizes)
             if within and min(axes) >= 0 and row_axis not in axes
             else None
         )
@@ -121,11 +119,11 @@ def _with_axes_apart(op: Op, apart: dict[Value, Value], sizes: tuple[int | None,
     operands = []
     for x in op.operands:
         if x in apart or len(own := without_leading_ones(shape(x))) == len(sizes) - 1:
-            x = apart.get(x) or reshaped(x, (*sizes[:2], *own[1:]))
+            x = apart.get(x) or reshape(x, (*sizes[:2], *own[1:]))
             if len(shape(x)) != len(sizes):
                 return None
         else:
-            x = reshaped(x, own)
+            x = reshape(x, own)
         operands.append(x)
     new = replace(op).typed(op.type.with_shape(sizes))
     new.set_operands(operands)

@@ -9,7 +9,7 @@ from irtool.dialects import hlo, tf
 from irtool.ir import Op, TensorType, Value, editing, f32, i32
 from irtool.records import record
 from irtool.rewrite import rule
-from irtool.rules.build.tf import cast, joined, reshaped, scalar_like
+from irtool.rules.build.tf import cast, joined, reshape, scalar_like
 from irtool.rules.from_hlo.building import (
     after_spreading,
     cropped,
@@ -124,7 +124,7 @@ def _forward(conv: _Convolution) -> Value:
         return tf.Conv3D(x, filter, **conv.fields(conv.strides, padding or Padding.VALID))
     fields = conv.fields(conv.strides, padding or "EXPLICIT")
     if conv.groups > 1 and conv.kernel_size("i") == 1:
-        filter = reshaped(filter, (*conv.extent, conv.groups, conv.kernel_size("o") // conv.groups))
+        filter = reshape(filter, (*conv.extent, conv.groups, conv.kernel_size("o") // conv.groups))
         return tf.DepthwiseConv2dNative(conv.x, filter, **fields)
     return tf.Conv2D(conv.x, filter, **fields, use_cudnn_on_gpu=True)  # type: ignore[call-arg]
 
@@ -164,7 +164,7 @@ def convolve_after_padding(op: hlo.DynamicConv) -> Value | None:
         return hlo.Convolution(x, op.rhs, **fields | {"padding": tuple(map(tuple, pairs))})
     # The batch and the channels take their edges from an added row of zeros.
     rows = [int(label) if label.isdigit() else len(layout) - 2 for label in layout]
-    table = tf.GatherV2(tf.Pad(reshaped(op.d_padding, (len(layout) - 2, 2)), [[0, 1], [0, 0]]), rows, indices(0))
+    table = tf.GatherV2(tf.Pad(reshape(op.d_padding, (len(layout) - 2, 2)), [[0, 1], [0, 0]]), rows, indices(0))
     low, high = (with_rank(span(table, 1, side, 1), 1) for side in (0, 1))
     gaps = tf.const([[*op.window.input_dilations, 1][row] - 1 for row in rows], table.type.element)
     grown = x.type.with_shape(None if label.isdigit() else size for label, size in zip(layout, shape(x), strict=True))

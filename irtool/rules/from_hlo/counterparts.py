@@ -4,7 +4,7 @@ import irtool.lazy_numpy as np
 from irtool.dialects import hlo, tf
 from irtool.ir import DenseElements, TensorType, Value, f32, i16
 from irtool.rewrite import rule
-from irtool.rules.build.tf import joined, reshaped, size_along, transposed
+from irtool.rules.build.tf import joined, reshape, size_along, transpose
 from irtool.rules.from_hlo.building import after_spreading, aligned, indices, padded, shape, spread, with_unit_axes
 from irtool.rules.query import is_determined
 from irtool.targets import litert
@@ -33,15 +33,15 @@ def dimension_size(op: hlo.GetDimensionSize) -> Value:
 
 
 @rule(example=lambda x: hlo.Reshape(x).typed(x.type.with_shape([6])))
-def reshape(op: hlo.Reshape) -> Value | None:
+def reshape_by_operand(op: hlo.Reshape) -> Value | None:
     """reshape(x) -> Reshape(x, shape)"""
-    return reshaped(op.operand, shape(op)) if is_determined(op.type.shape) else None
+    return reshape(op.operand, shape(op)) if is_determined(op.type.shape) else None
 
 
 @rule(example=lambda x: hlo.Transpose(x, (1, 0)))
-def transpose(op: hlo.Transpose) -> Value:
+def transpose_by_operand(op: hlo.Transpose) -> Value:
     """transpose(x) -> Transpose(x, permutation)"""
-    return transposed(op.operand, op.permutation)
+    return transpose(op.operand, op.permutation)
 
 
 @rule(example=lambda x: hlo.Reverse(x, (1,)))

@@ -14,7 +14,7 @@ from irtool.dialects.hlo.bodies import applied_by
 from irtool.ir import BlockArgument, Op, Value, i32
 from irtool.rewrite import rule
 from irtool.rules.build.hlo import shape_with
-from irtool.rules.build.tf import cast, reshaped
+from irtool.rules.build.tf import cast, reshape
 from irtool.rules.build.tfl import shape_operand
 from irtool.rules.from_hlo.building import (
     after_spreading,
@@ -70,7 +70,7 @@ def dynamic_reshape(op: hlo.DynamicReshape, *, known: Known | None = None) -> Va
         dim if isinstance(dim, int) else own
         for dim, own in zip(_operands(op, known)[1].elements(), shape(op), strict=True)
     )
-    return reshaped(op.operand, target) if is_determined(target) else tf.Reshape(op.operand, op.output_shape)
+    return reshape(op.operand, target) if is_determined(target) else tf.Reshape(op.operand, op.output_shape)
 
 
 @rule(
@@ -210,4 +210,4 @@ def dynamic_top_k(op: hlo.CustomCall, *, known: Known | None = None) -> Sequence
     if op.call_target_name != "stablehlo.dynamic_top_k" or len(op.inputs) < 2 or len(op.results) != 2:
         return None
     (count,) = _operands(op, known)[1].elements()
-    return top(op.inputs[0], count if isinstance(count, int) else cast(reshaped(op.inputs[1], ()), i32))
+    return top(op.inputs[0], count if isinstance(count, int) else cast(reshape(op.inputs[1], ()), i32))

@@ -21,7 +21,7 @@ from irtool.dialects.tf import (
 from irtool.ir import Value
 from irtool.rewrite import equation
 from irtool.rewrite.equations import Float, Scalar, Sides, Signed, computed, where
-from irtool.rules.build.tf import reshaped
+from irtool.rules.build.tf import reshape
 from irtool.rules.query import is_finite, scalar
 
 
@@ -67,7 +67,7 @@ def _prelu(x: Value, slopes: Value) -> Value | None:
     sizes = x.type.shape or ()
     if not 1 < len(sizes) <= 4 or slopes.type.static_shape != sizes[-1:]:
         return None
-    return tfl.PRelu(x, reshaped(slopes, (*[1] * (len(sizes) - 2), sizes[-1])))
+    return tfl.PRelu(x, reshape(slopes, (*[1] * (len(sizes) - 2), sizes[-1])))
 
 
 @equation(

@@ -3,7 +3,7 @@
 from irtool.dialects import hlo, tf
 from irtool.ir import ComplexType, Value, i32
 from irtool.rewrite import rule
-from irtool.rules.build.tf import as_type, joined, transposed
+from irtool.rules.build.tf import as_type, joined, transpose
 from irtool.rules.from_hlo.building import shape, span
 from irtool.rules.query import last_two_swapped
 
@@ -29,7 +29,7 @@ def substitute(op: hlo.TriangularSolve) -> Value | None:
     swap, rows, columns = last_two_swapped(rank), rank - 2, rank - 1
     # x a = b is transpose(a) transpose(x) = transpose(b).
     flips = (op.transpose_a is not hlo.Transposition.NO_TRANSPOSE) == op.left_side
-    a, b = transposed(op.a, swap) if flips else op.a, op.b if op.left_side else transposed(op.b, swap)
+    a, b = transpose(op.a, swap) if flips else op.a, op.b if op.left_side else transpose(op.b, swap)
     is_lower, solved = op.lower != flips, list[Value]()
     for row in range(count)[:: 1 if is_lower else -1]:
         factors, x = span(a, rows, row, 1), span(b, rows, row, 1)
@@ -39,4 +39,4 @@ def substitute(op: hlo.TriangularSolve) -> Value | None:
         x = x if op.unit_diagonal else tf.Div(x, span(factors, columns, row, 1))
         solved = [joined([*solved, x] if is_lower else [x, *solved], rows)]
         assert solved[0].type.rank == rank  # which also types it now, so that nothing recurses along the rows
-    return as_type(solved[0] if op.left_side else transposed(solved[0], swap), op.type)
+    return as_type(solved[0] if op.left_side else transpose(solved[0], swap), op.type)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from irtool.dialects import hlo, tf
 from irtool.ir import Value
 from irtool.rewrite import rule
-from irtool.rules.build.hlo import reshape
-from irtool.rules.build.tf import reshaped, scalar_like
+from irtool.rules.build import hlo as build_hlo
+from irtool.rules.build.tf import reshape, scalar_like
 from irtool.rules.from_hlo.building import aligned, indices, shape, without_axes
 from irtool.rules.hlo.query import uniform
 from irtool.rules.query import is_determined
@@ -42,7 +42,7 @@ def batch_norm_of_batch(op: hlo.BatchNormTraining) -> Sequence[Value]:
 
 @rule(
     example=lambda x: (
-        hlo.BatchNormTraining(reshape(x, 1, 2, 3), [1.0, 1], [0.0, 0], epsilon=0.5, feature_index=1).results
+        hlo.BatchNormTraining(build_hlo.reshape(x, 1, 2, 3), [1.0, 1], [0.0, 0], epsilon=0.5, feature_index=1).results
     )
 )
 def layer_norm(op: hlo.BatchNormTraining) -> Sequence[Value] | None:
@@ -56,5 +56,5 @@ def layer_norm(op: hlo.BatchNormTraining) -> Sequence[Value] | None:
     for first in reversed(range(len(shape(x)))):
         if all(last := shape(x)[first:]) and math.prod(filter(None, last)) == length:
             results = _standardized(x, range(first, len(shape(x))), op.epsilon)
-            return [reshaped(new, shape(old)) for new, old in zip(results, op.results, strict=True)]
+            return [reshape(new, shape(old)) for new, old in zip(results, op.results, strict=True)]
     return None

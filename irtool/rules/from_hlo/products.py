@@ -8,7 +8,7 @@ import irtool.lazy_numpy as np
 from irtool.dialects import hlo, tf, tfl
 from irtool.ir import Op, Value, i1, i32
 from irtool.rewrite import rule
-from irtool.rules.build.tf import as_type, cast, reshaped, sizes_of
+from irtool.rules.build.tf import as_type, cast, reshape, sizes_of
 from irtool.rules.from_hlo.building import aligned, regrouped, shape
 
 
@@ -54,7 +54,7 @@ def dot(op: hlo.Dot | hlo.DotGeneral) -> Value | None:
     sides = _without_repeated_heads(*(given := factors(op))) or given
     left, right = (Factor(cast(side.x, element), side.batch, side.free, side.inner) for side in sides)
     if sides is not given:
-        return reshaped(cast(_matrix_product(left, right), op.type.element), shape(op))
+        return reshape(cast(_matrix_product(left, right), op.type.element), shape(op))
     return as_type(_matrix_product(left, right) if left.inner else _outer_product(left, right), op.type)
 
 
@@ -84,9 +84,9 @@ def _without_repeated_heads(left: Factor, right: Factor) -> list[Factor] | None:
     groups, rest = divmod(sizes[head], times := spread[repeated[0]])
     if rest:
         return None
-    x = reshaped(left.x, (*rows[:along], groups, times, *rows[along + 1 :]))
+    x = reshape(left.x, (*rows[:along], groups, times, *rows[along + 1 :]))
     batch, free, inner = ([axis + (axis > along) for axis in part] for part in (left.batch, left.free, left.inner))
-    y = reshaped(repeat.operand, (*sizes[:head], groups, *sizes[head + 1 :]))
+    y = reshape(repeat.operand, (*sizes[:head], groups, *sizes[head + 1 :]))
     return [Factor(x, batch, [along + 1, *free], inner), dataclasses.replace(right, x=y)]
 
 
@@ -112,4 +112,4 @@ def _matrix_product(left: Factor, right: Factor) -> Value:
     if len(right.free) == 1 and len(rows) == len(left.free):
         return product
     on_left, on_right = sizes_of(left.x), sizes_of(right.x)
-    return reshaped(product, [*(on_left[a] for a in left.batch + left.free), *(on_right[a] for a in right.free)])
+    return reshape(product, [*(on_left[a] for a in left.batch + left.free), *(on_right[a] for a in right.free)])

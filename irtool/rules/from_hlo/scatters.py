@@ -24,7 +24,7 @@ from irtool.ir import (
 )
 from irtool.rewrite import rule
 from irtool.rules.build.hlo import body, compare
-from irtool.rules.build.tf import cast, joined, reshaped, sizes_of, transposed
+from irtool.rules.build.tf import cast, joined, reshape, sizes_of, transpose
 from irtool.rules.from_hlo.building import broadcast_to, counting, indices, regrouped, relayout, shape, with_unit_axes
 from irtool.rules.from_hlo.elementwise import body_applied
 from irtool.rules.from_hlo.indexing import as_index
@@ -77,7 +77,7 @@ def overwrite_known_slice(op: hlo.Scatter) -> Value | None:
         if size is None or not isinstance(taken, int) or not 0 <= start <= size - taken:
             return None
     starts = tf.const([given.get(axis, 0) for axis in range(len(extent))], i32)
-    return tf.XlaDynamicUpdateSlice(x, reshaped(op.updates[0], extent), starts)
+    return tf.XlaDynamicUpdateSlice(x, reshape(op.updates[0], extent), starts)
 
 
 @rule(
@@ -141,7 +141,7 @@ def scatter_to_selected(op: hlo.SelectAndScatter) -> Value | None:
     initial = broadcast_to(cast(op.init_value, op.type.element), sizes_of(x))
     scattered = hlo.Scatter([initial], places, [source], clone_region(op.scatter), numbers).typed(initial.type)
     every = sizes_of(op.operand)
-    return relayout(reshaped(scattered, [every[axis] for axis in still + moving]), still + moving, range(len(ones)))
+    return relayout(reshape(scattered, [every[axis] for axis in still + moving]), still + moving, range(len(ones)))
 
 
 def _chosen(select: Region, x: Value, table: Array) -> Value | None:
@@ -167,7 +167,7 @@ def _plain_indices(starts: Value, numbers: hlo.ScatterDimensions) -> tuple[Value
     along = numbers.index_vector_dim
     starts = with_unit_axes(starts, [along] if along == len(shape(starts)) else [])
     axes = sorted(range(len(shape(starts))), key=lambda axis: axis == along)
-    starts = transposed(starts if starts.type.element in (i32, i64) else as_index(starts), axes)
+    starts = transpose(starts if starts.type.element in (i32, i64) else as_index(starts), axes)
     sizes = [*sizes_of(starts)[:-1], 1]
     counters = [
         counting(sizes[axes.index(axis)], axes.index(axis), len(axes)) for axis in numbers.scatter_indices_batching_dims

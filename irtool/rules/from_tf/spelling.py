@@ -3,7 +3,7 @@
 from irtool.dialects import tf, tfl
 from irtool.ir import Elements, Op, Value, i32, insert_before, none, ui32
 from irtool.rewrite import rule
-from irtool.rules.build.tf import cast, transposed
+from irtool.rules.build.tf import cast, transpose
 from irtool.rules.from_tf.query import are_distinct
 
 
@@ -19,7 +19,7 @@ def weights_by_rows(op: tf.MatMul) -> Value | None:
     a, b = op.operands
     if (op.transpose_b and not op.transpose_a) or {a.type.rank, b.type.rank} - {2, None}:
         return None
-    a, b = transposed(a, (1, 0)) if op.transpose_a else a, b if op.transpose_b else transposed(b, (1, 0))
+    a, b = transpose(a, (1, 0)) if op.transpose_a else a, b if op.transpose_b else transpose(b, (1, 0))
     return tf.MatMul(a, b, transpose_a=False, transpose_b=True)
 
 

@@ -104,7 +104,7 @@ def shape_vector(sizes: Sequence[Size]) -> Value:
     return tfl.Concatenation(parts, 0) if len(parts) > 1 else parts[0]
 
 
-def reshaped(x: Value, sizes: Sequence[Size], type: Type | None = None) -> Value:
+def reshape_to(x: Value, sizes: Sequence[Size], type: Type | None = None) -> Value:
     shape = known_shape(sizes)
     vector = constant(shape_operand(shape)) if is_determined(shape) else shape_vector(sizes)
     return folded(tfl.Reshape(x, vector).typed(type or x.type.with_shape(shape)))

@@ -14,7 +14,7 @@ from irtool.rewrite.equations import Float, Sides
 from irtool.rules.build.tfl import constant
 from irtool.rules.query import is_plain, numbers
 from irtool.rules.to_kernels.bounds import holds_only, is_integer, magnitude
-from irtool.rules.to_kernels.building import bitcast, broadcast_operands, cast, reshaped, sizes_of
+from irtool.rules.to_kernels.building import bitcast, broadcast_operands, cast, reshape_to, sizes_of
 from irtool.rules.to_kernels.ranks import gathered_last
 
 Double = Annotated[Float, f64]
@@ -173,7 +173,7 @@ def reduce_in_pairs(op: tfl.Sum | tfl.ReduceProd) -> Value | None:
         rows, count = combine(tfl.Slice(rows, [0, 0], [-1, half]), tfl.Slice(rows, [0, half], [-1, half])), half
     for each in leftovers:
         rows = combine(rows, each)
-    return reshaped(rows, sizes, op.type)
+    return reshape_to(rows, sizes, op.type)
 
 
 @rule(

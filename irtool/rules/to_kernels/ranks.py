@@ -19,7 +19,7 @@ from irtool.rules.to_kernels.building import (
     folded,
     known_shape,
     product,
-    reshaped,
+    reshape_to,
     shape_vector,
     sizes_of,
     with_operands,
@@ -47,13 +47,13 @@ class _Merging:
 
     def merge(self, x: Value) -> Value:
         sizes = sizes_of(x)
-        return reshaped(x, [product([sizes[axis] for axis in group]) for group in self.groups])
+        return reshape_to(x, [product([sizes[axis] for axis in group]) for group in self.groups])
 
     def restore(self, merged: Value, source: Value, result: Value) -> Value:
         """`merged` in the shape of `result`, which has the sizes of `source` but along the op's own axes."""
         own, others, known = sizes_of(merged), sizes_of(source), result.type.shape or [None] * source.type.rank  # type: ignore[operator]
         sizes = [own[self.position(axis)] if axis in self.kept_apart else size for axis, size in enumerate(others)]
-        return reshaped(merged, [a if b is None else b for a, b in zip(sizes, known, strict=True)], result.type)
+        return reshape_to(merged, [a if b is None else b for a, b in zip(sizes, known, strict=True)], result.type)
 
     def retyped(self, op: Op, old: Op) -> Op:
         """`op` works on merged operands, and gives the element types of `old`."""
@@ -141,7 +141,7 @@ def gathered_last(op: tfl.Reduction) -> tuple[Value, list[Size]] | None:
     kept = [axis for axis in range(rank) if axis not in axes]
     matrix = [product([sizes[axis] for axis in each]) for each in (kept, axes)]
     result = [1 if axis in axes else sizes[axis] for axis in range(rank) if op.keep_dims or axis in kept]
-    return reshaped(transpose(op.input, kept + axes), matrix), result
+    return reshape_to(transpose(op.input, kept + axes), matrix), result
 
 
 @rule(example=lambda x=_RANK_7: tfl.Sum(x, [0, 2, -1], True))
@@ -151,7 +151,7 @@ def reduce_rows(op: tfl.Reduction) -> Value | None:
         return None
     rows, sizes = found
     reduced = type(op)(rows, [1], False).typed(op.type.with_shape((rows.type.shape or ())[:1]))
-    return reshaped(reduced, sizes, op.type)
+    return reshape_to(reduced, sizes, op.type)
 
 
 @rule(example=lambda x=_RANK_9: tfl.Transpose(x, [8, 7, 6, 5, 4, 3, 2, 1, 0]))
@@ -168,7 +168,7 @@ def merge_axes_that_move_together(op: tfl.Transpose) -> Value | None:
         return transpose(transpose(x, first), [first.index(axis) for axis in order])
     sizes, groups = sizes_of(x), sorted(runs)
     moved = transpose(_Merging(groups, ()).merge(x), list(map(groups.index, runs)))
-    return reshaped(moved, [sizes[axis] for axis in order], op.type)
+    return reshape_to(moved, [sizes[axis] for axis in order], op.type)
 
 
 @rule(example=lambda x=_RANK_9: tfl.Squeeze(x, (1, -2)))
@@ -178,7 +178,7 @@ def squeeze_by_reshape(op: tfl.Squeeze) -> Value | None:
     if not op.squeeze_dims and op.input.type.static_shape is None:
         return None
     axes = [axis % len(sizes) for axis in op.squeeze_dims] or [axis for axis, size in enumerate(sizes) if size == 1]
-    return reshaped(op.input, [size for axis, size in enumerate(sizes) if axis not in axes], op.type)
+    return reshape_to(op.input, [size for axis, size in enumerate(sizes) if axis not in axes], op.type)
 
 
 @rule(example=lambda x=_RANK_9, y="2xf32": tfl.Add(x, y))
@@ -189,7 +189,7 @@ def flatten_elementwise(op: tfl.Binary | tfl.SelectV2 | tfl.PRelu) -> Value | No
     whole, size = broadcast_operands(op), op.type.size
     flat = [tfl.Reshape(each, [-1]).typed(each.type.with_shape([size])) for each in whole]
     result = with_operands(op, dict(enumerate(flat)), [op.type.with_shape([size])])
-    return reshaped(result, sizes_of(whole[0]), op.type)
+    return reshape_to(result, sizes_of(whole[0]), op.type)
 
 
 @rule(example=lambda x="2x1x3x1x2x2xf32", y="2x3x2x2x4xf32": tfl.BatchMatMul(x, y))
@@ -199,20 +199,20 @@ def merge_batches(op: tfl.BatchMatMul) -> Value | None:
     if rank < 5 or not all((type.rank or 0) >= 2 for type in op.operand_types):
         return None
     shapes = [[1] * (rank - (x.type.rank or 0)) + sizes_of(x) for x in op.operands]
-    full = [reshaped(x, sizes) if x.type.rank != rank else x for x, sizes in zip(op.operands, shapes, strict=True)]
+    full = [reshape_to(x, sizes) if x.type.rank != rank else x for x, sizes in zip(op.operands, shapes, strict=True)]
     leading = [_broadcast_size(a, b) for a, b in zip(shapes[0][:-4], shapes[1][:-4], strict=True)]
 
     def merged(x: Value, sizes: list[Size]) -> Value:
         if all(size == 1 for size in sizes[:-4]):
-            return reshaped(x, sizes[-4:])
+            return reshape_to(x, sizes[-4:])
         if sizes[:-4] != leading:
             whole = leading + sizes[-4:]
             x = tfl.BroadcastTo(x, shape_vector(whole)).typed(x.type.with_shape(known_shape(whole)))
-        return reshaped(x, [product(leading), *sizes[-4:]])
+        return reshape_to(x, [product(leading), *sizes[-4:]])
 
     x, y = map(merged, full, shapes)
     result = _Merging([], ()).retyped(replace(op, x=x, y=y), op)
-    return reshaped(result, leading + sizes_of(result)[-4:], op.type)
+    return reshape_to(result, leading + sizes_of(result)[-4:], op.type)
 
 
 def _broadcast_size(a: Size, b: Size) -> Size:
@@ -231,7 +231,7 @@ def scatter_into_vector(op: tfl.SparseToDense) -> Value | None:
     positions = tfl.Sum(tfl.Mul(cast(op.sparse_indices, i32), constant(strides)), [1], True)
     size = int(strides[0]) * shape[0]
     flat = with_operands(op, {0: positions, 1: constant([size])}, [op.type.with_shape([size])])
-    return reshaped(flat, shape, op.type)
+    return reshape_to(flat, shape, op.type)
 
 
 @rule(example=lambda x="1x2x2x1xf32", b="1x1x1x1xf32": _convolution(x, b))

@@ -19,7 +19,7 @@ from irtool.rules.to_kernels.building import (
     data_positions,
     in_element,
     product,
-    reshaped,
+    reshape_to,
     shape_vector,
     sizes_of,
 )
@@ -219,8 +219,8 @@ def resize_halves(op: tfl.ResizeNearestNeighbor) -> Value | None:
     if not isinstance(element, NUMERIC_TYPES) or element.dtype.itemsize != 8 or x.type.rank is None:
         return None
     *leading, channels = sizes_of(x)
-    resized = replace(op, input=reshaped(bitcast(x, i32), [*leading, product([channels, 2])]))
-    return bitcast(reshaped(resized, [*sizes_of(resized)[:3], channels, 2]), element)
+    resized = replace(op, input=reshape_to(bitcast(x, i32), [*leading, product([channels, 2])]))
+    return bitcast(reshape_to(resized, [*sizes_of(resized)[:3], channels, 2]), element)
 
 
 @rule(example=_QUANTIZE_HALVES)

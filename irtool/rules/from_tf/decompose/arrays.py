@@ -17,7 +17,7 @@ from irtool.rules.build.tf import (
     padded,
     positions,
     product,
-    reshaped,
+    reshape,
     scalar_like,
     shape_of,
     size_along,
@@ -53,7 +53,7 @@ def empty(op: tf.Empty) -> Value | None:
     """empty(shape) -> fill(shape, 0)"""
     if op.type.element.dtype.hasobject:
         return None
-    return tf.Fill(reshaped(op.shape, [1]) if op.shape.type.rank == 0 else op.shape, scalar_like(0, op))
+    return tf.Fill(reshape(op.shape, [1]) if op.shape.type.rank == 0 else op.shape, scalar_like(0, op))
 
 
 @rule(example=lambda x="4xf32": tf.InvertPermutation(tf.TopKV2(x, constant(4)).results[1]))
@@ -62,7 +62,7 @@ def invert_permutation(op: tf.InvertPermutation) -> Value | None:
     order = op.operands[0]
     if order.type.rank != 1:
         return None
-    return tf.ScatterNd(as_i32(reshaped(order, (None, 1))), cast(positions(order, 0), op.type.element), shape_of(order))
+    return tf.ScatterNd(as_i32(reshape(order, (None, 1))), cast(positions(order, 0), op.type.element), shape_of(order))
 
 
 @rule(
@@ -76,7 +76,7 @@ def roll(op: tf.Roll) -> Value | None:
     x, rank, listed = op.input, op.input.type.rank, ints(op.axis)
     if not rank or (listed is not None and not all(-rank <= axis < rank for axis in listed)):
         return None
-    shifts, axes = reshaped(cast(op.shift, i32), [None]), tf.FloorMod(reshaped(op.axis, [None]), rank)
+    shifts, axes = reshape(cast(op.shift, i32), [None]), tf.FloorMod(reshape(op.axis, [None]), rank)
     for axis in range(rank) if listed is None else sorted({axis % rank for axis in listed}):
         length = tf.Maximum(size_along(x, axis), 1)
         shift: Value = tf.FloorMod(shifts, length)  # first, since a sum or a difference may wrap
@@ -110,7 +110,7 @@ def broadcast_axes(op: tf.BroadcastGradientArgs) -> Sequence[Value] | None:
     aligned = [padded(each, {0: (count, 0)}, 1) for each, count in zip(op.operands, missing, strict=True)]
     differ = tf.LogicalOr(tf.ReduceAny(tf.NotEqual(*aligned), [0]), tf.NotEqual(*lengths))
     found = (tf.Where(tf.LogicalAnd(tf.Equal(each, 1), differ)) for each in aligned)
-    return [cast(reshaped(each, [None]), op.s0.type.element) for each in found]
+    return [cast(reshape(each, [None]), op.s0.type.element) for each in found]
 
 
 @rule(example=lambda x="2x?x?xf32": tf.MatrixDiagPartV3(x, constant(-1), 0.0))
@@ -122,7 +122,7 @@ def read_diagonal(op: tf.MatrixDiagPartV3) -> Value | None:
     (*batch, height, width), down, right = sizes_of(x), max(-offset, 0), max(offset, 0)
     steps = up_to(tf.Relu(tf.Minimum(tf.Sub(height, constant(down)), tf.Sub(width, constant(right)))))
     places = tf.AddV2(tf.Mul(tf.AddV2(steps, down), width), tf.AddV2(steps, right))
-    return gathered(reshaped(x, (*batch, product(height, width))), places, len(batch))
+    return gathered(reshape(x, (*batch, product(height, width))), places, len(batch))
 
 
 @rule(
@@ -138,7 +138,7 @@ def stitch(op: Op) -> Value | None:
     sources = {place: source for source, place in enumerate(place for each in places for place in each or ())}
     if sorted(sources) != list(range(len(sources))):
         return None
-    rows = [reshaped(part, (each.type.size, *member)) for part, each in zip(parts, indices, strict=True)]
+    rows = [reshape(part, (each.type.size, *member)) for part, each in zip(parts, indices, strict=True)]
     return gathered(joined(rows, 0), constant([sources[place] for place in sorted(sources)]))
 
 
@@ -203,5 +203,5 @@ def unique_elements(op: tf.UniqueV2) -> Op | None:
 @rule(example=lambda x="5xi32", y="?xi32": tf.ListDiff(x, y).results)
 def set_difference(op: tf.ListDiff) -> Sequence[Value]:
     """list_diff(x, y) -> x[where(all(x != y))], which compares each pair"""
-    places = reshaped(tf.Where(tf.All(tf.NotEqual(expanded(op.x, 1), op.y), [1])), [None])
+    places = reshape(tf.Where(tf.All(tf.NotEqual(expanded(op.x, 1), op.y), [1])), [None])
     return gathered(op.x, places), cast(places, op.results[1].type.element)

@@ -3,7 +3,7 @@
 from irtool.dialects import tf
 from irtool.ir import Value
 from irtool.rewrite import rule, splat
-from irtool.rules.build.tf import expanded, gathered, size_along, transposed, up_to
+from irtool.rules.build.tf import expanded, gathered, size_along, transpose, up_to
 from irtool.rules.build.tfl import constant
 from irtool.semantics import ShapeError
 from irtool.semantics.audio import LEAST_ENERGY, hann_window, transform_length
@@ -19,7 +19,7 @@ def spectrogram(op: tf.AudioSpectrogram) -> Value | None:
     if x.type.rank != 2 or not 2 <= window <= _MAX_WINDOW or op.stride < 1:
         return None
     starts = tf.Range(constant(0), tf.Maximum(tf.Sub(size_along(x, 0), window - 1), 0), constant(op.stride))
-    frames = gathered(transposed(x, (1, 0)), tf.AddV2(expanded(starts, 1), up_to(window)), 1)
+    frames = gathered(transpose(x, (1, 0)), tf.AddV2(expanded(starts, 1), up_to(window)), 1)
     sizes = tf.ComplexAbs(tf.RFFT(tf.Mul(frames, hann_window(window)), [transform_length(window)]))
     return tf.Square(sizes) if op.magnitude_squared else sizes
 

@@ -10,10 +10,10 @@ from irtool.rules.build.tf import (
     as_i32,
     padded,
     product,
-    reshaped,
+    reshape,
     shape_of,
     sizes_of,
-    transposed,
+    transpose,
     unstacked,
     vector,
 )
@@ -46,9 +46,9 @@ def space_to_batch(op: tf.SpaceToBatchND) -> Value | None:
     x = tf.Pad(op.input, padded(op.paddings, {0: (1, len(sizes_of(op.input)) - 1 - count)}))
     batch, *sizes = sizes_of(x)
     blocks, rest = list(map(_quotient, sizes, block)), sizes[count:]
-    split = reshaped(x, (batch, *(size for pair in zip(blocks, block, strict=True) for size in pair), *rest))
+    split = reshape(x, (batch, *(size for pair in zip(blocks, block, strict=True) for size in pair), *rest))
     order = (*range(2, 2 * count + 1, 2), 0, *range(1, 2 * count, 2), *range(2 * count + 1, split.type.rank or 0))
-    return tf.Reshape(transposed(split, order), vector([product(batch, *block), *blocks, *rest]))
+    return tf.Reshape(transpose(split, order), vector([product(batch, *block), *blocks, *rest]))
 
 
 @rule(example=lambda x="4x3x?xf32": tf.BatchToSpaceND(x, [2, 1], [[1, 0], [0, 0]]))
@@ -58,10 +58,10 @@ def batch_to_space(op: tf.BatchToSpaceND) -> Value | None:
         return None
     count, (whole, *sizes) = len(block), sizes_of(op.operands[0])
     batch = _quotient(whole, product(*block))
-    split = reshaped(op.operands[0], (*block, batch, *sizes))
+    split = reshape(op.operands[0], (*block, batch, *sizes))
     pairs = (axis for inner in range(count) for axis in (count + 1 + inner, inner))
-    merged = transposed(split, (count, *pairs, *range(2 * count + 1, split.type.rank or 0)))
-    x = reshaped(merged, (batch, *map(product, sizes, block), *sizes[count:]))
+    merged = transpose(split, (count, *pairs, *range(2 * count + 1, split.type.rank or 0)))
+    x = reshape(merged, (batch, *map(product, sizes, block), *sizes[count:]))
     before, after = unstacked(padded(as_i32(op.operands[2]), {0: (1, len(sizes) - count)}), 2)
     return tf.Slice(x, before, tf.Sub(shape_of(x), tf.AddV2(before, after)))
 

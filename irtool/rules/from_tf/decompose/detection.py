@@ -14,9 +14,9 @@ from irtool.rules.build.tf import (
     padded,
     product,
     repeated,
-    reshaped,
+    reshape,
     sizes_of,
-    transposed,
+    transpose,
     up_to,
     vector,
 )
@@ -33,20 +33,18 @@ def suppress_class_by_class(op: tf.CombinedNonMaxSuppression) -> Sequence[Value]
     if op.boxes.type.rank != 4 or op.scores.type.rank != 3:
         return None
     (batch, count, classes), versions = sizes_of(op.scores), sizes_of(op.boxes)[2]
-    boxes, most = transposed(op.boxes, (0, 2, 1, 3)), op.max_output_size_per_class
+    boxes, most = transpose(op.boxes, (0, 2, 1, 3)), op.max_output_size_per_class
     state = (
-        reshaped(transposed(op.scores, (0, 2, 1)), (product(batch, classes), count)),
-        reshaped(boxes, (product(batch, versions), count, 4)),
+        reshape(transpose(op.scores, (0, 2, 1)), (product(batch, classes), count)),
+        reshape(boxes, (product(batch, versions), count, 4)),
         tf.FloorDiv(as_scalar(classes), versions),
         *(most, op.iou_threshold, op.score_threshold),
     )
-    survivors = reshaped(
-        repeated(product(batch, classes), state, _suppress_in_row)[0], (batch, product(classes, count))
-    )
+    survivors = reshape(repeated(product(batch, classes), state, _suppress_in_row)[0], (batch, product(classes, count)))
     total = tf.Minimum(op.max_total_size, product(most, classes)) if op.pad_per_class else op.max_total_size
     scores, places = tf.TopKV2(padded(survivors, {1: (0, total)}, -math.inf), total).results
     is_found, choices = tf.Greater(scores, -math.inf), product(versions, count)
-    corners = gathered(reshaped(boxes, (batch, choices, 4)), tf.FloorMod(places, choices), 1, batch_dims=1)
+    corners = gathered(reshape(boxes, (batch, choices, 4)), tf.FloorMod(places, choices), 1, batch_dims=1)
     return (
         tf.SelectV2(expanded(is_found, -1), tf.ClipByValue(corners, 0, 1) if op.clip_boxes else corners, 0),
         tf.SelectV2(is_found, scores, 0),

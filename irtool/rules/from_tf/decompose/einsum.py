@@ -7,7 +7,7 @@ from irtool.dialects import tf
 from irtool.ir import Value
 from irtool.records import record
 from irtool.rewrite import contents, rule
-from irtool.rules.build.tf import product, reshaped, sizes_of, transposed
+from irtool.rules.build.tf import product, reshape, sizes_of, transpose
 from irtool.rules.build.tfl import constant
 from irtool.rules.from_tf.query import is_complex
 
@@ -27,7 +27,7 @@ class _Labelled:
         return _Labelled(tf.Sum(self.value, constant(axes)), _among(self.labels, kept)) if axes else self
 
     def ordered(self, labels: str) -> Value:
-        return transposed(self.value, [self.labels.index(label) for label in labels])
+        return transpose(self.value, [self.labels.index(label) for label in labels])
 
 
 @record
@@ -64,7 +64,7 @@ class _Plan:
             return x
         factors = [[(own or self._source(label), label) for label in axis] for axis in wanted]
         sizes = ([sizes_of(source.value)[source.labels.index(label)] for source, label in axis] for axis in factors)
-        return reshaped(x, [product(*axis) for axis in sizes])
+        return reshape(x, [product(*axis) for axis in sizes])
 
     def _source(self, label: str) -> _Labelled:
         """The operand that tells the most of a label's size. One of size 1 may be broadcast."""

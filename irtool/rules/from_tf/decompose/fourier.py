@@ -8,7 +8,7 @@ import irtool.lazy_numpy as np
 from irtool.dialects import tf
 from irtool.ir import Array, Value, complex64
 from irtool.rewrite import ints, rule
-from irtool.rules.build.tf import cast, gathered, padded, scalar_like, sliced, transposed
+from irtool.rules.build.tf import cast, gathered, padded, scalar_like, sliced, transpose
 from irtool.rules.build.tfl import constant
 from irtool.rules.from_tf.decompose.complex_numbers import from_parts
 from irtool.rules.query import is_float
@@ -46,7 +46,7 @@ class _Signal(NamedTuple):
         """With `axis` and the last one in each other's place."""
         order = list(range(self.real.type.rank or 0))
         order[axis], order[-1] = order[-1], order[axis]
-        return _Signal(transposed(self.real, order), self.imaginary and transposed(self.imaginary, order))
+        return _Signal(transpose(self.real, order), self.imaginary and transpose(self.imaginary, order))
 
     def times(self, factors: Array, multiply: Callable[[Value, Value], Value] = tf.Mul) -> "_Signal":
         c, d = scalar_like(factors.real, self.real), scalar_like(factors.imag, self.real)

@@ -8,7 +8,7 @@ from irtool.dialects import tf
 from irtool.ir import Op, Value, i32, replace
 from irtool.rewrite import equation, ints, rule
 from irtool.rewrite.equations import Anything, Captured, Sides
-from irtool.rules.build.tf import as_i32, reshaped, transposed
+from irtool.rules.build.tf import as_i32, reshape, transpose
 from irtool.rules.build.tfl import constant
 from irtool.rules.query import is_float
 
@@ -26,7 +26,7 @@ def in_channels_last(op: Any, lower: Callable[[Any], Op | None] = lambda op: op)
         return None
     sizes = {name: tf.GatherV2(getattr(op, name), constant(order), constant(0)) for name in op.format_vectors.split()}
     moved = replace(op, **op.permuted_fields(order) | sizes)
-    moved.set_operand(position, transposed(op.operands[position], order))
+    moved.set_operand(position, transpose(op.operands[position], order))
     if (lowered := lower(moved)) is None:
         return None
     lowered.typed(op.type.with_shape(op.type.shape[axis] if op.type.shape else None for axis in order))
@@ -57,7 +57,7 @@ def channels_first_bias(op: tf.BiasAdd) -> Value | None:
     x, bias = op.operands
     if op.data_format != "NCHW" or x.type.rank is None or bias.type.shape is None:
         return None
-    return tf.AddV2(x, reshaped(bias, (*bias.type.shape, *[1] * (x.type.rank - 2))))
+    return tf.AddV2(x, reshape(bias, (*bias.type.shape, *[1] * (x.type.rank - 2))))
 
 
 @rule(example=lambda x="1x2x3x1xf32": tf.MaxPool(x, ksize=(1, 2, 2, 1), **_UNIT_STEPS | _EXPLICIT))

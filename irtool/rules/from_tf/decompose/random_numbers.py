@@ -7,7 +7,7 @@ import irtool.lazy_numpy as np
 from irtool.dialects import tf
 from irtool.ir import Op, Value, f32, f64, i32, i64, ui32, ui64
 from irtool.rewrite import rule, splat
-from irtool.rules.build.tf import as_i32, bitcast, cast, expanded, gathered, reshaped, sliced, unstacked, up_to
+from irtool.rules.build.tf import as_i32, bitcast, cast, expanded, gathered, reshape, sliced, unstacked, up_to
 from irtool.rules.build.tfl import constant
 from irtool.semantics import philox
 
@@ -45,7 +45,7 @@ def draw(op: tf.Stateless) -> Value | None:
         key, counter, ends = bitcast(operands[0], i64), bitcast(operands[1], i64), operands[3:]
     count = tf.Prod(as_i32(shape), [0], keep_dims=True)
     each = 4 // philox.words_in(op.type.element)
-    words = _words(key, _counting_up(counter, tf.FloorDiv(tf.AddV2(reshaped(count, []), each - 1), each)))
+    words = _words(key, _counting_up(counter, tf.FloorDiv(tf.AddV2(reshape(count, []), each - 1), each)))
     samples = _SAMPLES[type(op).sample](words, op.type.element, *ends)
     return tf.Reshape(cast(tf.Slice(samples, [0], count), op.type.element), shape)
 
@@ -53,7 +53,7 @@ def draw(op: tf.Stateless) -> Value | None:
 def _key_and_counter(seed: Value) -> tuple[Value, Value]:
     """As one and two i64."""
     key = constant(np.array(philox.SEEDING_KEY, np.uint32).view(np.int64), i64)
-    mix = bitcast(reshaped(_words(key, reshaped(cast(seed, i64), [1, 2])), [2, 2]), i64)
+    mix = bitcast(reshape(_words(key, reshape(cast(seed, i64), [1, 2])), [2, 2]), i64)
     return sliced(mix, 0, 0, 1), tf.Mul(mix, constant([0, 1], i64))
 
 
@@ -69,12 +69,12 @@ def _words(key: Value, counters: Value) -> Value:
     """A vector with four words for each row of `counters`."""
     even, odd = unstacked(bitcast(counters, i32), 2)
     steps = np.outer(range(philox.ROUNDS), philox.KEY_STEPS).astype(np.uint32).view(np.int32)
-    keys = tf.AddV2(expanded(reshaped(bitcast(sliced(key, 0, 0, 1), i32), [2]), -1), constant(steps.T))
+    keys = tf.AddV2(expanded(reshape(bitcast(sliced(key, 0, 0, 1), i32), [2]), -1), constant(steps.T))
     for round_key in unstacked(keys, philox.ROUNDS):
         products = tf.Mul(_unsigned(tf.ReverseV2(even, [1])), constant(philox.MULTIPLIERS[::-1], i64))
         low, high = unstacked(bitcast(products, i32), 2)
         even, odd = tf.BitwiseXor(tf.BitwiseXor(high, odd), round_key), low
-    return reshaped(tf.Pack([even, odd], axis=-1), [None])
+    return reshape(tf.Pack([even, odd], axis=-1), [None])
 
 
 def _unsigned(words: Value) -> Value:
@@ -87,14 +87,14 @@ def _uniform(words: Value, element: Any) -> Value:
 
 
 def _normal(words: Value, element: Any) -> Value:
-    first, second = unstacked(reshaped(_uniform(words, f32), [None, 2]), 2)
+    first, second = unstacked(reshape(_uniform(words, f32), [None, 2]), 2)
     radius, angle = tf.Sqrt(tf.Mul(tf.Log(tf.Maximum(first, philox.LEAST_UNIFORM)), -2)), tf.Mul(second, 2 * math.pi)
-    return reshaped(tf.Mul(tf.Pack([tf.Sin(angle), tf.Cos(angle)], axis=-1), expanded(radius, -1)), [None])
+    return reshape(tf.Mul(tf.Pack([tf.Sin(angle), tf.Cos(angle)], axis=-1), expanded(radius, -1)), [None])
 
 
 def _integers(words: Value, element: Any, *ends: Value) -> Value:
     is_wide = philox.words_in(element) > 1
-    words = reshaped(words, [None, 2]) if is_wide else words
+    words = reshape(words, [None, 2]) if is_wide else words
     if not ends:
         return bitcast(words, element)
     low, high = (cast(end, i64) for end in ends)

@@ -18,7 +18,7 @@ from irtool.rules.build.tf import (
     positions,
     product,
     repeated,
-    reshaped,
+    reshape,
     scalar_like,
     size_along,
     sizes_of,
@@ -188,7 +188,7 @@ def count_in_bins(op: tf.Bincount | tf.DenseBincount) -> Value | None:
     batch = sizes_of(numbers)[:-1] if isinstance(op, tf.DenseBincount) else []
     bins, ids = as_i32(size), as_i32(numbers)
     ids = tf.AddV2(ids, expanded(tf.Mul(positions(numbers, 0), bins), 1)) if batch else ids
-    ids = reshaped(tf.SelectV2(tf.Less(numbers, cast(size, numbers.type.element)), ids, -1), [None])
+    ids = reshape(tf.SelectV2(tf.Less(numbers, cast(size, numbers.type.element)), ids, -1), [None])
     amounts = filled(sizes_of(ids), constant(1)) if is_binary or weights.type.size == 0 else weights
-    counts = tf.UnsortedSegmentSum(reshaped(amounts, [None]), ids, product(*batch, bins))
+    counts = tf.UnsortedSegmentSum(reshape(amounts, [None]), ids, product(*batch, bins))
     return tf.Reshape(cast(tf.Minimum(counts, 1) if is_binary else counts, op.type.element), vector([*batch, bins]))

@@ -15,7 +15,7 @@ from irtool.rules.build.tf import (
     expanded,
     gathered,
     product,
-    reshaped,
+    reshape,
     sizes_of,
     unstacked,
     up_to,
@@ -58,7 +58,7 @@ def gather_crops(op: tf.CropAndResize) -> Value | None:
     if op.image.type.rank != 4 or op.boxes.type.rank != 2:
         return None
     batch, height, width, channels = sizes_of(op.image)
-    pixels = reshaped(op.image, (product(batch, height, width), channels))
+    pixels = reshape(op.image, (product(batch, height, width), channels))
     top, left, bottom, right = (expanded(edge, 1) for edge in unstacked(op.boxes, 4))
     rows, columns = unstacked(op.crop_size, 2)
     (ys, in_rows), (xs, in_columns) = _samples(top, bottom, height, rows), _samples(left, right, width, columns)
@@ -106,7 +106,7 @@ def gather_projected(op: tf.ImageProjectiveTransformV3) -> Value | None:
     batch, height, width, channels = sizes_of(op.images)
     framed = tf.PadV2(cast(op.images, f32), [[0, 0], [1, 1], [1, 1], [0, 0]], op.fill_value)
     _, framed_height, framed_width, _ = sizes_of(framed)
-    pixels = reshaped(framed, (product(batch, framed_height, framed_width), channels))
+    pixels = reshape(framed, (product(batch, framed_height, framed_width), channels))
     ys, xs = (cast(up_to(size), f32) for size in unstacked(op.output_shape, 2))
     a, b, c, d, e, f, g, h = (expanded(each, 1, 1) for each in unstacked(op.transforms, 8))
     across, down, depth = (

@@ -12,7 +12,7 @@ from irtool.rules.build.tf import (
     padded,
     positions,
     product,
-    reshaped,
+    reshape,
     scalar_like,
     shape_of,
     sizes_of,
@@ -83,9 +83,9 @@ def overwrite_in_order(op: tf.TensorScatterUpdate) -> Value | None:
     if x.type.element.dtype.hasobject or op.ignores_bad_indices or (found := _flat_places(x, indices)) is None:
         return None
     (places, count), sizes, depth = found, sizes_of(x), (indices.type.shape or ())[-1]
-    places = reshaped(places, [None])
-    last = reshaped(tf.UnsortedSegmentMax(positions(places, 0), places, count), sizes[:depth])
-    rows = reshaped(updates, (sizes_of(places)[0], *sizes[depth:]))
+    places = reshape(places, [None])
+    last = reshape(tf.UnsortedSegmentMax(positions(places, 0), places, count), sizes[:depth])
+    rows = reshape(updates, (sizes_of(places)[0], *sizes[depth:]))
     rows = rows if places.type.size else padded(rows, {0: (0, 1)})
     is_named = expanded(tf.GreaterEqual(last, 0), *[-1] * len(sizes[depth:]))
     return tf.SelectV2(is_named, gathered(rows, tf.Maximum(last, 0)), x)

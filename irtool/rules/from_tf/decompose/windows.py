@@ -16,7 +16,7 @@ from irtool.rules.build.tf import (
     joined,
     padded,
     product,
-    reshaped,
+    reshape,
     sizes_of,
     sliced,
     up_to,
@@ -39,12 +39,12 @@ def pool_in_two_steps(op: Any) -> Value | None:
     if op.data_format != "NDHWC" or x.type.rank != 5 or (op.ksize[0], op.strides[0]) != (1, 1):
         return None
     batch, depth, *image = sizes_of(x)
-    images = reshaped(x, (product(batch, depth), *image))
+    images = reshape(x, (product(batch, depth), *image))
     planes = kind(images, ksize=(1, *op.ksize[2:]), strides=(1, *op.strides[2:]), padding=op.padding)
     _, height, width, channels = sizes_of(planes)
-    columns = reshaped(planes, (batch, depth, product(height, width), channels))
+    columns = reshape(planes, (batch, depth, product(height, width), channels))
     pooled = kind(columns, ksize=(1, op.ksize[1], 1, 1), strides=(1, op.strides[1], 1, 1), padding=op.padding)
-    return reshaped(pooled, (batch, sizes_of(pooled)[1], height, width, channels))
+    return reshape(pooled, (batch, sizes_of(pooled)[1], height, width, channels))
 
 
 @rule(example=lambda x="1x2x2x2x4xf32", w="1x2x1x2x6xf32": tf.Conv3D(x, w, strides=(1,) * 5, padding="VALID"))
@@ -98,7 +98,7 @@ def greatest_sums(op: tf.Dilation2D) -> Value | None:
         return None
     taps = (shape[0] * shape[1], shape[2])
     found = _patches(op.input, (1, *shape[:2], 1), Window(op.strides, Padding(op.padding), op.rates), -math.inf)
-    return tf.Max(tf.AddV2(reshaped(found, (*sizes_of(found)[:3], *taps)), reshaped(op.filter, taps)), [3])
+    return tf.Max(tf.AddV2(reshape(found, (*sizes_of(found)[:3], *taps)), reshape(op.filter, taps)), [3])
 
 
 def _patches(x: Value, extent: Sequence[int], window: Window, fill: float) -> Value:
@@ -131,10 +131,10 @@ def find_maxima(op: tf.MaxPoolWithArgmax) -> Sequence[Value] | None:
     maxima = tf.MaxPool(x, ksize=op.ksize, strides=op.strides, padding=op.padding)
     batch, *image = sizes_of(x)
     numbered = batch if op.include_batch_in_index else 1
-    places, nowhere = reshaped(up_to(product(numbered, *image)), (numbered, *image)), (1 << 31) - 1
+    places, nowhere = reshape(up_to(product(numbered, *image)), (numbered, *image)), (1 << 31) - 1
     taps = (*sizes_of(maxima)[1:3], math.prod(op.ksize), image[-1])
-    is_less = tf.Less(reshaped(_patches(x, op.ksize, window, 0), (batch, *taps)), expanded(maxima, 3))
-    candidates = tf.SelectV2(is_less, nowhere, reshaped(_patches(places, op.ksize, window, nowhere), (numbered, *taps)))
+    is_less = tf.Less(reshape(_patches(x, op.ksize, window, 0), (batch, *taps)), expanded(maxima, 3))
+    candidates = tf.SelectV2(is_less, nowhere, reshape(_patches(places, op.ksize, window, nowhere), (numbered, *taps)))
     return maxima, cast(tf.Min(candidates, [3]), op.results[1].type.element)
 
 

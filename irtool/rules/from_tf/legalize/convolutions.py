@@ -7,7 +7,7 @@ import irtool.lazy_numpy as np
 from irtool.dialects import tf, tfl
 from irtool.ir import Array, Type, Value, f32, i32
 from irtool.rewrite import contents, rule
-from irtool.rules.build.tf import reshaped, transposed
+from irtool.rules.build.tf import reshape, transpose
 from irtool.semantics import ShapeError, Tensor
 from irtool.semantics.window import Padding, Window
 
@@ -54,7 +54,7 @@ def named_padding(conv: Any, edges: Array) -> Padding | None:
 def _outputs_first(filter: Value) -> Value:
     """Nearly every filter is a constant, which is quicker to transpose here than through an op that is then folded."""
     if (weights := contents(filter)) is None or weights.shape != filter.type.shape:
-        return transposed(filter, _OHWI)
+        return transpose(filter, _OHWI)
     return tf.const(weights.transpose(_OHWI), filter.type.element)
 
 
@@ -80,7 +80,7 @@ def convolution(op: Any, elements: Sequence[Type] = (f32,)) -> Value | None:
     kind: type[tfl.Convolution2D]
     if isinstance(op, tf.DepthwiseConv2dNative):
         kind, fields["depth_multiplier"], outputs = tfl.DepthwiseConv2D, outputs, depth * outputs
-        filter = reshaped(filter, (1, height, width, outputs))
+        filter = reshape(filter, (1, height, width, outputs))
     elif x.type.rank == 4 and x.type.shape[3] and depth and x.type.shape[3] % depth == 0:
         # TFLite takes the number of groups from the channels, so they must be known.
         kind, filter = tfl.Conv2D, _outputs_first(filter)

@@ -8,7 +8,7 @@ from irtool.dialects.tf_type import resource, string
 from irtool.ir import DenseElements, IntegerAttr, Op, TensorType, UnknownOp, Value, i64
 from irtool.rewrite import equation, rule, splat
 from irtool.rewrite.equations import Anything, Captured, Sides, Splat
-from irtool.rules.build.tf import transposed
+from irtool.rules.build.tf import transpose
 from irtool.rules.build.tfl import constant
 
 
@@ -25,8 +25,8 @@ def fully_connected(op: tf.MatMul) -> Value | None:
     rows, columns = op.operands
     if not {rows.type.rank, columns.type.rank} <= {None, 2}:
         return None
-    rows = transposed(rows, (1, 0)) if op.transpose_a else rows
-    columns = columns if op.transpose_b else transposed(columns, (1, 0))
+    rows = transpose(rows, (1, 0)) if op.transpose_a else rows
+    columns = columns if op.transpose_b else transpose(columns, (1, 0))
     return tfl.FullyConnected(rows, columns, tfl.NoValue(), keep_num_dims=False, weights_format="DEFAULT")
 
 

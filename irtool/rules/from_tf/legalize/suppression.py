@@ -16,7 +16,7 @@ from irtool.rules.build.tf import (
     padded,
     positions,
     repeated,
-    reshaped,
+    reshape,
     size_along,
     sliced,
     up_to,
@@ -48,7 +48,7 @@ def suppress_boxes(op: Any) -> Sequence[Value] | None:
     lists = (indices, cast(values, scores.type.element))[: len(op.results) - 1]
     if op.pad_to_max_output_size:
         return *(tf.SelectV2(tf.Less(up_to(most), count), each, 0) for each in lists), count
-    return *(tf.Slice(each, [0], reshaped(count, [1])) for each in lists), count
+    return *(tf.Slice(each, [0], reshape(count, [1])) for each in lists), count
 
 
 def _choose_by_kernel(boxes: Value, scores: Value, most: Value, overlap: Value, least: Value, *_: Value) -> Any:

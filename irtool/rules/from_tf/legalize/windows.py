@@ -5,7 +5,7 @@ from typing import Any
 from irtool.dialects import tf, tfl
 from irtool.ir import Op, Value, shapes_compatible
 from irtool.rewrite import rule
-from irtool.rules.build.tf import as_i32, transposed
+from irtool.rules.build.tf import as_i32, transpose
 from irtool.rules.from_tf.decompose.layouts import in_channels_last
 from irtool.rules.from_tf.legalize.convolutions import dilation_fields, stride_fields, window_fields
 from irtool.rules.from_tf.spelling import absent_ahead_of
@@ -41,7 +41,7 @@ def transposed_convolution(op: tf.Conv2DBackpropInput) -> Value | None:
         return None
     if filter.type.rank not in (None, 4) or _is_grouped(op, filter):
         return None
-    return tfl.TransposeConv(as_i32(sizes), transposed(filter, (2, 0, 1, 3)), x, tfl.NoValue(), **fields)
+    return tfl.TransposeConv(as_i32(sizes), transpose(filter, (2, 0, 1, 3)), x, tfl.NoValue(), **fields)
 
 
 @rule(example=lambda x="1x2x2x2x1xf32", w="2x1x2x1x2xf32": tf.Conv3D(x, w, strides=(1,) * 5, padding="SAME"))

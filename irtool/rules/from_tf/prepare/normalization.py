@@ -7,7 +7,7 @@ import irtool.lazy_numpy as np
 from irtool.dialects import tf
 from irtool.ir import Op, Type, Value, f32, i32, shapes_compatible
 from irtool.rewrite import rule
-from irtool.rules.build.tf import cast, transposed
+from irtool.rules.build.tf import cast, transpose
 from irtool.rules.query import numbers
 
 _MAX_FOLDED_MEAN = 1 << 10
@@ -27,7 +27,7 @@ def fused_batch_norm(op: Any, elements: Sequence[Type] = (f32,), centers: bool =
     rank, is_channels_first = len(op.data_format), op.data_format[1] == "C"
     if x.type.element not in elements or x.type.rank not in (None, rank) or any(each.uses for each in op.results[1:]):
         return None
-    x = transposed(x, (0, *range(2, rank), 1)) if is_channels_first else x
+    x = transpose(x, (0, *range(2, rank), 1)) if is_channels_first else x
     parameters = (scale, offset) if op.is_training else (scale, offset, mean, variance)
     if not all(shapes_compatible(each.type.shape, x.type.shape and x.type.shape[-1:]) for each in parameters):
         return None
@@ -38,7 +38,7 @@ def fused_batch_norm(op: Any, elements: Sequence[Type] = (f32,), centers: bool =
         variance = tf.Mean(tf.SquaredDifference(wide, mean), axes, keep_dims=False)
     factor = tf.Mul(scale, tf.Rsqrt(tf.Add(variance, op.epsilon)))
     y = _normalized(x, factor, mean, offset, _must_center(mean, variance, op.epsilon, centers))
-    y = transposed(y, (0, rank - 1, *range(1, rank - 1))) if is_channels_first else y
+    y = transpose(y, (0, rank - 1, *range(1, rank - 1))) if is_channels_first else y
     assert isinstance(y, Op)
     return [y.typed(op.results[0].type)] * len(op.results)
 

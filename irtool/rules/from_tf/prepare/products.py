@@ -7,7 +7,7 @@ import irtool.lazy_numpy as np
 from irtool.dialects import tf
 from irtool.ir import Value
 from irtool.rewrite import rule
-from irtool.rules.build.tf import reshaped
+from irtool.rules.build.tf import reshape
 from irtool.rules.from_tf.query import is_complex
 
 
@@ -33,11 +33,11 @@ def unfold_batch(op: Any) -> Value | None:
         )
         for i, j in zip(picks[0].flat, picks[1].flat, strict=True)
     ]
-    return products[0] if len(shapes[2]) == 2 else reshaped(tf.Pack(products), shapes[2])
+    return products[0] if len(shapes[2]) == 2 else reshape(tf.Pack(products), shapes[2])
 
 
 def _matrices(x: Value, shape: tuple[int, ...]) -> tuple[Value, ...]:
     count, matrix = math.prod(shape[:-2]), x.type.with_shape(shape[-2:])
     if count == 1:
-        return (x if x.type is matrix else reshaped(x, shape[-2:]),)
-    return tf.Unpack(reshaped(x, (count, *shape[-2:]))).typed(*[matrix] * count).results
+        return (x if x.type is matrix else reshape(x, shape[-2:]),)
+    return tf.Unpack(reshape(x, (count, *shape[-2:]))).typed(*[matrix] * count).results

@@ -6,7 +6,7 @@ import irtool.lazy_numpy as np
 from irtool.dialects import tf
 from irtool.ir import Value, i64
 from irtool.rewrite import ints, rule
-from irtool.rules.build.tf import transposed
+from irtool.rules.build.tf import transpose
 from irtool.rules.build.tfl import constant
 from irtool.semantics import ShapeError
 
@@ -40,14 +40,14 @@ def convolution(op: tf.XlaConvV2) -> Value | None:
     if op.batch_group_count != 1 or {x.type.element, filter.type.element} != {op.type.element}:
         return None
     y = tf.Conv2D(
-        transposed(x, orders[0]),
-        transposed(filter, orders[1]),
+        transpose(x, orders[0]),
+        transpose(filter, orders[1]),
         strides=(1, *strides, 1),
         dilations=(1, *dilations, 1),
         padding="EXPLICIT",
         explicit_paddings=(0, 0, *edges, 0, 0),
     )
-    return transposed(y, np.argsort(orders[2]).tolist())
+    return transpose(y, np.argsort(orders[2]).tolist())
 
 
 @rule(example=lambda x: tf.XlaGather(x, [5], [1, 3], **_ONE_ROW))
