@@ -29,7 +29,6 @@ _PREPARATION = [
     *("tfl-expose-weights", "cse"),
 ]
 _RANDOM_SAMPLES = 4
-_WORK_OF_CHECKING = 3e10
 
 
 def quantize_model(module: Op, request: Request, function: str | None) -> Outcome:
@@ -84,7 +83,7 @@ def _random_trial(function: Func) -> Trial:
 
 
 def _measure(bench: Bench, built: Built, request: Request) -> Iterator[OutputError]:
-    runs = bench.run(built, lambda trial: trial.affordable(trial.compared, _WORK_OF_CHECKING, len(trial.judged)))
+    runs = bench.run(built, lambda trial: trial.checked)
     for trial, results in runs.items():
         judged = deviations(trial, {index: results[index] for index in trial.judged})
         for position, (overall, found) in enumerate(zip(deviations(trial, results), judged, strict=True)):

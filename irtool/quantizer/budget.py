@@ -39,7 +39,9 @@ def fit_budget(bench: Bench, rounders: Iterable[Rounder], budget: float) -> tupl
         return plan, build_copy(bench.module, plan)
 
     def fits(number: int) -> bool:
-        return all(each.bound <= budget for each in bench.measure(built(number)[1], lambda trial: trial.judged))
+        """A few samples can miss the rare one that is far off, so the others, which err less, must pass too."""
+        groups = (lambda trial: trial.judged, lambda trial: trial.judged + trial.probing, lambda trial: trial.compared)
+        return all(each.bound <= budget for group in groups for each in bench.measure(built(number)[1], group))
 
     with showing("searching"):
         return built(bisect_left(range(len(plans) - 1), True, key=fits))

@@ -5,9 +5,11 @@ The results go to the file that the command line names, and the answer is their 
 It imports nothing of irtool.
 """
 
+import mmap
 import os
 import pickle
 import sys
+from itertools import accumulate
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -23,7 +25,7 @@ class _Model:
         self.inputs, self.outputs = self.interpreter.get_input_details(), self.interpreter.get_output_details()
         self.arguments: dict[int, Any] = {}
 
-    def run(self, given: dict[int, Any], file: BinaryIO) -> list[tuple[int, Any, Any]]:
+    def run(self, given: dict[int, Any]) -> list[Any]:
         self.arguments |= given
         if any(tuple(self.inputs[position]["shape"]) != array.shape for position, array in given.items()):
             for position, array in self.arguments.items():
@@ -33,15 +35,7 @@ class _Model:
         for position, array in given.items():
             self.interpreter.set_tensor(self.inputs[position]["index"], array)
         self.interpreter.invoke()
-        layout, end = [], 0
-        for position in range(len(self.outputs)):
-            array = self._result(position)
-            layout.append((file.seek(end + -end % _ALIGNMENT), array.shape, array.dtype))
-            file.write(array.reshape(-1).view(np.uint8).data)
-            end = file.tell()
-        file.write(b"\0")  # an empty file cannot be mapped
-        file.flush()
-        return layout
+        return [self._result(position) for position in range(len(self.outputs))]
 
     def _result(self, position: int) -> Any:
         try:
@@ -53,11 +47,30 @@ class _Model:
             return np.empty(output["shape"], output["dtype"])
 
 
+class _Results:
+    """The file is mapped, since the tensors of one run can be hundreds of megabytes."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.file = file
+        self.mapped: Any = b""
+
+    def put(self, arrays: list[Any]) -> list[tuple[int, Any, Any]]:
+        *starts, end = accumulate((each.nbytes + -each.nbytes % _ALIGNMENT for each in arrays), initial=0)
+        if end >= len(self.mapped):
+            self.file.write(bytes(end + 1 - len(self.mapped)))
+            self.file.flush()
+            self.mapped = mmap.mmap(self.file.fileno(), 0)
+        for start, array in zip(starts, arrays, strict=True):
+            np.ndarray(array.shape, array.dtype, self.mapped, start)[...] = array
+        return [(start, array.shape, array.dtype) for start, array in zip(starts, arrays, strict=True)]
+
+
 def main(results_path: str) -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a kernel prints is no answer
     model: Any = None
-    with open(results_path, "wb") as results:
+    with open(results_path, "w+b") as file:
+        results = _Results(file)
         while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
             request, answer = pickle.load(sys.stdin.buffer), None
             try:
@@ -65,7 +78,7 @@ def main(results_path: str) -> None:
                     model = None
                     model = _Model(request)
                 else:
-                    answer = model.run(request, results)
+                    answer = results.put(model.run(request))
                 pickle.dump(answer, answers)
             except (RuntimeError, ValueError) as error:
                 pickle.dump(" ".join(str(error).split()), answers)

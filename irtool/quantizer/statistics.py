@@ -36,7 +36,9 @@ class Distribution:
         if is_clamped:
             self.lows[:] = [np.zeros(1, np.float32)]
         for kept, extreme, sign in sides[: 1 if is_clamped else 2]:
-            kept += [extreme.reduce(flat[:whole].reshape(-1, _LANES))] if whole else []
+            if whole:  # NumPy is quicker along wide rows
+                wide = extreme.reduce(flat[:whole].reshape(-1, math.gcd(whole, 16 * _LANES)))
+                kept.append(extreme.reduce(wide.reshape(-1, _LANES)))
             kept += [flat[whole:].copy()] if whole < flat.size else []
             if len(kept) > 64:  # np.sort puts a NaN last, so it is looked for apart
                 every = np.concatenate(kept)

@@ -21,6 +21,7 @@ _FEWEST_TO_SPLIT = 4
 _MOST_HELD_OUT = 64
 _MOST_PROBING = 16
 _MOST_COMPARED = 96
+_WORK_OF_CHECKING = 3e10
 
 
 @dataclass(eq=False)
@@ -65,6 +66,11 @@ class Trial:
     def compared(self) -> list[int]:
         """The held-out ones come first."""
         return self._shuffled[:_MOST_COMPARED]
+
+    @property
+    def checked(self) -> list[int]:
+        """As many of those as it is quick to run."""
+        return self.affordable(self.compared, _WORK_OF_CHECKING, len(self.judged))
 
     @cached_property
     def work(self) -> float:
@@ -138,11 +144,11 @@ class Deviation:
 
     @property
     def bound(self) -> float:
-        """`relative` and a standard error more, since other samples will differ from these."""
+        """`relative` and two standard errors more, since other samples will differ from these."""
         if (count := len(self.squares)) < 2 or not math.isfinite(self.relative):
             return self.relative
         spread = np.std(self.squares - self.relative**2 * self.signal, ddof=1) * math.sqrt(count) / self.signal.sum()
-        return math.sqrt(self.relative**2 + spread)
+        return math.sqrt(self.relative**2 + 2 * spread)
 
 
 def _sums(expected: Array, actual: Array) -> tuple[float, float]:
