@@ -19,7 +19,7 @@ _name_lists: dict[str, type] = {}
 def check_traits(cls: type) -> None:
     """A setting that no base knows, but that nearly spells one of theirs, is a slip."""
     annotations = vars(cls).get("__annotations__", {})
-    _name_lists.update((name, cls) for name, each in annotations.items() if each is _NAME_LIST)
+    _name_lists.update((name, cls) for name, each in annotations.items() if each == _NAME_LIST)
     _settings.update(annotations)
     for name in vars(cls).keys() - _settings:
         if name[0] != "_" and not isinstance(vars(cls)[name], _METHODS) and not hasattr(super(cls, cls), name):
