@@ -4,7 +4,8 @@ import pytest
 
 import irtool
 from irtool.dialects import tfl
-from irtool.ir import TensorType, f32, none
+from irtool.ir import Effects, Op, TensorType, Value, f32, none
+from irtool.rewrite import contents
 from irtool.semantics import ShapeError
 
 
@@ -58,3 +59,21 @@ def test_a_product_with_a_vector_is_not_lowered():
 def test_an_identity_has_a_result_for_each_input():
     with pytest.raises(irtool.Error, match="as many 'output' as 'input'"):
         applying("tf.IdentityN")
+
+
+def test_each_op_of_a_plugin_is_checked_though_it_looks_like_another():
+    class Positive(Op, name="test_checks.positive", effects=Effects.NONE):
+        x: Value
+
+        def verify(self):
+            if (contents(self.x) <= 0).any():
+                raise self.error("needs positive weights")
+
+    with pytest.raises(irtool.Error, match=r":5:.*needs positive weights"):
+        irtool.parse("""func.func @main() {
+          %a = arith.constant dense<[1.0, 2.0]> : tensor<2xf32>
+          %b = arith.constant dense<[1.0, -2.0]> : tensor<2xf32>
+          %0 = "test_checks.positive"(%a) : (tensor<2xf32>) -> tensor<2xf32>
+          %1 = "test_checks.positive"(%b) : (tensor<2xf32>) -> tensor<2xf32>
+          return
+        }""")

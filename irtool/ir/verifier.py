@@ -120,6 +120,8 @@ class _Verifier:
         kinds = *map(type, operands), *map(type_of, operands + op.results)
         likeness: object = (type(op), op.parent, op.operand_sizes, len(operands), kinds, *map(id, fields))
         if (read := self.accepted.get(outline := likeness)) is None:
+            if not type(op).__module__.startswith("irtool."):  # a plug-in's checks may look at anything
+                return self._check_alone(op)
             read = [at for at, operand in enumerate(operands) if _may_be_read(operand)]
         elif not read:
             return
