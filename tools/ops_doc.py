@@ -37,7 +37,7 @@ where TensorFlow has no CPU kernel, as for most ops in NCHW. Of an op whose mean
 those. The shape rules of ops with no meaning are not compared.
 
 With TensorFlow 2.22.0 and LiteRT 2.4.1 on x86-64, `python -m tools.differential --trials 50` finds no disagreement in
-33,599 trials of 569 ops. It also lists the ops that it has no generator for, chiefly those that only the dialects have
+34,949 trials of 596 ops. It also lists the ops that it has no generator for, chiefly those that only the dialects have
 and those that need several devices. TensorFlow has no CPU kernel for `Conv2DBackpropInputV2` and
 `Conv2DBackpropFilterV2`, so those are not compared either.
 
