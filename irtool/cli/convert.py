@@ -150,5 +150,5 @@ def _table(errors: Sequence[LayerError]) -> Iterator[str]:
 def _shortened(name: str) -> str:
     """A fused op has all its parts' names. One from PyTorch is a path of modules, each after its class in full."""
     if len(name) > _NAME_WIDTH:
-        name = name.partition(";")[0]
+        name = name.rstrip(";").rpartition(";")[2]
     return re.sub(r"(?:\w+\.)+", "", name) if len(name) > _NAME_WIDTH else name
