@@ -155,3 +155,19 @@ def test_a_model_keeps_its_own_faults_when_a_pass_changes_it(command, samples):
         assert command("opt", source, "-tfl-optimize", "-o", "fused.tflite").status == 0
         model = irtool.load("fused.tflite")
         assert (len(model.walk(tfl.Relu)), len(model.walk(tfl.Cast))) == (0, casts)
+
+
+@pytest.mark.parametrize(
+    ("scales", "activation"),
+    [((1 / 32767, 2 / 32767, 4 / 32767), "NONE"), ((1e-9, 1e-9, 2e-9), "RELU6")],
+    ids=["nearly powers of two", "a bound past 32 bits"],
+)
+def test_a_16_bit_sum_runs_whatever_its_scales(scales, activation, tmp_path):
+    a, b, c = (f"tensor<2x!quant.uniform<i16:f32, {scale:.9e}>>" for scale in scales)
+    module = irtool.parse(f"""func.func @main(%a: {a}, %b: {b}) -> {c} {{
+      %0 = "tfl.add"(%a, %b) {{fused_activation_function = "{activation}"}} : ({a}, {b}) -> {c}
+      return %0 : {c}
+    }}""")
+    irtool.convert(module, tmp_path / "sum.tflite", validate=True)
+    results = irtool.run(irtool.load(tmp_path / "sum.tflite"), {0: np.int16([400, 8]), 1: np.int16([200, 4])})
+    assert next(iter(results.values())).tolist() == ([200, 4] if activation == "NONE" else [300, 6])

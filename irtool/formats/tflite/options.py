@@ -50,9 +50,13 @@ def _bias_type(op: Op) -> int:
 def _scales_may_shift(op: Op) -> bool:
     """With the option, and scales that are all powers of two, a kernel takes over that refuses most such scales."""
     grids = [each.element for each in (*op.operand_types, *op.result_types)]
-    return not all(
-        isinstance(each, UniformType) and each.width == 16 and math.log2(each.scales[0]) % 1 == 0 for each in grids
-    )
+    return not all(isinstance(each, UniformType) and each.width == 16 and _is_power_of_two(each) for each in grids)
+
+
+def _is_power_of_two(grid: UniformType) -> bool:
+    """As the runtime judges it, which takes 1/32767 for one too."""
+    exponent = math.log2(grid.scales[0])
+    return abs(exponent - round(exponent)) < 2e-3
 
 
 # The options that follow from the op's types.

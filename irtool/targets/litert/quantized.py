@@ -88,6 +88,12 @@ def has_other_bias(op: tfl.Affine) -> bool:
     return op.bias.type.element.dtype.name not in (("int32", "int64") if grid.width == 16 else ("int32",))
 
 
+@form("refuses a fused activation whose bound lies more than 2^31 steps from zero", Limit.QUANTIZATION)
+def clamps_far_out(op: tfl.FusesActivation) -> bool:
+    grid, bounds = _grid(op.results[0]), op.fused_activation_function.bounds or ()
+    return bool(grid and any(abs(each or 0) / grid.scales[0] > 2**31 - 2**16 for each in bounds))
+
+
 @form("miscomputes a quantized quotient below one step", Limit.QUANTIZATION)
 def divides(op: tfl.Div) -> bool:
     return is_quantized(op.type)
