@@ -171,3 +171,16 @@ def test_a_16_bit_sum_runs_whatever_its_scales(scales, activation, tmp_path):
     irtool.convert(module, tmp_path / "sum.tflite", validate=True)
     results = irtool.run(irtool.load(tmp_path / "sum.tflite"), {0: np.int16([400, 8]), 1: np.int16([200, 4])})
     assert next(iter(results.values())).tolist() == ([200, 4] if activation == "NONE" else [300, 6])
+
+
+@pytest.mark.parametrize(("name", "least"), [("logistic", 0), ("tanh", -32768)])
+def test_a_16_bit_function_saturates_on_a_coarse_scale(name, least, tmp_path, litert):
+    text = f"""!x = tensor<4x!quant.uniform<i16:f32, 9.0>>
+    !y = tensor<4x!quant.uniform<i16:f32, 0.000030517578125>>
+    func.func @main(%x: !x) -> !y {{
+      %0 = "tfl.{name}"(%x) : (!x) -> !y
+      return %0 : !y
+    }}"""
+    irtool.convert(irtool.parse(text), path := tmp_path / "model.tflite")
+    (result,) = litert(path, np.int16([-30000, -100, 100, 30000]))
+    np.testing.assert_allclose(result, [least, least, 32767, 32767], atol=2)

@@ -336,3 +336,10 @@ def test_every_signature_is_calibrated_and_shares_its_weights(quantize):
         module = quantize(source, "int8", calibration={"one/0": CORRELATED[0]})
     assert "the signature many has no samples" in warnings[0].message
     assert is_integer(module.walk(tfl.FullyConnected)[1].filter)
+
+
+def test_the_error_of_a_tiny_output_is_told_truly(quantize):
+    source, samples = program(lambda x="4x8xf32": tfl.Tanh(x)), normal(3, 4, 8) * 1e-7
+    module = quantize(source, "int8", samples)
+    assert error(source, module, samples[0]) < 0.05
+    assert quantize.outcome.outputs[0].error < 0.05

@@ -158,7 +158,7 @@ def _sums(expected: Array, actual: Array) -> tuple[float, float]:
         return int(differing), max(expected.size, 1)
     finite = np.isfinite(expected)  # a mask's infinities are left out
     wanted = expected[finite].astype(np.result_type(expected, np.float64))
-    signal = max(np.vdot(wanted, wanted).real, max(wanted.size, 1) * LEAST_SIGNAL**2)
+    signal = np.vdot(wanted, wanted).real or max(wanted.size, 1) * LEAST_SIGNAL**2
     if expected.shape != actual.shape:  # as when a threshold lets one more box pass
         return signal, signal
     errors = actual[finite] - wanted

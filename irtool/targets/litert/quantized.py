@@ -115,6 +115,11 @@ def overflows_table(op: tfl.Exp) -> bool:
     return bool((grid := _grid(op.x)) and grid.width == 16 and grid.scales[0] * (1 << 15) > _GREATEST_EXPONENT)
 
 
+@form("overflows on a 16-bit input with a scale above 5", Limit.QUANTIZATION)
+def squashes_coarsely(op: tfl.Logistic | tfl.Tanh) -> bool:
+    return bool((grid := _grid(op.operands[0])) and grid.width == 16 and grid.scales[0] > 5)
+
+
 @form("gives a stored 0 for a reduction of no elements", Limit.QUANTIZATION)
 def reduces_nothing(op: tfl.Sum | tfl.ReduceProd) -> bool:
     return is_quantized(op.type) and op.input.type.size == 0
