@@ -199,8 +199,14 @@ def test_numpy_is_imported_only_to_compute():
     assert b"dense<2.000000e+00>" in ended.stdout
 
 
-@pytest.mark.parametrize("name", ["out.pb", "out.onnx"])
+@pytest.mark.parametrize("name", ["out.pb", "out.onnx", "out.tmp.json", "out.tmp.mlirbc", "out.tmpl"])
 def test_a_format_that_irtool_cannot_write_is_refused(command, samples, name):
     ended = command("convert", "residual.mlir", "-o", name)
     assert (ended.status, (samples / name).exists()) == (2, False)
     assert "must end in .mlir or .tflite" in ended.errors
+
+
+@pytest.mark.parametrize("name", ["a.mlir.tmp", "a.mlir.tmp2", "a.mlir.tmp-b", "a.mlir.tmp.out", "a.mlir.tmp.1"])
+def test_a_scratch_file_of_lit_gets_text(command, samples, name):
+    assert command("opt", "residual.mlir", "-o", name).status == 0
+    assert (samples / name).read_text().startswith("module")

@@ -1,6 +1,7 @@
 """Files: each format is chosen by its extension, and anything else is MLIR's text."""
 
 import os
+import re
 from collections.abc import Sequence
 
 from irtool.errors import Error, UsageError
@@ -67,7 +68,7 @@ def save(module: Op, path: StrPath) -> None:
 def check_writable(path: StrPath) -> None:
     if _extension(path) in _GRAPHDEF:
         raise UsageError(f"irtool reads GraphDefs but writes none, so '{path}' must end in .mlir or .tflite")
-    is_scratch = ".tmp" in os.path.basename(path)  # lit's %t, to which tests add any ending
+    is_scratch = re.search(r"\.tmp([\d_-][^.]*)?(\.out|\.\d+)?$", os.path.basename(path))  # lit's %t, %t2, %t.out
     if _extension(path) not in (*_TEXT, *_TFLITE) and not is_scratch:
         raise UsageError(f"irtool writes no {_extension(path)} model, so '{path}' must end in .mlir or .tflite")
 
